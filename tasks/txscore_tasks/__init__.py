@@ -1,0 +1,1 @@
+"""Thin Prefect tasks: references in, one core call, references out."""

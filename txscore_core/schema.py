@@ -1,0 +1,23 @@
+"""The frames that cross module borders."""
+
+import polars as pl
+
+# One row per transaction; money in is positive. The last three columns may be null.
+LEDGER = pl.Schema(
+    {
+        "client_id": pl.String,
+        "date": pl.Date,
+        "amount": pl.Float64,
+        "category": pl.String,
+        "mcc": pl.String,
+        "balance": pl.Float64,
+    }
+)
+
+# One row per loan decision. `application` numbers the rows in (client_id, as_of) order, so nothing
+# depends on the file's order. `as_of` is null where the file has no such column. Labelled
+# applications also have LABEL (Int8), and the user's own columns follow under the two prefixes.
+APPLICATIONS = pl.Schema({"application": pl.UInt32, "client_id": pl.String, "as_of": pl.Date})
+LABEL = "default"
+USE = "use:"
+AUDIT = "audit:"
