@@ -1,0 +1,1 @@
+"""Splits, metrics, statistical tests and drift: arrays and frames in, records out."""

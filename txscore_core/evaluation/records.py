@@ -1,0 +1,35 @@
+"""Small results that several records share. Imports nothing heavy, so a cached run can read them."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Interval(Record):
+    """An estimate with its 95% confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def excludes(self, value: float) -> bool:
+        return not self.low <= value <= self.high
+
+
+class ThresholdMetrics(Record):
+    """How yes/no predictions fare. A default is the positive class."""
+
+    true_positives: int
+    false_positives: int
+    true_negatives: int
+    false_negatives: int
+    recall: float
+    specificity: float
+    precision: float
+    accuracy: float
+    balanced_accuracy: float
+    type_1_error: float  # The share of non-defaulters who are flagged.
+    type_2_error: float  # The share of defaulters who are missed.
+    weighted_f1: float

@@ -1,0 +1,1 @@
+"""Offline HTML pages and their figures. They show records and compute nothing."""
