@@ -1,0 +1,1 @@
+"""From a ledger and its applications to one row of features per application."""
