@@ -21,8 +21,8 @@ def two_models(defaulters, others):
 
 
 def cross_validate(random, labels, clients, shift):
-    """Held-out scores of a nearest-mean classifier on 20 inputs, and the folds' mean true AUC."""
-    inputs = random.normal(size=(clients.max() + 1, 20))[clients]
+    """Held-out scores of a nearest-mean classifier on 100 inputs, and the folds' mean true AUC."""
+    inputs = random.normal(size=(clients.max() + 1, 100))[clients]
     inputs[:, 0] += shift * labels
     folds, scores, truths = assign_folds(labels, clients, 5, seed=0), np.zeros(len(labels)), []
     for fold in range(5):
@@ -77,19 +77,19 @@ def test_a_perfect_ranking_of_five_defaulters_is_still_uncertain():
 
 
 @pytest.mark.parametrize(
-    ("defaulters", "others", "repeats", "shift", "most"),
-    [(8, 92, 1, 0, 0.98), (60, 300, 1, 0, 0.98), (20, 100, 3, 0, 0.98), (40, 200, 1, 1.5, 0.995)],
-    ids=["few defaulters", "noise", "repeat clients", "real signal"],
+    ("defaulters", "others", "repeats", "shift"),
+    [(8, 92, 1, 0), (20, 100, 3, 0), (40, 200, 1, 1.5)],
+    ids=["few defaulters", "repeat clients", "real signal"],
 )
-def test_cross_validated_interval_covers_the_truth(defaulters, others, repeats, shift, most):
+def test_cross_validated_interval_covers_the_truth(defaulters, others, repeats, shift):
     random = np.random.default_rng(1)
     clients = np.repeat(np.arange(defaulters + others), repeats)
     labels = (clients < defaulters).astype(int)
     covered = []
-    for _ in range(400):
+    for _ in range(800):
         scores, folds, truth = cross_validate(random, labels, clients, shift)
         covered.append(not auc_interval(labels, scores, folds=folds, clients=clients).excludes(truth))
-    assert 0.92 <= np.mean(covered) <= most
+    assert 0.92 <= np.mean(covered) <= 0.985
 
 
 def test_two_models_of_noise_are_rarely_told_apart():

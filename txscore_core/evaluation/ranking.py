@@ -6,6 +6,7 @@ downwards. So only rows of one fold are compared, and the AUC is the mean over f
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -18,7 +19,7 @@ Z_95 = 1.959964
 # A variance measured on few defaulters is erratic. The textbook variance weighs as much as this many.
 PRIOR_CLIENTS = 15
 # About how many directions a flexible learner can fit noise in; see `Ranking._reuse_factor`.
-NOISE_DIRECTIONS = 200
+NOISE_DIRECTIONS = 100
 
 
 @dataclass(frozen=True)
@@ -62,20 +63,19 @@ class Ranking:
 
     def variance(self, at: float) -> float:
         """The AUC's variance, were its true value `at`: Newcombe's formula, scaled to what was measured."""
-        return self._textbook_variance(at) * self._measured_scale() * self._reuse_factor()
+        return self._textbook_variance(at) * self._measured_scale * self._reuse_factor(at)
 
     def interval(self) -> Interval:
         """The 95% interval. As in Wilson's for a proportion, each end uses the variance that holds there.
 
         So a perfect ranking of five defaulters still has a wide interval.
         """
-        scale = Z_95**2 * self._measured_scale() * self._reuse_factor()
 
         def end(outside: float) -> float:
             inside = self.auc
             for _ in range(40):
                 middle = (inside + outside) / 2
-                fits = (middle - self.auc) ** 2 <= scale * self._textbook_variance(middle)
+                fits = (middle - self.auc) ** 2 <= Z_95**2 * self.variance(middle)
                 inside, outside = (middle, outside) if fits else (inside, middle)
             return inside
 
@@ -96,6 +96,7 @@ class Ranking:
         spread = 1 + (half - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
         return auc * (1 - auc) * spread / (self.defaulters * self.others)
 
+    @cached_property
     def _measured_scale(self) -> float:
         """The measured variance over the textbook one, drawn towards 1 where few clients inform it."""
         textbook = self._textbook_variance(self.auc)
@@ -106,14 +107,14 @@ class Ranking:
         measured = float(np.sum(self.influence**2)) / textbook
         return (informative * measured + PRIOR_CLIENTS) / (informative + PRIOR_CLIENTS)
 
-    def _reuse_factor(self) -> float:
+    def _reuse_factor(self, auc: float) -> float:
         """How much cross-validation's reuse of rows adds to the variance.
 
         Each of two clients in different folds trains the model that scores the other, so a chance
         likeness between them counts twice. That doubles the variance for a learner that fits only
         noise, and matters less the further the signal stands above the noise.
         """
-        signal = (self.auc - 0.5) ** 2 / self._textbook_variance(0.5)
+        signal = (auc - 0.5) ** 2 / self._textbook_variance(0.5)
         return 1 + NOISE_DIRECTIONS / (NOISE_DIRECTIONS + signal) if self.cross_validated else 1.0
 
 

@@ -17,6 +17,9 @@ class Interval(Record):
     def excludes(self, value: float) -> bool:
         return not self.low <= value <= self.high
 
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
 
 class ThresholdMetrics(Record):
     """How yes/no predictions fare. A default is the positive class."""

@@ -1,0 +1,37 @@
+import base64
+from concurrent.futures import ThreadPoolExecutor
+from xml.etree import ElementTree
+
+import matplotlib
+
+from txscore_core.reports import figures
+
+
+def texts_in(chart):
+    svg = ElementTree.fromstring(base64.b64decode(chart.uri.partition(",")[2]))
+    return [element.text for element in svg.iterfind(".//{*}text")]
+
+
+def test_users_text_stays_text():
+    names = ["$x$", r"$\oops{$", "<b>&amp;", "bell\x07"]
+    chart = figures.draw(lambda axes: axes.barh([figures.label(name) for name in names], 1), "")
+    assert {"$x$", r"$\oops{$", "<b>&amp;", "bell "} <= set(texts_in(chart))
+
+
+def test_long_labels_are_cut():
+    assert figures.label("abcdefgh", 5) == "abcd\N{HORIZONTAL ELLIPSIS}"
+
+
+def test_log_scales_have_plain_labels():
+    chart = figures.draw(lambda axes: axes.semilogy([0.01, 100]), "")
+    assert {"0.01", "100"} <= set(texts_in(chart))
+
+
+def test_threads_draw_the_same_charts_and_leave_the_global_style_alone():
+    def chart(number):
+        return figures.draw(lambda axes: axes.plot([0, number % 2]), "", raster=number % 2 == 1)
+
+    expected = [chart(0), chart(1)] * 2
+    with matplotlib.rc_context({"lines.linestyle": ":"}), ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(chart, range(4))) == expected
+        assert matplotlib.rcParams["text.parse_math"]
