@@ -1,0 +1,87 @@
+"""The three regularisers. Each sorts the defaulters by a distance and lowers a ratio at the boundary."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from txscore_core.autoencoder.boundary import READINGS, TINY, Window, best_size, ratio
+from txscore_core.autoencoder.neighbors import FAR, distance_sums, nearest, neighbor_sums
+from txscore_core.autoencoder.ordering import argmin, argsort, take
+
+
+class Kind(NamedTuple):
+    centered: bool
+    """Distances run to the densest defaulter, not to each defaulter's own neighbours."""
+    stabilized: bool
+    """The first centre stays, and hysteresis holds the radius."""
+
+
+KINDS = {
+    "stabilized": Kind(centered=True, stabilized=True),
+    "barycenter": Kind(centered=True, stabilized=False),
+    "neighbor": Kind(centered=False, stabilized=False),
+}
+
+
+class Cluster(NamedTuple):
+    """What one step finds and hands to the next."""
+
+    anchors: jax.Array
+    """The defaulters that distances run to: the centre (1, 1), or each one's neighbours (n, k + 1)."""
+    order: jax.Array
+    size: jax.Array
+    radius: jax.Array
+    previous: jax.Array
+    """The ratio's numerator at the step before, or 0 for no hysteresis."""
+
+
+@dataclass(frozen=True)
+class Regularizer:
+    """The choices that shape the compiled code. `locate` searches without gradients; `penalty` has them."""
+
+    kind: Kind
+    boundary: str
+    margin: float
+    neighbors: int
+    tile: int
+
+    def start(self, latent: jax.Array, window: Window) -> Cluster:
+        shape = (1, 1) if self.kind.centered else (len(latent), self.neighbors + 1)
+        anchors = self._anchors(latent, window) if self.kind.stabilized else jnp.zeros(shape, jnp.int32)
+        order, zero = jnp.arange(len(latent), dtype=jnp.int32), jnp.zeros((), jnp.float32)
+        return Cluster(anchors, order, zero.astype(jnp.int32), zero, zero)
+
+    def locate(self, latent: jax.Array, window: Window, last: Cluster) -> Cluster:
+        anchors = last.anchors if self.kind.stabilized else self._anchors(latent, window)
+        distances = distance_sums(latent, take(latent, anchors))
+        distances = jnp.where(jnp.arange(len(latent)) < window.count, distances, FAR)
+        order = argsort(distances, last.order)
+        ascending = take(distances, order)
+        size = best_size(ascending, READINGS[self.boundary], window, last.previous)
+        return Cluster(anchors, order, size, take(ascending, size - 1), last.previous)
+
+    def penalty(
+        self, encode: Callable[[jax.Array], jax.Array], window: Window, cluster: Cluster
+    ) -> tuple[jax.Array, Cluster]:
+        """The ratio at the boundary, and the cluster for the next step. `encode` maps rows to positions.
+
+        Only the few defaulters beside the boundary have a gradient, so only they are encoded again.
+        """
+        reach = max(2, math.ceil(self.margin * len(cluster.order)))
+        rows = take(cluster.order, jnp.clip(cluster.size + jnp.arange(-reach, reach), 0, window.count - 1))
+        anchors = cluster.anchors if self.kind.centered else take(cluster.anchors, rows)
+        latent = encode(jnp.concatenate([rows, anchors.ravel()]))
+        distances = distance_sums(latent[: len(rows)], latent[len(rows) :].reshape(*anchors.shape, -1))
+        inner, outer = (side[reach - 1] for side in READINGS[self.boundary](distances, window.margin))
+        inner, outer = jnp.maximum(inner, 0), jnp.maximum(outer, 0)
+        following = cluster._replace(previous=inner + TINY) if self.kind.stabilized else cluster
+        return ratio(inner, outer, cluster.previous), following
+
+    def _anchors(self, latent: jax.Array, window: Window) -> jax.Array:
+        if self.kind.centered:
+            return argmin(neighbor_sums(latent, window.count, self.neighbors, self.tile)).reshape(1, 1)
+        return nearest(latent, window.count, self.neighbors + 1, self.tile)
