@@ -27,6 +27,8 @@ Contents = Mapping[str, pl.DataFrame | BaseModel | str | bytes]
 Record = TypeVar("Record", bound=BaseModel)
 
 MANIFEST = "manifest.json"
+LOCKS = "locks"
+UNFINISHED = "unfinished"
 RESULT_LIBRARIES = (
     "txscore",
     "polars",
@@ -120,7 +122,7 @@ class Store:
 
     def put(self, step: str, key: str, contents: Contents) -> Artifact:
         folder = self.root / step / key
-        with tempfile.TemporaryDirectory(dir=self.folder("unfinished")) as scratch:
+        with tempfile.TemporaryDirectory(dir=self.folder(UNFINISHED)) as scratch:
             draft = Path(scratch, key)
             draft.mkdir()
             write_contents(draft, contents)
@@ -142,7 +144,7 @@ class Store:
         return self.root / name
 
     def lock(self) -> FileLock:
-        return FileLock(self.folder("locks") / "store.lock", poll_interval=0.002)
+        return FileLock(self.folder(LOCKS) / "store.lock", poll_interval=0.002)
 
 
 def _is_whole(folder: Path) -> bool:

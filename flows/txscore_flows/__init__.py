@@ -1,1 +1,16 @@
-"""The flows and the command line."""
+"""The flows: `from txscore_flows import train, score`. Each loads, with Prefect, on first use."""
+
+from txscore_core.lazy import lazy_exports
+from txscore_flows import environment as environment  # Must come before any import of Prefect.
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "train": "training",
+        "score": "scoring",
+        "monitor": "monitoring",
+        "study_autoencoder": "studies",
+        "study_classifiers": "studies",
+        "demo": "demonstration",
+    },
+)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from pydantic import Field, ValidationError
+from pydantic_core import ErrorDetails
 
 from txscore_core.errors import InputError
 from txscore_core.settings.base import Section
@@ -13,6 +14,7 @@ from txscore_core.settings.filter import FilterSettings
 from txscore_core.settings.input import InputSettings
 from txscore_core.settings.model import ModelSettings
 from txscore_core.settings.monitor import MonitorSettings
+from txscore_core.settings.operating import CacheSettings, ComputeSettings, Schedule, ServeSettings
 from txscore_core.settings.study import StudySettings
 
 __all__ = [
@@ -22,6 +24,7 @@ __all__ = [
     "ModelSettings",
     "MonitorSettings",
     "Settings",
+    "SettingsFile",
     "StudySettings",
 ]
 
@@ -37,10 +40,38 @@ class Settings(Section):
     model: ModelSettings = ModelSettings()
     study: StudySettings = StudySettings()
     monitor: MonitorSettings = MonitorSettings()
+    compute: ComputeSettings = ComputeSettings()
+    cache: CacheSettings = CacheSettings()
+
+    @staticmethod
+    def load(path: str | Path) -> "Settings":
+        """The settings in a TOML file."""
+        return SettingsFile.read(Path(path)).for_runs()
+
+
+class SettingsFile(Settings):
+    """The settings of runs, and what only `txscore serve` reads."""
+
+    serve: ServeSettings = ServeSettings()
+    schedule: list[Schedule] = Field(default_factory=list)
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def read(cls, path: Path) -> Self:
         try:
             return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-        except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError, ValidationError) as error:
-            raise InputError(f"{path}: {error}") from error
+        except ValidationError as error:
+            faults = (f"  {'.'.join(map(str, fault['loc']))}: {_explain(fault)}" for fault in error.errors())
+            raise InputError("\n".join([f"{path} has settings that cannot be used:", *faults])) from error
+        except (OSError, ValueError) as error:
+            raise InputError(f"{path} cannot be read as TOML in UTF-8: {error}") from error
+
+    def for_runs(self) -> Settings:
+        return Settings(**{name: getattr(self, name) for name in Settings.model_fields})
+
+
+def _explain(fault: ErrorDetails) -> str:
+    return (
+        "no such setting (docs/settings.md lists them)"
+        if fault["type"] == "extra_forbidden"
+        else fault["msg"]
+    )

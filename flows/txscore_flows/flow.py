@@ -1,0 +1,78 @@
+"""A Prefect flow that finds its own server, and what such a flow returns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, ParamSpec, cast
+
+from prefect import Flow, get_run_logger
+from prefect.runtime import flow_run
+from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+from prefect.states import Failed
+from pydantic import BeforeValidator, Field
+
+from txscore_flows import server
+
+P = ParamSpec("P")
+
+# Parameters that flows share. The descriptions are the help in the dashboard's run form.
+Paths = Annotated[
+    list[Path],
+    BeforeValidator(lambda paths: [paths] if isinstance(paths, str | Path) else paths),
+    Field(description="Transaction files, or folders of them."),
+]
+Targets = Annotated[Path, Field(description="The file of past applications, with a `default` column.")]
+Applications = Annotated[Path | None, Field(description="The applications to score. Unset: one per client.")]
+ModelFolder = Annotated[Path, Field(description="A folder that `train` wrote.")]
+OutFolder = Annotated[Path, Field(description="The folder to write.")]
+Overwrite = Annotated[bool, Field(description="Replace an earlier output of the same name.")]
+Dated = Annotated[bool, Field(description="Add the date and time to the output's name.")]
+SkipBadFiles = Annotated[
+    bool, Field(description="Leave out, whole, the clients who have an unreadable file.")
+]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a run wrote, and its summary. `attention` names what someone should look at, if anything."""
+
+    out: Path
+    lines: Sequence[str]
+    attention: str | None = None
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines)
+
+
+class ConnectedFlow(Flow[P, Outcome]):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        url = get_current_settings().api.url
+        if url is None:
+            server.wait_until_ready(url := server.api_url())
+        wants_state = kwargs.pop("return_state", False)
+        with temporary_settings({PREFECT_API_URL: url}):
+            state = cast(Any, super()).__call__(*args, **kwargs, return_state=True)
+        if wants_state:
+            return state
+        result = state.result(raise_on_failure=False)
+        return result if isinstance(result, Outcome) else state.result()
+
+
+def flow(function: Callable[P, Outcome]) -> Flow[P, Outcome]:
+    return ConnectedFlow(function, persist_result=False)
+
+
+def conclude(outcome: Outcome) -> Outcome:
+    """End a run. One that needs attention keeps its outputs, and shows as failed under that name."""
+    get_run_logger().info("Wrote %s", outcome.out)
+    if outcome.attention is None:
+        return outcome
+    return cast(Outcome, Failed(name=outcome.attention, message=f"See {outcome.out}", data=outcome))
+
+
+def output_path(out: Path, dated: bool, *, table: bool = False) -> Path:
+    """`scores.csv` dated is `scores-2027-01-02T020000Z-1a2b.csv`: the time, then the start of the run's id."""
+    stamp = f"-{datetime.now(UTC):%Y-%m-%dT%H%M%SZ}-{str(flow_run.id)[:4]}" if dated else ""
+    out = out.expanduser().resolve()
+    return out.with_stem(out.stem + stamp) if table else Path(f"{out}{stamp}")

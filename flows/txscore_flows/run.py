@@ -1,0 +1,107 @@
+"""What a flow has while it runs: the store, somewhere to run tasks, and a display of progress."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from prefect import Task, get_client
+from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
+from prefect.context import FlowRunContext
+from prefect.futures import PrefectFuture, as_completed
+from prefect.settings import get_current_settings
+from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
+
+from txscore_core.errors import InputError
+from txscore_core.pruning import lease, prune
+from txscore_core.settings import Settings
+from txscore_core.store import Store
+from txscore_flows.environment import CORES, LOOPBACK, STORE_FOLDER, make_home
+from txscore_flows.progress import RunProgress
+from txscore_flows.server import is_temporary
+
+R = TypeVar("R")
+
+RECORDING_SECONDS = 30
+
+
+class Run:
+    def __init__(self, store: Store, progress: RunProgress) -> None:
+        self.store = store
+        self.submitted = 0
+        self._progress = progress
+
+    def submit(
+        self, task: Task[..., R], *args: Any, of: object = None, after: Sequence[PrefectFuture[Any]] = ()
+    ) -> PrefectFuture[R]:
+        """Start `task(store, *args)`. Futures among the arguments, and in `after`, are the graph's edges."""
+        self.submitted += 1
+        named = task.with_options(task_run_name=lambda: task.name if of is None else f"{task.name}: {of}")
+        return named.submit(self.store, *args, wait_for=list(after))
+
+    def wait(self, title: str, futures: Sequence[PrefectFuture[Any]]) -> None:
+        """Show one stage of progress until the futures are done. The first failure is raised at once."""
+        with self._progress.stage(title, len(futures)) as advance:
+            for future in as_completed(list(futures)):
+                future.result()
+                advance()
+
+
+@contextmanager
+def running(settings: Settings, stages: int) -> Iterator[Run]:
+    """The body of a flow, which calls `wait` `stages` times."""
+    make_home()
+    store = Store(STORE_FOLDER)
+    context = FlowRunContext.get()
+    assert context
+    # The runner is chosen here, not in the flow's declaration, so that a deployment's settings choose it too.
+    with (
+        lease(store),
+        _task_runner(settings.compute.dask) as runner,
+        context.model_copy(update={"task_runner": runner}),
+        RunProgress(stages) as progress,
+    ):
+        run = Run(store, progress)
+        yield run
+        if settings.compute.dask or is_temporary(get_current_settings().api.url or ""):
+            _wait_until_recorded(context, run.submitted)
+    prune(store, settings.cache.max_age_days)
+
+
+def _task_runner(dask: int | str | None) -> TaskRunner[Any]:
+    if dask is None:
+        return ThreadPoolTaskRunner(max_workers=CORES)
+    try:
+        from prefect_dask import DaskTaskRunner
+    except ImportError as error:
+        raise InputError("The `dask` setting needs txscore's `dask` extra: pip install '.[dask]'.") from error
+    if isinstance(dask, str):
+        return DaskTaskRunner(address=dask)
+    # Dask's own defaults listen on every interface.
+    private = {
+        "host": LOOPBACK,
+        "dashboard_address": f"{LOOPBACK}:0",
+        "worker_dashboard_address": f"{LOOPBACK}:0",
+    }
+    threads = {"POLARS_MAX_THREADS": str(max(1, CORES // dask))}
+    workers = {
+        "n_workers": dask,
+        "threads_per_worker": 1,
+        "processes": True,
+        "memory_limit": 0,
+        "env": threads,
+    }
+    return DaskTaskRunner(cluster_kwargs=private | workers)
+
+
+def _wait_until_recorded(context: FlowRunContext, submitted: int) -> None:
+    """Task runs reach the server as events, which are lost if it or the workers stop first."""
+    assert context.flow_run
+    this_run = FlowRunFilter(id=FlowRunFilterId(any_=[context.flow_run.id])).model_dump(mode="json")
+    completed = {"flow_runs": this_run, "task_runs": {"state": {"type": {"any_": ["COMPLETED"]}}}}
+    deadline = time.monotonic() + RECORDING_SECONDS
+    with get_client(sync_client=True) as client:
+        while time.monotonic() < deadline:
+            if client.request("POST", "/task_runs/count", json=completed).json() >= submitted:
+                return
+            time.sleep(0.05)

@@ -1,0 +1,62 @@
+"""Tasks that turn files into a ledger and applications."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from txscore_core.errors import InputError
+from txscore_core.ingest import steps
+from txscore_core.ingest.conventions import Conventions
+from txscore_core.ingest.ledger import Ledger
+from txscore_core.ingest.steps import Batch, Plan
+from txscore_core.settings import InputSettings
+from txscore_core.store import Artifact, Contents, Store, file_digest
+from txscore_tasks.step import step
+
+APPLICATIONS_FILE = "applications.parquet"
+DIGEST_FILE = "digest.txt"
+
+
+@step
+def find_files(
+    store: Store,
+    paths: list[Path],
+    settings: InputSettings,
+    conventions: Conventions | None,
+    exclude: list[Path],
+) -> Plan:
+    return steps.plan_ingest(store, paths, settings, conventions, exclude=exclude)
+
+
+@step
+def parse_files(store: Store, batch: Batch) -> Artifact:
+    return steps.parse_batch(store, batch)
+
+
+@step
+def assemble_ledger(store: Store, plan: Plan, parts: list[Artifact], skip_bad_files: bool) -> Ledger:
+    ledger = steps.assemble(store, plan, parts)
+    ledger.check(skip_bad_files)
+    return ledger
+
+
+@step
+def read_applications(
+    store: Store,
+    path: Path,
+    settings: InputSettings,
+    labelled: bool,
+    use: Sequence[str] | Mapping[str, Literal["number", "text"]],
+    audit: Sequence[str],
+) -> Artifact:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file.")
+    digest = file_digest(path)
+
+    def compute() -> Contents:
+        from txscore_core.ingest.applications import read_applications
+
+        table = read_applications(path, settings, labelled=labelled, use=use, audit=audit)
+        return {APPLICATIONS_FILE: table, DIGEST_FILE: digest}
+
+    return store.cached("applications", [digest, settings, labelled, use, audit], compute)
