@@ -1,7 +1,37 @@
 """The `[model]` section."""
 
+from itertools import pairwise
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
 from txscore_core.settings.base import Section
 
 
+def _ascending(limits: tuple[float, ...]) -> tuple[float, ...]:
+    if any(low >= high for low, high in pairwise((0, *limits, 1))):
+        raise ValueError("the PDs must rise, and lie between 0 and 1")
+    return limits
+
+
 class ModelSettings(Section):
-    """Model settings."""
+    """How the model is validated, and how its PDs become points, grades and statuses."""
+
+    folds: int = Field(5, ge=2, le=20)
+    """Folds of the cross-validation."""
+    max_categories: int = Field(64, ge=0, le=2000)
+    """The most categories with inputs of their own. Rarer ones count in totals and roles."""
+    base_points: float = Field(600, ge=0, le=10_000)
+    """The points at the base odds."""
+    base_odds: float = Field(50, gt=0, le=10_000)
+    """Repaid loans per default at the base points."""
+    points_to_double: float = Field(20, gt=0, le=1000)
+    """The points that double the odds of repayment."""
+    grade_limits: Annotated[tuple[float, ...], AfterValidator(_ascending)] = Field(
+        (0.01, 0.025, 0.05, 0.1, 0.2, 0.4), min_length=1, max_length=25
+    )
+    """The PDs at which grades A, B, C and so on end. The last grade runs to 1."""
+    thin_days: int = Field(60, ge=0)
+    """A history of fewer days has the status `thin`."""
+    thin_transactions: int = Field(5, ge=0)
+    """A history of fewer transactions has the status `thin`."""

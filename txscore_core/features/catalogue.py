@@ -1,0 +1,245 @@
+"""Every feature that needs no vocabulary, declared once: name, wording, direction of risk and formula."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from txscore_core.features.arrays import Floats, Ints, ratio
+from txscore_core.features.facts import MONTH_DAYS, Facts
+from txscore_core.features.history import WINDOWS
+
+Unit = Literal["money", "share", "number", "days", "recency", "flag"]
+Direction = Literal[-1, 0, 1]  # The only way that risk may move as the value rises; 0 is either way.
+SAFER: Direction = -1
+EITHER: Direction = 0
+RISKIER: Direction = 1
+
+# The periods for which a formula gives a row each: the end of the name, and of the wording.
+Periods = Mapping[str, str]
+ONCE: Periods = {"": ""}
+RECENT: Periods = {f"_{days}d": f" in the last {days} days" for days in WINDOWS}
+WINDOWED: Periods = {**RECENT, "_all": " over the whole history"}
+MONTHLY: Periods = {"_month1": " in the last month"} | {
+    f"_month{n}": f" {n} months back" for n in range(2, 7)
+}
+SEASONS: Periods = {f"_{n}m": f" over the last {n} months" for n in (3, 6, 12)}
+MOST = 100.0  # Caps a ratio to next to nothing.
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    wording: str
+    unit: Unit
+    direction: Direction
+    periods: Periods
+    formula: Callable[[Facts], Floats | Ints]
+    needs_balance: bool = False
+
+
+class Input(BaseModel):
+    """One column that a model reads, such as a feature over one of its periods."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    wording: str
+    family: str  # An applicant gets at most one reason from each.
+    unit: Unit
+    direction: Direction = EITHER
+    needs_balance: bool = False
+    typical: float = 0.0  # The median in training.
+    learns_missing: bool = False  # Otherwise a missing value counts as the typical one.
+
+
+def _times(top: Floats, bottom: Floats) -> Floats:
+    """A ratio that keeps its order when the divisor is zero: something over nothing is large."""
+    return np.clip(top / np.maximum(bottom, 1e-9), -MOST, MOST)
+
+
+def _seasonal(by_month: Floats) -> Floats:
+    """The mean of the observed months in each of SEASONS."""
+    seen = ~np.isnan(by_month)
+    return ratio(np.cumsum(np.where(seen, by_month, 0), axis=0), np.cumsum(seen, axis=0))[[2, 5, 11]]
+
+
+def _variation(by_month: Floats) -> Floats:
+    change = by_month - by_month[0]  # Equal months then give exactly zero.
+    variance = np.maximum(_seasonal(change**2) - _seasonal(change) ** 2, 0)
+    return np.where(np.isnan(by_month[1]), np.nan, ratio(np.sqrt(variance), _seasonal(by_month)))
+
+
+def _share_of_months(happened: Floats, by_month: Floats) -> Floats:
+    return _seasonal(np.where(np.isnan(by_month), np.nan, happened))
+
+
+def _lowest(by_month: Floats) -> Floats:
+    return np.fmin.accumulate(by_month)[[2, 5, 11]]
+
+
+def _against_usual(facts: Facts, by_window: Floats) -> Floats:
+    rate = by_window / facts.months
+    return ratio(rate[:-1], rate[-1])
+
+
+def _in_months_of_spending(facts: Facts, money: Floats) -> Floats:
+    return _times(money, facts.spending[-1] / facts.months[-1])
+
+
+def _paid_of_owed(facts: Facts) -> Floats:
+    return ratio(facts.income_by_month, -facts.level.month_end[1:])
+
+
+def _debt_service(facts: Facts) -> Floats:
+    return facts.paid("loan", "repayment")
+
+
+# fmt: off
+FAMILIES: Mapping[str, tuple[Feature, ...]] = {
+    "balance": (
+        Feature("balance_last", "Latest balance", "money", SAFER, ONCE,
+                lambda f: f.level.month_end[0], needs_balance=True),
+        Feature("balance_min", "Lowest balance", "money", SAFER, WINDOWED,
+                lambda f: f.level.minimum, needs_balance=True),
+        Feature("balance_low", "Balance on the lowest tenth of days", "money", SAFER, WINDOWED,
+                lambda f: f.level.low, needs_balance=True),
+        Feature("balance_mean", "Average balance", "money", SAFER, WINDOWED,
+                lambda f: f.level.mean, needs_balance=True),
+        Feature("balance_max", "Highest balance", "money", EITHER, WINDOWED,
+                lambda f: f.level.maximum, needs_balance=True),
+        Feature("balance_end", "Closing balance", "money", EITHER, dict(list(MONTHLY.items())[1:]),
+                lambda f: f.level.month_end[1:], needs_balance=True),
+        Feature("days_covered", "Days of spending covered by the average balance", "number", SAFER, WINDOWED,
+                lambda f: MONTH_DAYS * _in_months_of_spending(f, f.level.mean), needs_balance=True),
+        Feature("days_covered_min", "Days of spending covered by the lowest balance", "number", SAFER, WINDOWED,
+                lambda f: MONTH_DAYS * _in_months_of_spending(f, f.level.minimum), needs_balance=True),
+        Feature("balance_variation", "Swings in the balance relative to its size", "share", EITHER, WINDOWED,
+                lambda f: _times(f.level.deviation, np.abs(f.level.mean)), needs_balance=True),
+    ),
+    "negative balance": (
+        Feature("days_negative", "Share of days with a negative balance", "share", RISKIER, WINDOWED,
+                lambda f: f.level.share_negative, needs_balance=True),
+        Feature("owed_paid", "Share of a negative balance paid in", "share", EITHER, MONTHLY,
+                _paid_of_owed, needs_balance=True),
+        Feature("owed_paid_min", "Smallest monthly share of a negative balance paid in", "share", SAFER, SEASONS,
+                lambda f: _lowest(_paid_of_owed(f)), needs_balance=True),
+        Feature("owed_unpaid", "Share of months that began negative and saw no income", "share", RISKIER, SEASONS,
+                lambda f: _share_of_months(_paid_of_owed(f) == 0, f.income_by_month), needs_balance=True),
+    ),
+    "cash flow": (
+        Feature("net_flow", "Money in less money out, per month,", "money", EITHER, WINDOWED,
+                lambda f: f.net_flow / f.months),
+        Feature("running_net_min", "Lowest running total of money in less money out", "money", EITHER, ONCE,
+                lambda f: f.lowest_running_net),
+        Feature("drawdown", "Fall in funds from their peak, in months of spending,", "number", EITHER, WINDOWED,
+                lambda f: _in_months_of_spending(f, f.level.maximum - f.level.month_end[0].astype(np.float32))),
+        Feature("cushion", "Funds above their low point, in months of spending,", "number", EITHER, WINDOWED,
+                lambda f: _in_months_of_spending(f, f.level.month_end[0].astype(np.float32) - f.level.minimum)),
+        Feature("swing", "Usual swing in funds", "money", EITHER, WINDOWED,
+                lambda f: f.level.deviation),
+    ),
+    "income": (
+        Feature("income", "Monthly income", "money", SAFER, WINDOWED,
+                lambda f: f.income / f.months),
+        Feature("income", "Income", "money", EITHER, MONTHLY,
+                lambda f: f.income_by_month),
+        Feature("income_min", "Lowest monthly income", "money", SAFER, SEASONS,
+                lambda f: _lowest(f.income_by_month)),
+        Feature("income_largest", "Largest income on one day", "money", EITHER, WINDOWED,
+                lambda f: f.largest_income_day),
+        Feature("earned_share", "Share of income from pay, pensions and benefits", "share", EITHER, WINDOWED,
+                lambda f: ratio(f.received("income"), f.income)),
+    ),
+    "income stability": (
+        Feature("income_variation", "Variation in monthly income", "share", EITHER, SEASONS,
+                lambda f: _variation(f.income_by_month)),
+        Feature("months_without_income", "Share of months with no income", "share", RISKIER, SEASONS,
+                lambda f: _share_of_months(f.income_by_month == 0, f.income_by_month)),
+        Feature("income_trend", "Income against its usual level", "share", EITHER, RECENT,
+                lambda f: _against_usual(f, f.income)),
+        Feature("days_since_pay", "Time since the last sizeable income", "days", RISKIER, ONCE,
+                lambda f: f.days_since_pay),
+        Feature("pay_gap", "Longest wait for sizeable income", "days", EITHER, WINDOWED,
+                lambda f: f.longest_pay_gap),
+        Feature("pay_days", "Days a month with sizeable income", "number", EITHER, WINDOWED,
+                lambda f: f.pay_days / f.months),
+    ),
+    "affordability": (
+        Feature("spending_to_income", "Spending as a share of income", "share", RISKIER, WINDOWED,
+                lambda f: _times(f.spending, f.income)),
+        Feature("deficit_months", "Share of months with spending above income", "share", RISKIER, SEASONS,
+                lambda f: _share_of_months(f.spending_by_month > f.income_by_month, f.income_by_month)),
+        Feature("bills_to_income", "Bills as a share of income", "share", EITHER, WINDOWED,
+                lambda f: _times(f.paid("bills"), f.income)),
+        Feature("essentials_share", "Share of spending on food and getting around", "share", EITHER, WINDOWED,
+                lambda f: _times(f.paid("essentials"), f.spending)),
+        Feature("saved_share", "Share of income moved to own accounts", "share", EITHER, WINDOWED,
+                lambda f: _times(f.paid("transfer") - f.received("transfer"), f.income)),
+        Feature("spent_after_pay", "Share of income spent within a week of its arrival", "share", EITHER, WINDOWED,
+                lambda f: np.minimum(ratio(f.spent_after_pay, f.income), MOST)),
+    ),
+    "spending": (
+        Feature("spending", "Monthly spending", "money", EITHER, WINDOWED,
+                lambda f: f.spending / f.months),
+        Feature("spending", "Spending", "money", EITHER, MONTHLY,
+                lambda f: f.spending_by_month),
+        Feature("spending_variation", "Variation in monthly spending", "share", EITHER, SEASONS,
+                lambda f: _variation(f.spending_by_month)),
+        Feature("spending_trend", "Spending against its usual level", "share", EITHER, RECENT,
+                lambda f: _against_usual(f, f.spending)),
+        Feature("spending_largest", "Largest spending on one day", "money", EITHER, WINDOWED,
+                lambda f: f.largest_spending_day),
+        Feature("payment_size", "Average payment", "money", EITHER, WINDOWED,
+                lambda f: ratio(f.spending + f.paid("transfer"), f.payment_count)),
+    ),
+    "debt": (
+        Feature("repayments_to_income", "Debt repayments as a share of income", "share", RISKIER, WINDOWED,
+                lambda f: _times(_debt_service(f), f.income)),
+        Feature("repayments", "Debt repayments a month", "number", EITHER, WINDOWED,
+                lambda f: (f.payments("loan") + f.payments("repayment")) / f.months),
+        Feature("borrowing_to_income", "New borrowing as a share of income", "share", RISKIER, WINDOWED,
+                lambda f: _times(f.received("loan"), f.income)),
+        Feature("new_loans", "New loans a month", "number", RISKIER, WINDOWED,
+                lambda f: f.receipts("loan") / f.months),
+    ),
+    "collections": (
+        Feature("collections", "Payments a month to debt collectors", "number", RISKIER, WINDOWED,
+                lambda f: f.payments("collections") / f.months),
+        Feature("collections_share", "Share of spending paid to debt collectors", "share", RISKIER, WINDOWED,
+                lambda f: _times(f.paid("collections"), f.spending)),
+    ),
+    "penalty fees": (
+        Feature("penalties", "Penalty fees a month", "number", RISKIER, WINDOWED,
+                lambda f: f.payments("penalty") / f.months),
+    ),
+    "gambling": (
+        Feature("gambling", "Gambling payments a month", "number", RISKIER, WINDOWED,
+                lambda f: f.payments("gambling") / f.months),
+        Feature("gambling_share", "Share of spending on gambling", "share", RISKIER, WINDOWED,
+                lambda f: _times(f.paid("gambling"), f.spending)),
+    ),
+    "cash": (
+        Feature("cash_share", "Share of spending taken as cash", "share", EITHER, WINDOWED,
+                lambda f: _times(f.paid("cash"), f.spending)),
+    ),
+    "activity": (
+        Feature("history", "Length of history", "days", EITHER, ONCE,
+                lambda f: f.history_days),
+        Feature("days_since_last", "Time since the last transaction", "days", EITHER, ONCE,
+                lambda f: f.days_since_last),
+        Feature("days_since_spending", "Time since the last spending", "days", EITHER, ONCE,
+                lambda f: f.days_since_spending),
+        Feature("active_days", "Share of days with a transaction", "share", EITHER, WINDOWED,
+                lambda f: f.active_days / f.days),
+        Feature("payments", "Payments a month", "number", EITHER, WINDOWED,
+                lambda f: f.payment_count / f.months),
+        Feature("receipts", "Receipts a month", "number", EITHER, WINDOWED,
+                lambda f: f.receipt_count / f.months),
+    ),
+}
+# fmt: on
+FEATURES = tuple(feature for family in FAMILIES.values() for feature in family)
+COLUMNS = tuple(feature.name + period for feature in FEATURES for period in feature.periods)

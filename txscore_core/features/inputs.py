@@ -1,0 +1,97 @@
+"""A model's inputs: the declared features, plus columns for what training rows hold. Labels play no part."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, ConfigDict
+
+from txscore_core.features.arrays import Floats, Ints
+from txscore_core.features.catalogue import COLUMNS, FAMILIES, Input
+from txscore_core.features.per_category import CategoryInputs
+from txscore_core.features.table import KINDS, FeatureTable
+from txscore_core.features.use_columns import UseInputs
+from txscore_core.schema import USE
+from txscore_core.settings.features import FeatureSettings
+
+SAMPLE_ROWS = 20_000  # Enough to see an input's distribution.
+# With fewer examples than this a learner knows nothing about a value, or about its absence.
+LEAST_EXAMPLES = 5
+
+
+class InputPlan(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    categories: tuple[CategoryInputs, ...]
+    use: tuple[UseInputs, ...]
+    inputs: tuple[Input, ...]
+
+    @classmethod
+    def learn(cls, table: FeatureTable, rows: Ints, settings: FeatureSettings, max_categories: int) -> Self:
+        """Keep each candidate input that varies among `rows` and repeats no earlier one."""
+        sample = rows[:: -(-len(rows) // SAMPLE_ROWS)]
+        categories = tuple(
+            CategoryInputs.learn(table, kind, rows, max_categories, LEAST_EXAMPLES) for kind in KINDS
+        )
+        names = [name.removeprefix(USE) for name in table.rows.columns if name.startswith(USE)]
+        use = tuple(UseInputs.learn(table.rows, name, rows, LEAST_EXAMPLES) for name in names)
+        candidates = (
+            *_declared(),
+            *(each for group in categories for each in group.inputs(settings)),
+            *(each for column in use for each in column.inputs()),
+        )
+        values = cls(categories=categories, use=use, inputs=candidates).matrix(table, sample)
+        return cls(categories=categories, use=use, inputs=tuple(_informative(candidates, values)))
+
+    def matrix(self, table: FeatureTable, rows: Ints | None = None) -> Floats:
+        """A row per input and a column per application at the positions `rows`. NaN is missing."""
+        chosen = np.arange(len(table.rows)) if rows is None else rows
+        # The spare last row takes whatever is not an input.
+        values = np.empty((len(self.inputs) + 1, len(chosen)), dtype=np.float32)
+        declared = [self._places.get(name, -1) for name in COLUMNS]
+        first = table.rows.get_column_index(COLUMNS[0])
+        for start in range(0, len(chosen), SAMPLE_ROWS):
+            part = slice(start, start + SAMPLE_ROWS)
+            values[declared, part] = table.rows[:, first : first + len(COLUMNS)][chosen[part]].to_numpy().T
+        for group in self.categories:
+            group.fill(values, self._places, table, chosen)
+        for column in self.use:
+            for each, value in zip(column.inputs(), column.values(table.rows, chosen), strict=True):
+                values[self._places.get(each.name, -1)] = value
+        return values[:-1]
+
+    def frame(self, table: FeatureTable) -> pl.DataFrame:
+        return pl.from_numpy(self.matrix(table).T, schema=list(self._places), orient="row")
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {each.name: place for place, each in enumerate(self.inputs)}
+
+
+def _declared() -> Iterator[Input]:
+    for family, features in FAMILIES.items():
+        for feature in features:
+            for ending, words in feature.periods.items():
+                yield Input(
+                    name=feature.name + ending,
+                    wording=feature.wording + words,
+                    family=family,
+                    unit=feature.unit,
+                    direction=feature.direction,
+                    needs_balance=feature.needs_balance,
+                )
+
+
+def _informative(candidates: tuple[Input, ...], values: Floats) -> Iterator[Input]:
+    seen = set()
+    for candidate, row, ordered in zip(candidates, values, np.sort(values, axis=1), strict=True):
+        known = ordered[: len(ordered) - np.count_nonzero(np.isnan(ordered))]
+        if len(known) < LEAST_EXAMPLES or (content := row.tobytes()) in seen:
+            continue
+        typical = known[len(known) // 2]
+        if np.count_nonzero(row != typical) >= LEAST_EXAMPLES:
+            seen.add(content)
+            learns_missing = len(row) - len(known) >= LEAST_EXAMPLES
+            yield candidate.model_copy(update={"typical": float(typical), "learns_missing": learns_missing})

@@ -1,0 +1,121 @@
+"""Inputs for each category or MCC group in a vocabulary: its rates, its share and its recency."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from txscore_core.features.arrays import Floats, Ints, sums
+from txscore_core.features.catalogue import EITHER, RISKIER, SAFER, Direction, Input, Unit
+from txscore_core.features.facts import SPANS, observed_months
+from txscore_core.features.roles import meanings
+from txscore_core.features.table import FeatureTable, Kind
+from txscore_core.features.vectors import Vocabulary
+from txscore_core.settings.features import FeatureSettings
+
+LONG_AGO = 365  # The recency of anything older, and of what never happened.
+DISTRESS_FAMILIES = {"collections": "collections", "penalty": "penalty fees", "gambling": "gambling"}
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Some rows of `FeatureTable.categories`, signed so that a name's usual direction is positive."""
+
+    table: FeatureTable
+    positions: Ints
+    owner: Ints  # The application's place in `history_days`.
+    history_days: Ints
+    sign: Floats
+
+    def __getitem__(self, column: str) -> Floats:
+        values: Floats = self.table.categories[column].to_numpy()[self.positions].astype(np.float32)
+        return values
+
+    def per_month(self, values: Floats, span: int = SPANS.max()) -> Floats:
+        return values / observed_months(self.history_days, span).astype(np.float32)[self.owner]
+
+    def share(self) -> Floats:
+        """Of all the money that moved in the same direction."""
+        shares = np.zeros(len(self.positions), dtype=np.float32)
+        for column, usual in (("money_in", self.sign > 0), ("money_out", self.sign < 0)):
+            money = self.table.categories[column].to_numpy()[self.positions]
+            total = sums(self.owner, money, len(self.history_days))[self.owner]
+            np.divide(money, total, out=shares, where=usual & (total > 0))
+        return shares
+
+
+@dataclass(frozen=True)
+class Statistic:
+    name: str
+    wording: str  # {flow} is "spending on" or "income from".
+    unit: Unit
+    in_distress: Direction  # For spending with a role in DISTRESS_FAMILIES.
+    formula: Callable[[Entries], Floats]
+    when_absent: float = 0.0
+
+
+# fmt: off
+STATISTICS = (
+    Statistic("rate", "Monthly {flow} {name}", "money", RISKIER,
+              lambda e: e.per_month(e.sign * (e["money_in"] - e["money_out"]))),
+    Statistic("rate_90d", "Monthly {flow} {name} in the last 90 days", "money", RISKIER,
+              lambda e: e.per_month(e.sign * e["net_90d"], 90)),
+    Statistic("share", "Share of {flow} {name}", "share", RISKIER, Entries.share),
+    Statistic("count", "Transactions a month in {name}", "number", RISKIER, lambda e: e.per_month(e["count"])),
+    Statistic("recency", "Time since the last transaction in {name}", "recency", SAFER,
+              lambda e: np.minimum(e["recency"], LONG_AGO), when_absent=LONG_AGO),
+)
+# fmt: on
+
+
+class CategoryInputs(BaseModel):
+    """`other` gets no input: it holds the sensitive spending, which must not move a score."""
+
+    model_config = ConfigDict(frozen=True)
+
+    vocabulary: Vocabulary
+    incoming: tuple[bool, ...]  # For each name, whether its money mostly comes in.
+
+    @classmethod
+    def learn(cls, table: FeatureTable, kind: Kind, rows: Ints, limit: int, min_applications: int) -> Self:
+        vocabulary = Vocabulary.learn(table, kind, rows, limit=limit, min_applications=min_applications)
+        entries, _, column = vocabulary.locate(table, rows)
+        gained = (table.categories["money_in"] > table.categories["money_out"]).to_numpy()[entries]
+        votes = sums(column, gained - np.float32(0.5), len(vocabulary.columns))
+        return cls(vocabulary=vocabulary, incoming=tuple((votes[:-1] > 0).tolist()))
+
+    def inputs(self, settings: FeatureSettings) -> Iterator[Input]:
+        table = meanings(settings)
+        for statistic, input_names in zip(STATISTICS, self._input_names, strict=True):
+            for input_name, name, incoming in zip(
+                input_names, self.vocabulary.names, self.incoming, strict=True
+            ):
+                distress = None if incoming else DISTRESS_FAMILIES.get(table.category_role(name))
+                flow = "income from" if incoming else "spending on"
+                yield Input(
+                    name=input_name,
+                    wording=statistic.wording.format(flow=flow, name=f"“{name}”"),
+                    family=distress or name,
+                    unit=statistic.unit,
+                    direction=statistic.in_distress if distress else EITHER,
+                )
+
+    def fill(self, values: Floats, places: Mapping[str, int], table: FeatureTable, rows: Ints) -> None:
+        """Write each input into its row of `values`, and what has no place into the last row."""
+        if not self.vocabulary.names:
+            return
+        positions, owner, column = self.vocabulary.locate(table, rows)
+        sign = np.array([*self.incoming, False], dtype=np.float32) * 2 - 1
+        entries = Entries(table, positions, owner, table.rows["history_days"].to_numpy()[rows], sign[column])
+        for statistic, input_names in zip(STATISTICS, self._input_names, strict=True):
+            place = np.array([*(places.get(name, -1) for name in input_names), -1], dtype=np.int32)
+            values[place] = statistic.when_absent
+            values[place[column], owner] = statistic.formula(entries)
+
+    @cached_property
+    def _input_names(self) -> list[list[str]]:
+        kind, names = self.vocabulary.kind, self.vocabulary.names
+        return [[f"{kind}_{statistic.name}:{name}" for name in names] for statistic in STATISTICS]

@@ -1,0 +1,83 @@
+"""Inputs from an application column that the user named with `--use`."""
+
+from collections.abc import Iterator
+from typing import Literal, Self
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, ConfigDict
+
+from txscore_core.errors import InputError
+from txscore_core.features.arrays import Floats, Ints, ratio
+from txscore_core.features.catalogue import Input
+from txscore_core.schema import USE
+
+MOST_LEVELS = 32
+# A sum of money, such as a limit or an instalment, says most beside the applicant's own means.
+# Name, feature, wording, and whether it needs balances.
+MEANS = (
+    ("income", "income_90d", "Monthly income", False),
+    ("spending", "spending_90d", "Monthly spending", False),
+    ("balance", "balance_last", "Latest balance", True),
+    ("mean_balance", "balance_mean_180d", "Average balance", True),
+)
+LEAST_DISTINCT_SUMS = 20
+LEAST_SHARE_OF_SPENDING = 0.05
+
+
+class UseInputs(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    kind: Literal["number", "text"]
+    levels: tuple[str, ...] = ()  # The commonest texts. Any other sets none of their inputs.
+    is_money: bool = False
+
+    @classmethod
+    def learn(cls, frame: pl.DataFrame, name: str, rows: Ints, least_examples: int) -> Self:
+        values = frame[USE + name].gather(rows).drop_nulls()
+        if not values.dtype.is_numeric():
+            counts = sorted((-count, text) for text, count in values.cast(str).value_counts().iter_rows())
+            common = [text for count, text in counts if -count >= least_examples]
+            return cls(name=name, kind="text", levels=tuple(common[:MOST_LEVELS]))
+        numbers, spending = values.to_numpy(), frame["spending_all"].to_numpy()[rows]
+        is_money = (
+            values.n_unique() >= LEAST_DISTINCT_SUMS
+            and numbers.min() >= 0
+            and np.median(numbers) >= LEAST_SHARE_OF_SPENDING * np.median(spending)
+        )
+        return cls(name=name, kind="number", is_money=bool(is_money))
+
+    def inputs(self) -> Iterator[Input]:
+        family = f"“{self.name}”"
+        if self.kind == "number":
+            yield Input(name=USE + self.name, wording=family, family=family, unit="number")
+        for level in self.levels:
+            wording = f"{family} is “{level}”"
+            yield Input(name=f"{USE}{self.name}={level}", wording=wording, family=family, unit="flag")
+        for name, _, words, needs_balance in MEANS if self.is_money else ():
+            yield Input(
+                name=f"{name}_to_{USE}{self.name}",
+                wording=f"{words} as a share of {family}",
+                family=family,
+                unit="share",
+                needs_balance=needs_balance,
+            )
+
+    def values(self, frame: pl.DataFrame, rows: Ints) -> Iterator[Floats]:
+        """The values of `inputs`, in the same order."""
+        column = frame.get_column(USE + self.name, default=None)
+        if column is None or (self.kind == "number" and column.dtype == pl.String):
+            raise InputError(
+                f"The model was trained with `--use {self.name}`. "
+                f"Give it applications that have this column, as {self.kind}."
+            )
+        if self.kind == "text":
+            texts = column.gather(rows).cast(pl.String)
+            yield from ((texts == level).cast(pl.Float32).to_numpy() for level in self.levels)
+            return
+        numbers = column.cast(pl.Float64).to_numpy()[rows]
+        numbers = np.where(np.abs(numbers) < 1e30, numbers, np.nan)  # Infinity, or too large for a learner.
+        yield numbers
+        for _, feature, _, _ in MEANS if self.is_money else ():
+            yield ratio(frame[feature].to_numpy()[rows], numbers)
