@@ -1,0 +1,1 @@
+"""The two published experiments, as grids over one engine."""

@@ -1,0 +1,86 @@
+"""The dense network, in Flax. Shapes are padded, so the networks of a study share a compilation or two."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import jax
+import numpy as np
+import optax
+from flax import linen
+
+from txscore_core.evaluation.splits import Array
+from txscore_core.studies.rows import Rows
+
+MAX_STEPS = 2_000
+COLUMN_BLOCK = 64
+SCORING_ROWS = 256
+ADAM = optax.adam(1e-3)
+
+
+class DenseNetwork(linen.Module):
+    widths: tuple[int, ...]
+
+    @linen.compact
+    def __call__(self, values: jax.Array) -> jax.Array:
+        """(rows, columns) -> (rows,) log-odds."""
+        for width in self.widths:
+            values = linen.relu(linen.Dense(width)(values))
+        return linen.Dense(1)(values)[:, 0]
+
+
+def fit_network(
+    rows: Rows, seed: int, *, widths: Sequence[int], epochs: int, batch_size: int
+) -> Callable[[Array], Array]:
+    network, random = DenseNetwork(tuple(widths)), np.random.default_rng(seed)
+    inputs, labels = _pad(rows.inputs, 1), rows.labels.astype(np.float32)
+    weights = _initial_weights([rows.inputs.shape[1], *widths, 1], random)
+    state = _initial_state(weights)
+    for batch in _batches(len(rows), epochs, batch_size, random):
+        weights, state = _step(network, weights, state, inputs[batch], labels[batch])
+
+    def scores(values: Array) -> Array:
+        blocks = _pad(values, SCORING_ROWS).reshape(-1, SCORING_ROWS, inputs.shape[1])
+        return np.concatenate([_predict(network, weights, block) for block in blocks])[: len(values)]
+
+    return scores
+
+
+def _pad(values: Array, row_block: int) -> Array:
+    height, width = values.shape
+    return np.pad(values.astype(np.float32), ((0, -height % row_block), (0, -width % COLUMN_BLOCK)))
+
+
+def _initial_weights(sizes: Sequence[int], random: np.random.Generator) -> dict[str, dict[str, Array]]:
+    """Glorot's uniform weights for the unpadded sizes. NumPy draws them: JAX would compile for each size."""
+    layers = {}
+    for place, (before, after) in enumerate(pairwise(sizes)):
+        kernel = random.uniform(-1, 1, (before, after)) * np.sqrt(6 / (before + after))
+        kernel = _pad(kernel.T, 1).T if place == 0 else kernel.astype(np.float32)
+        layers[f"Dense_{place}"] = {"kernel": kernel, "bias": np.zeros(after, np.float32)}
+    return layers
+
+
+def _batches(count: int, epochs: int, size: int, random: np.random.Generator) -> Array:
+    steps = min(MAX_STEPS, -(-count * epochs // size))
+    passes = [random.permutation(count) for _ in range(-(-steps * size // count))]
+    return np.concatenate(passes)[: steps * size].reshape(steps, size)
+
+
+_initial_state = jax.jit(ADAM.init)
+
+
+@partial(jax.jit, static_argnums=0, donate_argnums=(1, 2))
+def _step(network: DenseNetwork, weights: Any, state: Any, inputs: Array, labels: Array) -> tuple[Any, Any]:
+    def loss(weights: Any) -> Any:
+        return optax.sigmoid_binary_cross_entropy(network.apply({"params": weights}, inputs), labels).mean()
+
+    updates, state = ADAM.update(jax.grad(loss)(weights), state)
+    return optax.apply_updates(weights, updates), state
+
+
+@partial(jax.jit, static_argnums=0)
+def _predict(network: DenseNetwork, weights: Any, inputs: Array) -> Any:
+    log_odds: Any = network.apply({"params": weights}, inputs)
+    return jax.nn.sigmoid(log_odds)

@@ -1,0 +1,125 @@
+"""The labelled applications that a study runs on, from transactions or from a ready table of vectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from txscore_core.errors import InputError
+from txscore_core.evaluation.splits import Array
+from txscore_core.features.table import KINDS, FeatureTable, Kind
+from txscore_core.features.vectors import Vocabulary, build_vectors
+from txscore_core.schema import LABEL
+from txscore_core.settings import FeatureSettings
+from txscore_core.store import Contents
+from txscore_core.studies.grid import Study
+from txscore_core.studies.records import PortfolioSummary
+
+# Of each class: enough for folds within folds, and for the filter's and SMOTE's neighbours.
+MIN_CLIENTS = 20
+MAX_CATEGORIES = 100
+NET = pl.col("money_in") - pl.col("money_out")
+
+# Column name -> a value per application.
+Columns = dict[str, Array]
+
+
+def study_sums(
+    ledger: pl.DataFrame, applications: pl.DataFrame, study: Study, settings: FeatureSettings
+) -> FeatureTable:
+    """For the thesis each transaction counts once: under its category, or else under its MCC group."""
+    if study == "classifiers":
+        ledger = ledger.with_columns(mcc=pl.when(pl.col("category").is_null()).then("mcc"))
+    return build_vectors(ledger, applications, settings)
+
+
+@dataclass(frozen=True)
+class Portfolio:
+    table: FeatureTable
+    """Its rows have at least `client_id` and the label. Ready vectors have no categories."""
+    ready: bool
+
+    @classmethod
+    def of_transactions(cls, tables: Sequence[FeatureTable]) -> Self:
+        table = FeatureTable.concat(tables)
+        return cls(FeatureTable(table.rows.filter(pl.col("transactions") > 0), table.categories), ready=False)
+
+    @classmethod
+    def of_vectors(cls, vectors: pl.DataFrame) -> Self:
+        if "client_id" in vectors.columns:
+            rows = vectors.sort("client_id", pl.exclude("client_id"))
+        else:
+            number = pl.int_range(1, pl.len() + 1).cast(pl.String).str.zfill(len(str(len(vectors))))
+            rows = vectors.with_columns(client_id="row " + number)
+        return cls(FeatureTable(rows, pl.DataFrame()), ready=True)
+
+    def contents(self, without_transactions: int = 0) -> Contents:
+        return {**self.table.contents(), "summary.json": self.summary(without_transactions)}
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        table = FeatureTable.load(folder)
+        return cls(table, ready=table.categories.is_empty())
+
+    @property
+    def labels(self) -> Array:
+        return self.table.rows[LABEL].to_numpy()
+
+    @property
+    def clients(self) -> pl.Series:
+        return self.table.rows["client_id"]
+
+    def sums(self, value: pl.Expr, training: Array, kinds: Sequence[Kind] = KINDS) -> Columns:
+        """`value` per category or MCC group, for every application. `training` rows settle the columns."""
+        columns: Columns = {}
+        for kind in kinds:
+            vocabulary = Vocabulary.learn(self.table, kind, training, limit=MAX_CATEGORIES)
+            for name, values in zip(vocabulary.columns, vocabulary.matrix(self.table, value).T, strict=True):
+                columns[name] = columns.get(name, 0) + values
+        return columns
+
+    def vectors(self, training: Array) -> Columns:
+        """The paper's input: spending per MCC group where most clients have some, else sums per category."""
+        if self.ready:
+            return {each.name: each.to_numpy() for each in self.table.rows.drop("client_id", LABEL)}
+        if self._has_mccs(training):
+            return self.sums(pl.col("money_out"), training, ["mcc_group"])
+        return self.sums(NET, training)
+
+    def _has_mccs(self, training: Array) -> bool:
+        with_mcc = self.table.categories.filter(kind="mcc_group")["application"].implode()
+        return 2 * self.table.rows["application"].gather(training).is_in(with_mcc).sum() > len(training)
+
+    def summary(self, without_transactions: int = 0) -> PortfolioSummary:
+        """Also refuses a portfolio that is too small to study."""
+        self._check_size(without_transactions)
+        everyone = np.arange(len(self.labels))
+        by_code = "spending per MCC group" if not self.ready and self._has_mccs(everyone) else None
+        return PortfolioSummary(
+            applications=len(self.labels),
+            defaulters=int(self.labels.sum()),
+            without_transactions=without_transactions,
+            vector_kind="the table's columns" if self.ready else by_code or "sums per category",
+            vector_columns=sum(bool(np.ptp(values)) for values in self.vectors(everyone).values()),
+            categories=() if self.ready else self.table.categories["name"].cast(pl.String).unique().sort(),
+        )
+
+    def _check_size(self, without_transactions: int) -> None:
+        if self.table.rows.is_empty():
+            raise InputError(
+                "No application has a transaction before its `as_of`. "
+                "Check that the targets file and the transactions use the same client ids."
+            )
+        left_out = f" {without_transactions:,} more applications have no transactions." * bool(
+            without_transactions
+        )
+        for kind, label in (("defaulters", 1), ("non-defaulters", 0)):
+            count = self.clients.filter(self.labels == label).n_unique()
+            if count < MIN_CLIENTS:
+                raise InputError(
+                    f"Too few {kind}: a study needs at least {MIN_CLIENTS}, and there are {count}.{left_out} "
+                    "Add applications."
+                )

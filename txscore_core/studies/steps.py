@@ -1,0 +1,58 @@
+"""The steps that tasks call: stored results in, contents out.
+
+Importing this one module loads every learner, so threads never import those libraries against each other.
+"""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from txscore_core.settings import Settings
+from txscore_core.store import Artifact, Contents
+from txscore_core.studies.cells import run_cell
+from txscore_core.studies.designs import plan_study
+from txscore_core.studies.grid import Cell, Plan, Representation, Study
+from txscore_core.studies.paper_findings import paper_findings
+from txscore_core.studies.portfolio import Portfolio
+from txscore_core.studies.records import PortfolioSummary
+from txscore_core.studies.representations import Inputs, learn_representation
+from txscore_core.studies.results import Results, results_table
+from txscore_core.studies.thesis_findings import thesis_findings
+from txscore_core.studies.threads import one_thread
+
+# The thesis stops its logistic regression at 100 iterations, converged or not.
+warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.linear_model\._logistic")
+
+
+def plan(portfolio: Artifact, study: Study, settings: Settings, as_published: bool) -> Contents:
+    summary = portfolio.record("summary.json", PortfolioSummary)
+    return {"plan.json": plan_study(study, summary, settings, as_published)}
+
+
+def represent(portfolio: Artifact, wanted: Representation) -> Contents:
+    with one_thread():
+        return learn_representation(Portfolio.load(portfolio.folder), wanted)
+
+
+def fit(cell: Cell, features: Artifact, screen: Artifact | None, baseline: Artifact | None) -> Contents:
+    inputs, removed = Inputs.load(features.folder), None
+    if screen:
+        removed = np.isin(inputs.rows.origins, screen.frame("screen.parquet").filter("removed")["row"])
+    with one_thread():
+        return run_cell(cell, inputs, removed, baseline.frame("fits.parquet") if baseline else None)
+
+
+def conclude(
+    portfolio: Artifact, planned: Artifact, learned: Sequence[Artifact], cells: Sequence[Artifact]
+) -> Contents:
+    """`learned` and `cells` are in the plan's order."""
+    layout, summary = planned.record("plan.json", Plan), portfolio.record("summary.json", PortfolioSummary)
+    results = Results.gather(layout, cells)
+    table = results_table(list(results.of.values()))
+    if layout.study == "classifiers":
+        return {"results.parquet": table, "findings.json": thesis_findings(layout, summary, results)}
+    encoders = dict(zip(layout.representations(), learned, strict=True))
+    findings, outliers = paper_findings(layout, Portfolio.load(portfolio.folder), summary, results, encoders)
+    return {"results.parquet": table, "findings.json": findings, "outliers.parquet": outliers}

@@ -1,0 +1,86 @@
+"""What the classifier study shows: the ranking, the effect of each factor, and the conclusion."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from txscore_core.studies.grid import Plan
+from txscore_core.studies.honesty import leak_sentences, notes
+from txscore_core.studies.records import Conclusion, Effect, PortfolioSummary, Result, ThesisFindings
+from txscore_core.studies.results import Results
+from txscore_core.studies.wording import describe, words
+
+FACTORS = ("features", "resampling", "selection", "classifier")
+
+
+def thesis_findings(plan: Plan, portfolio: PortfolioSummary, results: Results) -> ThesisFindings:
+    ranked = sorted((results.of[each] for each in results.rankings), key=lambda result: -result.auc.value)
+    effects, leaks = factor_effects(results), results.leaks()
+    conclusion = _conclusion(results, ranked, effects, leak_sentences(leaks))
+    return ThesisFindings(
+        portfolio=portfolio,
+        split=plan.split,
+        conclusion=conclusion,
+        results=list(results.of.values()),
+        leaks=sorted(leaks, key=lambda leak: -leak.as_published.value),
+        notes=notes(plan, portfolio),
+        ranked=ranked,
+        effects=effects,
+    )
+
+
+def factor_effects(results: Results) -> list[Effect]:
+    """Levels are compared on the configurations that exist at every level, so nothing else differs."""
+    grid = results.rankings
+    levels = {factor: list(dict.fromkeys(getattr(each, factor) for each in grid)) for factor in FACTORS}
+    comparisons = sum(len(each) - 1 for each in levels.values())
+    effects = []
+    for factor in (factor for factor in FACTORS if len(levels[factor]) > 1):
+        changes: list[dict[str, Any]] = [{factor: level} for level in levels[factor]]
+        first = [each for each in grid if getattr(each, factor) == levels[factor][0]]
+        first = [each for each in first if all(replace(each, **change) in grid for change in changes)]
+        for change in changes:
+            group = [replace(each, **change) for each in first]
+            gain = None if group == first else results.gain(group, first, comparisons)
+            auc = results.mean(group).auc
+            effects.append(Effect(factor=factor, level=words(change[factor]), auc=auc, gain=gain))
+    return effects
+
+
+def _conclusion(
+    results: Results, ranked: Sequence[Result], effects: Sequence[Effect], closing: Sequence[str]
+) -> Conclusion:
+    best, count = ranked[0], len(ranked)
+    rivals = (results.gain([each.configuration], [best.configuration], 1) for each in ranked[1:])
+    tied = sum(gain.verdict == "not distinguishable" for gain in rivals)
+    sentences = [
+        f"The best of {count} configurations is {describe(best.configuration)}, "
+        f"with an AUC of {best.auc:.3f}.",
+        f"The best of so many is optimistic, because it was picked on the test rows: {tied} of the others "
+        f"are not distinguishable from it, and the median is {ranked[count // 2].auc.value:.3f}.",
+        *(_factor_sentence([each for each in effects if each.factor == factor]) for factor in FACTORS),
+        *closing,
+    ]
+    sentences = [sentence for sentence in sentences if sentence]
+    if not any(results.beats_chance(each.configuration, count) for each in ranked):
+        headline = "The best model is not distinguishable from chance"
+        return Conclusion(headline=headline, tone="warn", sentences=sentences)
+    headline = f"The transactions predict default, with an AUC of about {best.auc.value:.2f} at best"
+    return Conclusion(headline=headline, tone="good", sentences=sentences)
+
+
+def _factor_sentence(effects: Sequence[Effect]) -> str:
+    if not effects:
+        return ""
+    verdicts = {"better": "better than", "worse": "worse than", "": "not distinguishable from"}
+    groups: dict[str, list[str]] = {phrase: [] for phrase in verdicts.values()}
+    for effect in effects:
+        if effect.gain:
+            groups[verdicts.get(effect.gain.verdict, verdicts[""])].append(effect.level)
+    first = "no resampling" if effects[0].level == "none" else effects[0].level
+    clauses = [f"{_listed(levels)} {phrase} {first}" for phrase, levels in groups.items() if levels]
+    return f"{effects[0].factor.capitalize()}: {'; '.join(clauses)}."
+
+
+def _listed(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]} are" if len(names) > 1 else f"{names[0]} is"
