@@ -20,15 +20,15 @@ DRAFT = ".txscore-draft-"
 
 @dataclass(frozen=True)
 class Output:
-    """Where a command writes: a folder of the given file names or, with no names, one table."""
+    """Where a command writes: one table, or a folder in which only the files in `names` may be replaced."""
 
     path: Path
-    names: Collection[str] = ()
+    names: Collection[str] | None = None
     overwrite: bool = False
 
     def check(self, inputs: Iterable[Path | None] = ()) -> None:
         """Refuse now what could not be written after the work is done."""
-        if not self.names:
+        if self.names is None:
             check_table_name(self.path)
         if any(path.resolve().is_relative_to(self.path.resolve()) for path in inputs if path):
             raise InputError(f"{self.path} is, or holds, an input of this run. Choose another --out.")
@@ -62,15 +62,15 @@ class Output:
             draft.replace(target)
 
     def _check_replaceable(self) -> None:
-        if self.path.is_dir() != bool(self.names):
-            raise InputError(f"{self.path} is a {'file' if self.names else 'folder'}. Choose another --out.")
-        present = {path.name for path in self.path.iterdir()} if self.names else set()
-        if foreign := sorted(present.difference(self.names)):
+        is_folder = self.path.is_dir()
+        if is_folder == (self.names is None):
+            raise InputError(f"{self.path} is a {'folder' if is_folder else 'file'}. Choose another name.")
+        present = {path.name for path in self.path.iterdir()} if is_folder else set()
+        if foreign := sorted(present.difference(self.names or ())):
             raise InputError(
-                f"{self.path} holds {foreign[0]}, which this command did not write and will not replace. "
-                "Choose another --out."
+                f"{self.path} holds {foreign[0]}, which this command never replaces. Choose another name."
             )
-        if not self.overwrite and (present or not self.names):
+        if not self.overwrite and (present or not is_folder):
             raise InputError(f"{self.path} already exists. Choose another --out, or pass --overwrite.")
 
 

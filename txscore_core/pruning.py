@@ -30,15 +30,16 @@ class Usage:
 
 
 @contextmanager
-def lease(store: Store) -> Iterator[None]:
-    """Protect what this block uses. The system frees the lease if the process dies."""
+def in_use(store: Store, max_age_days: float) -> Iterator[Store]:
+    """Lease the store for a run, and prune it afterwards. The system frees the lease if the process dies."""
     held = FileLock(store.folder(LOCKS) / f"{int(time.time())}-{uuid4().hex}.lease")
     with store.lock():
         held.acquire()
     try:
-        yield
+        yield store
     finally:
         held.release()
+        prune(store, max_age_days)
 
 
 def usage(store: Store) -> list[Usage]:

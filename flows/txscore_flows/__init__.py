@@ -3,14 +3,14 @@
 from txscore_core.lazy import lazy_exports
 from txscore_flows import environment as environment  # Must come before any import of Prefect.
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "train": "training",
-        "score": "scoring",
-        "monitor": "monitoring",
-        "study_autoencoder": "studies",
-        "study_classifiers": "studies",
-        "demo": "demonstration",
-    },
-)
+# Flow -> module.
+FLOWS = {
+    "train": "training",
+    "score": "scoring",
+    "monitor": "monitoring",
+    "study_autoencoder": "studies",
+    "study_classifiers": "studies",
+    "demo": "demonstration",
+}
+
+__getattr__ = lazy_exports(__name__, FLOWS)

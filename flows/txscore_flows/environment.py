@@ -36,12 +36,14 @@ DEFAULTS = {
     "OMP_WAIT_POLICY": "passive",
 }
 
+if _password := os.environ.get("PREFECT_SERVER_API_AUTH_STRING"):
+    DEFAULTS["PREFECT_API_AUTH_STRING"] = _password
 for _name, _value in DEFAULTS.items():
     os.environ.setdefault(_name, _value)
 # A company proxy must not see, or break, the calls to our own server.
-_direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")  # noqa: SIM112
+_direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
 if LOOPBACK not in _direct and _direct != "*":
-    os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"{_direct},{LOOPBACK}".lstrip(",")  # noqa: SIM112
+    os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"{_direct},{LOOPBACK}".lstrip(",")
 
 
 def make_home() -> Path:

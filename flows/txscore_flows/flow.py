@@ -1,17 +1,20 @@
 """A Prefect flow that finds its own server, and what such a flow returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, ParamSpec, cast
 
+import httpx
 from prefect import Flow, get_run_logger
 from prefect.runtime import flow_run
 from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 from prefect.states import Failed
 from pydantic import BeforeValidator, Field
 
+from txscore_core.errors import InputError
 from txscore_flows import server
 
 P = ParamSpec("P")
@@ -51,12 +54,28 @@ class ConnectedFlow(Flow[P, Outcome]):
         if url is None:
             server.wait_until_ready(url := server.api_url())
         wants_state = kwargs.pop("return_state", False)
-        with temporary_settings({PREFECT_API_URL: url}):
+        with temporary_settings({PREFECT_API_URL: url}), reaching(url):
             state = cast(Any, super()).__call__(*args, **kwargs, return_state=True)
         if wants_state:
             return state
         result = state.result(raise_on_failure=False)
         return result if isinstance(result, Outcome) else state.result()
+
+
+@contextmanager
+def reaching(url: str) -> Iterator[None]:
+    """Name the server when it cannot be reached, or refuses us."""
+    try:
+        yield
+    except (httpx.HTTPError, RuntimeError) as error:
+        cause = error if isinstance(error, httpx.HTTPError) else error.__cause__
+        if not isinstance(cause, httpx.HTTPError):
+            raise
+        reason = str(cause).partition("\n")[0]
+        raise InputError(
+            f"Prefect's server at {url} cannot be used ({reason}). "
+            "Check that it is running, and the PREFECT_API_URL and PREFECT_API_AUTH_STRING variables."
+        ) from error
 
 
 def flow(function: Callable[P, Outcome]) -> Flow[P, Outcome]:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from prefect.artifacts import create_markdown_artifact
 from prefect.futures import PrefectFuture
-
 from txscore_core.ingest.conventions import Conventions
 from txscore_core.ingest.ledger import Ledger
+
 from txscore_core.settings import InputSettings
 from txscore_flows.run import Run
 from txscore_tasks import ledger as tasks

@@ -13,7 +13,7 @@ from prefect.settings import get_current_settings
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from txscore_core.errors import InputError
-from txscore_core.pruning import lease, prune
+from txscore_core.pruning import in_use
 from txscore_core.settings import Settings
 from txscore_core.store import Store
 from txscore_flows.environment import CORES, LOOPBACK, STORE_FOLDER, make_home
@@ -51,12 +51,11 @@ class Run:
 def running(settings: Settings, stages: int) -> Iterator[Run]:
     """The body of a flow, which calls `wait` `stages` times."""
     make_home()
-    store = Store(STORE_FOLDER)
     context = FlowRunContext.get()
     assert context
     # The runner is chosen here, not in the flow's declaration, so that a deployment's settings choose it too.
     with (
-        lease(store),
+        in_use(Store(STORE_FOLDER), settings.cache.max_age_days) as store,
         _task_runner(settings.compute.dask) as runner,
         context.model_copy(update={"task_runner": runner}),
         RunProgress(stages) as progress,
@@ -65,7 +64,6 @@ def running(settings: Settings, stages: int) -> Iterator[Run]:
         yield run
         if settings.compute.dask or is_temporary(get_current_settings().api.url or ""):
             _wait_until_recorded(context, run.submitted)
-    prune(store, settings.cache.max_age_days)
 
 
 def _task_runner(dask: int | str | None) -> TaskRunner[Any]:

@@ -7,10 +7,12 @@ import atexit
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from http.client import HTTPConnection
+from importlib import import_module
+from select import select
 from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
@@ -69,10 +71,14 @@ def is_temporary(url: str) -> bool:
     return bool(_temporary_server.cache_info().currsize) and url == _temporary_server().api_url
 
 
-def wait_until_ready(url: str) -> None:
+def wait_until_ready(url: str, meanwhile: Iterable[str] = ()) -> None:
+    """Wait for a server of our own. `meanwhile` names modules to import for as long as it takes."""
     connection = HTTPConnection(urlsplit(url).netloc, timeout=START_SECONDS)
     try:
         connection.request("GET", "/api/health")
+        for module in meanwhile:
+            if not select([connection.sock], [], [], 0)[0]:
+                import_module(module)
         connection.getresponse()
     except OSError as error:
         raise InputError(f"Prefect's server did not start ({error}). {SERVER_LOG} says why.") from error

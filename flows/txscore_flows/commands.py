@@ -1,0 +1,157 @@
+"""What each command does, and how it ends. Each imports only what it needs."""
+
+import gc
+import os
+import signal
+import traceback
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+
+import txscore_flows
+from txscore_core.errors import InputError
+from txscore_flows import server
+from txscore_flows.environment import STORE_FOLDER, make_home
+
+if TYPE_CHECKING:
+    from txscore_core.settings import Settings
+
+DONE, ATTENTION, MISTAKE, FAILURE, INTERRUPTED = 0, 1, 2, 3, 130
+# Imported while a temporary server starts, when this process has nothing else to do.
+TRAINING_IMPORTS = ("lightgbm", "txscore_core.autoencoder.sampler", "txscore_core.reports.validation")
+EARLY_IMPORTS = dict.fromkeys(["train", "demo", "study_autoencoder", "study_classifiers"], TRAINING_IMPORTS)
+
+
+def execute(command: str, options: dict[str, Any]) -> int:
+    """Run a command and give its exit code."""
+    try:
+        if command in WITHOUT_FLOW:
+            WITHOUT_FLOW[command](**options)
+            return DONE
+        return _run_flow(command, **options)
+    except InputError as error:
+        click.echo(f"Error: {error}", err=True)
+        return MISTAKE
+    except OSError as error:
+        click.echo(f"Error: reading or writing failed, and no output was written: {error}", err=True)
+        return FAILURE
+    except KeyboardInterrupt:
+        click.echo("Interrupted. Finished steps are kept for the next run.", err=True)
+        return INTERRUPTED
+    except Exception:
+        traceback.print_exc()
+        return FAILURE
+
+
+def _run_flow(name: str, config: Path | None = None, filter: str | None = None, **parameters: Any) -> int:
+    # Prefect's log goes to the dashboard; the terminal gets progress and a summary.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    url = server.api_url()
+    gc.disable()  # Imports make no garbage worth looking for.
+    settings = _settings(config)
+    if filter:
+        settings = settings.model_copy(update={"filter": settings.filter.model_copy(update={"mode": filter})})
+    flow = getattr(txscore_flows, name)
+    if server.is_temporary(url):
+        server.wait_until_ready(url, meanwhile=EARLY_IMPORTS.get(name, ()))
+    gc.freeze()
+    gc.enable()
+    outcome = flow(**parameters, settings=settings)
+    _show(["", *outcome.lines])
+    gc.freeze()
+    return ATTENTION if outcome.attention else DONE
+
+
+def _generate(
+    out: Path,
+    clients: int,
+    rows: int,
+    kind: Literal["category", "mcc"],
+    file_format: str,
+    per_client: bool | None,
+    seed: int,
+) -> None:
+    from txscore_core.outputs import Output
+    from txscore_core.synthetic import SyntheticPortfolio
+
+    targets = f"targets.{file_format}"
+    portfolio = SyntheticPortfolio(clients, rows, kind, seed)
+    output = Output(out, names=())
+    output.check()
+    with output.draft() as draft:
+        portfolio.write(
+            draft, file_format, per_client=file_format != "parquet" if per_client is None else per_client
+        )
+    _show([f"Wrote a synthetic portfolio of {clients:,} clients: {out / 'transactions'} and {out / targets}"])
+
+
+def _inspect(paths: list[Path], out: Path | None, config: Path | None, overwrite: bool) -> None:
+    from txscore_core.ingest.steps import ingest
+
+    from txscore_core.outputs import Output
+    from txscore_core.pruning import in_use
+    from txscore_core.store import Store
+
+    settings = _settings(config)
+    output = out and Output(out, overwrite=overwrite)
+    if output:
+        output.check(paths)
+    make_home()
+    with in_use(Store(STORE_FOLDER), settings.cache.max_age_days) as store:
+        ledger = ingest(store, paths, settings.input, exclude=[path for path in (out, config) if path])
+        _show(ledger.summary.lines())
+        ledger.check(skip_bad_files=False)
+        if output:
+            output.write_table(ledger.scan())
+            _show([f"Wrote the ledger to {out}"])
+
+
+def _serve(config: Path | None, host: str | None, port: int | None) -> None:
+    from txscore_flows.serving import serve
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    serve(config, host, port)
+
+
+def _cache_info() -> None:
+    from txscore_core.pruning import usage
+    from txscore_core.store import Store
+
+    steps = usage(Store(STORE_FOLDER))
+    _show([f"{STORE_FOLDER}: {sum(step.bytes for step in steps) / 1e6:,.1f} MB"])
+    _show(
+        f"  {step.step:<22}{step.artifacts:>7,} results{step.bytes / 1e6:>11,.1f} MB"
+        f"   unused for up to {step.oldest_days:.0f} days"
+        for step in steps
+    )
+
+
+def _cache_prune(older_than: float | None, config: Path | None) -> None:
+    from txscore_core.pruning import prune
+    from txscore_core.store import Store
+
+    days = _settings(config).cache.max_age_days if older_than is None else older_than
+    make_home()
+    _show([f"Deleted {prune(Store(STORE_FOLDER), days):,} results unused for {days:g} days."])
+
+
+def _settings(config: Path | None) -> "Settings":
+    from txscore_core.settings import Settings
+
+    return Settings.load(config) if config else Settings()
+
+
+def _show(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(line)
+
+
+WITHOUT_FLOW: dict[str, Callable[..., None]] = {
+    "generate": _generate,
+    "inspect": _inspect,
+    "serve": _serve,
+    "cache_info": _cache_info,
+    "cache_prune": _cache_prune,
+}

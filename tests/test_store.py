@@ -1,0 +1,104 @@
+import os
+import stat
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+import pytest
+
+from txscore_core.pruning import DAY, in_use, prune, usage
+from txscore_core.settings import Settings
+from txscore_core.store import Store, content_key
+
+TABLE = pl.DataFrame({"a": range(1_000)})
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(tmp_path / "store[1]")
+
+
+def stored(store, inputs="inputs"):
+    return store.cached("step", inputs, lambda: {"table.parquet": TABLE, "note.txt": "é"})
+
+
+def age(artifact, days):
+    os.utime(artifact.folder, (time.time() - days * DAY,) * 2)
+
+
+def test_a_result_is_computed_once(store):
+    first = stored(store)
+    second = store.cached("step", "inputs", lambda: pytest.fail("computed again"))
+    assert (first.reused, second.reused) == (False, True)
+    assert second.frame("table.parquet").equals(TABLE)
+    assert second.files()["note.txt"] == "é".encode()
+
+
+def test_keys_follow_settings_and_upstream_results_but_not_reuse(store):
+    assert content_key(Settings()) != content_key(Settings(seed=1))
+    assert content_key(stored(store)) == content_key(stored(store)) != content_key(stored(store, "other"))
+
+
+@pytest.mark.parametrize("name", ["table.parquet", "manifest.json"])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda path: path.unlink(),
+        lambda path: path.write_bytes(path.read_bytes()[:-9]),
+        lambda path: path.write_bytes(path.read_bytes().replace(b"a", b"b", 1)),
+    ],
+    ids=["deleted", "truncated", "changed"],
+)
+def test_a_damaged_result_is_computed_again(store, name, damage):
+    damage(stored(store).folder / name)
+    again = stored(store)
+    assert not again.reused
+    assert again.frame("table.parquet").equals(TABLE)
+
+
+def test_a_failed_write_leaves_nothing(store):
+    with pytest.raises(TypeError):
+        store.cached("step", 1, lambda: {"table.parquet": TABLE, "bad": 5})
+    assert not list(store.root.rglob("*.parquet"))
+
+
+def test_writers_of_one_key_all_succeed(store):
+    with ThreadPoolExecutor(8) as pool:
+        tables = list(pool.map(lambda _: stored(store).frame("table.parquet"), range(16)))
+    assert all(table.equals(TABLE) for table in tables)
+
+
+def test_the_store_is_private(store):
+    stored(store)
+    assert stat.S_IMODE(store.root.stat().st_mode) == 0o700
+
+
+def test_pruning_goes_by_last_use(store):
+    old, used_again, young = (stored(store, name) for name in "abc")
+    age(old, 40), age(used_again, 40), age(young, 20)
+    stored(store, "b")
+    assert [(step.step, step.artifacts, round(step.oldest_days)) for step in usage(store)] == [
+        ("step", 3, 40)
+    ]
+    assert prune(store, 30) == 1
+    assert [artifact.folder.exists() for artifact in (old, used_again, young)] == [False, True, True]
+
+
+def test_pruning_spares_what_a_run_in_progress_uses(store):
+    idle, shared = stored(store, "idle"), stored(store, "shared")
+    age(idle, 1), age(shared, 1)
+    with in_use(store, max_age_days=30):
+        stored(store, "shared"), stored(store, "new")
+        assert prune(store, 0) == 1
+        assert not idle.folder.exists()
+    assert prune(store, 0) == 2
+
+
+def test_each_run_applies_the_age_limit_and_clears_what_killed_runs_left(store):
+    age(old := stored(store), 31)
+    (abandoned := store.folder("unfinished") / "draft").mkdir()
+    (store.folder("locks") / "1-dead.lease").touch()
+    with in_use(store, max_age_days=30):
+        assert old.folder.exists()
+    assert not old.folder.exists()
+    assert not abandoned.exists()

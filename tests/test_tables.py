@@ -1,0 +1,39 @@
+import csv
+from datetime import date, datetime
+
+import openpyxl
+import polars as pl
+import pytest
+
+from txscore_core.errors import InputError
+from txscore_core.tables import write_table
+
+FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t1"]
+PLAIN = ["007", "a=b", "{=1+1}", "https://example.org"]
+TABLE = pl.DataFrame({"id": FORMULAS + PLAIN}).with_columns(amount=-1.5, day=date(2024, 1, 31), pd=None)
+
+
+def test_csv_defuses_formulas_and_nothing_else(tmp_path):
+    write_table(TABLE, tmp_path / "t.csv")
+    with (tmp_path / "t.csv").open(newline="") as file:
+        rows = list(csv.reader(file))[1:]
+    assert rows == [[text, "-1.5", "2024-01-31", ""] for text in [*(f"'{text}" for text in FORMULAS), *PLAIN]]
+
+
+def test_excel_cells_are_text_numbers_and_dates(tmp_path):
+    write_table(TABLE, tmp_path / "t.XLSX")
+    rows = list(openpyxl.load_workbook(tmp_path / "t.XLSX").active.iter_rows(min_row=2))
+    assert [(row[0].value, row[0].data_type, row[0].hyperlink) for row in rows] == [
+        (text, "s", None) for text in FORMULAS + PLAIN
+    ]
+    assert [cell.value for cell in rows[0][1:]] == [-1.5, datetime(2024, 1, 31), None]
+
+
+def test_parquet_is_exact(tmp_path):
+    write_table(TABLE.lazy(), tmp_path / "t.parquet")
+    assert pl.read_parquet(tmp_path / "t.parquet").equals(TABLE)
+
+
+def test_too_many_rows_for_a_sheet_are_refused(tmp_path):
+    with pytest.raises(InputError, match="1,048,575 rows"):
+        write_table(pl.DataFrame({"a": range(1_048_576)}), tmp_path / "t.xlsx")
