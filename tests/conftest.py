@@ -1,16 +1,19 @@
 import os
 import shutil
 import tempfile
+from importlib import import_module
 
 import pytest
 
 # Set before anything imports Prefect or JAX, so that no test touches the user's own state.
-os.environ["TXSCORE_HOME"] = tempfile.mkdtemp(prefix="txscore-tests-")
-os.environ["DO_NOT_TRACK"] = "1"
+for name in [name for name in os.environ if name.startswith(("PREFECT_", "JAX_COMPILATION"))]:
+    del os.environ[name]
+HOME = os.environ["TXSCORE_HOME"] = tempfile.mkdtemp(prefix="txscore-tests-")
+import_module("txscore_flows.environment")
 
 
 def pytest_unconfigure():
-    shutil.rmtree(os.environ["TXSCORE_HOME"], ignore_errors=True)
+    shutil.rmtree(HOME, ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

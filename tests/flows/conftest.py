@@ -1,0 +1,39 @@
+import os
+
+import pytest
+
+import txscore_flows
+from tests.flows.helpers import Api, command
+from txscore_core.synthetic import SyntheticPortfolio
+from txscore_flows.server import Server, wait_until_ready
+
+
+@pytest.fixture(scope="session")
+def api():
+    """A real Prefect server, which flows called here and commands started from here both use."""
+    server = Server()
+    wait_until_ready(server.api_url)
+    os.environ["PREFECT_API_URL"] = server.api_url
+    yield Api(server.api_url)
+    del os.environ["PREFECT_API_URL"]
+    server.stop()
+
+
+@pytest.fixture(scope="session")
+def txscore(api):
+    """Runs the command, checks its exit code (`code=0`), and gives what it printed."""
+    return command
+
+
+@pytest.fixture(scope="session")
+def portfolio(tmp_path_factory):
+    """A synthetic folder with `transactions/` and `targets.csv`. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("portfolio")
+    SyntheticPortfolio(clients=300, rows=60).write(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(api, portfolio, tmp_path_factory):
+    out = tmp_path_factory.mktemp("trained") / "model"
+    return txscore_flows.train(portfolio / "transactions", portfolio / "targets.csv", out).out
