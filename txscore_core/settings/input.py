@@ -1,7 +1,87 @@
-"""The `[input]` section."""
+"""The `[input]` section: what the files cannot say for themselves."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
 
 from txscore_core.settings.base import Section
 
+# A name in the header, a position counted from 1, or "" for "the file has no such column".
+Column = str | Annotated[int, Field(ge=1, le=5_000)] | None
+
+
+class Columns(Section):
+    """Columns of transaction files, each by name or by position from 1. Usual names need no entry."""
+
+    client_id: Column = None
+    """The client. Without this column the id comes from the file's name."""
+    date: Column = None
+    """The day of the transaction."""
+    amount: Column = None
+    """The amount, signed or with a flag."""
+    debit: Column = None
+    """Money out, where it has a column of its own."""
+    credit: Column = None
+    """Money in, where it has a column of its own."""
+    flag: Column = None
+    """Says whether the amount is a debit or a credit."""
+    category: Column = None
+    """The kind of transaction."""
+    mcc: Column = None
+    """The merchant category code."""
+    balance: Column = None
+    """The balance after the transaction."""
+    currency: Column = None
+    """The currency of the amount. Give "" if that column shows a purchase's original currency."""
+    status: Column = None
+    """Marks pending and declined transactions."""
+
+
+class TargetColumns(Section):
+    """Columns of the targets or applications file, each by name or by position from 1."""
+
+    client_id: Column = None
+    """The client."""
+    as_of: Column = None
+    """The day of the loan decision."""
+    default: Column = None
+    """The outcome: 0/1, yes/no or true/false."""
+
 
 class InputSettings(Section):
-    """Input settings."""
+    """How to read files that are ambiguous or use other column names."""
+
+    columns: Columns = Columns()
+    targets: TargetColumns = TargetColumns()
+    date_format: str | None = Field(None, max_length=60)
+    """Such as "%d/%m/%Y". Settles the order of day and month, and adds a form of date."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark of files whose numbers do not show it."""
+    sign: Literal["auto", "money_in_positive", "money_out_positive"] = "auto"
+    """What a positive amount means, where no flag or debit column says so."""
+    debit_flags: tuple[str, ...] = ()
+    """More words of the flag column that mean money out."""
+    credit_flags: tuple[str, ...] = ()
+    """More words of the flag column that mean money in."""
+    sheet: str | None = None
+    """The sheet to read, in workbooks that have one of this name."""
+    id_pattern: str | None = Field(None, max_length=200)
+    """A regular expression whose one group finds the client's id in a file's path."""
+
+    @field_validator("date_format")
+    @classmethod
+    def _names_a_whole_day(cls, value: str | None) -> str | None:
+        if value is not None and not all(re.search(part, value) for part in ("%d", "%[mbB]", "%[Yy]")):
+            raise ValueError('needs a day, a month and a year, such as "%d/%m/%Y"')
+        return value
+
+    @field_validator("id_pattern")
+    @classmethod
+    def _has_one_group(cls, value: str | None) -> str | None:
+        try:
+            if value is not None and re.compile(value).groups != 1:
+                raise ValueError("needs one group in brackets, around the id")
+        except re.error as error:
+            raise ValueError(f"is not a regular expression: {error}") from error
+        return value

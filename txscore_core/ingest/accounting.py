@@ -1,0 +1,107 @@
+"""Draws up the summary from what parsing found and what was settled."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+
+import polars as pl
+
+from txscore_core.ingest import notes
+from txscore_core.ingest.cells import FIRST, OPEN, SECOND
+from txscore_core.ingest.files import client_in_name, printable
+from txscore_core.ingest.layout import Layout
+from txscore_core.ingest.notes import Findings
+from txscore_core.ingest.rows import Tally
+from txscore_core.ingest.settle import Settled
+from txscore_core.ingest.summary import IngestSummary, LayoutSummary
+from txscore_core.settings.input import InputSettings
+
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+
+
+def summarise(
+    paths: Sequence[str],
+    others: Sequence[str],
+    found: Findings,
+    settled: Settled,
+    tallies: Sequence[Tally],
+    settings: InputSettings,
+    digest: str,
+) -> IngestSummary:
+    """`others` are the files beside `paths` whose names showed them to be no statements."""
+    asides = found.notes.filter(topic=notes.SET_ASIDE).group_by("answer").agg(pl.col("count").sum())
+    set_aside = dict(sorted(asides.rows()))
+    set_aside["repeated in an overlapping export"] = sum(tally.copies for tally in tallies)
+    read, used = int(found.pieces["rows"].cast(pl.Int64).sum()), sum(tally.rows for tally in tallies)
+    set_aside["of unreadable clients"] = settled.unreadable_rows
+    tables = [paths[file] for file in found.notes.filter(topic=notes.PASSED_OVER)["file"]]
+    by_layout: dict[int, list[int]] = defaultdict(list)
+    for file in sorted(settled.layouts):
+        by_layout[id(settled.layouts[file])].append(file)
+    return IngestSummary(
+        layouts=[
+            _describe(settled.layouts[files[0]], files, paths[files[0]], found, settled, settings)
+            for files in sorted(by_layout.values(), key=len, reverse=True)
+        ],
+        conventions=settled.conventions,
+        files=sum(map(bool, paths)) - len(tables),
+        bad_files=len({problem.file for problem in settled.problems}),
+        passed_over=sorted(_name(path) for path in [*others, *tables]),
+        clients=sum(tally.clients for tally in tallies),
+        unreadable_clients=len(settled.reading.unreadable_clients),
+        first_date=min((tally.first for tally in tallies if tally.first), default=None),
+        last_date=max((tally.last for tally in tallies if tally.last), default=None),
+        rows_read=read,
+        rows_used=used,
+        set_aside={reason: count for reason, count in set_aside.items() if count},
+        problems=settled.problems,
+        digest=digest,
+    )
+
+
+def _name(path: str) -> str:
+    return printable(path).rpartition(os.sep)[2]
+
+
+def _describe(
+    layout: Layout, files: list[int], example: str, found: Findings, settled: Settled, settings: InputSettings
+) -> LayoutSummary:
+    columns = {
+        role: repr(layout.names[at]) if layout.names[at] else layout.title(at) for role, at in layout.roles
+    }
+    if "client_id" not in columns:
+        client = client_in_name(example, settings.id_pattern)
+        columns = {"client_id": f"the file's name, such as {client!r}", **columns}
+    answers = found.notes.filter(pl.col("file").is_in(files)).select("topic", "answer").unique().rows()
+    signs = found.signs.filter(pl.col("file").is_in(files)).sum().row(0, named=True)
+    reading, own = settled.reading, set(files)
+    conventions = [f"separated by {SEPARATORS[layout.separator]}"] if layout.separator else []
+    for topic, second_files, first, second in [
+        (notes.DAY_ORDER, reading.month_first, "day first", "month first"),
+        (notes.DECIMAL, reading.decimal_comma, "decimal point", "decimal comma"),
+    ]:
+        ways = [way for way, answer in [(first, FIRST), (second, SECOND)] if (topic, answer) in answers]
+        if not ways and (topic, OPEN) in answers and topic not in settled.open_topics:
+            ways = [second if own.intersection(second_files) else first]
+        conventions += [" or ".join(ways) + (", file by file" if len(ways) > 1 else "")] if ways else []
+    conventions += sorted(f"currency {answer}" for topic, answer in answers if topic == notes.CURRENCY)
+    if own.intersection(reading.money_out_positive):
+        conventions.append("purchases are positive, so signs are reversed")
+    elif not signs["signed"] and own.intersection(found.signs["file"]):
+        conventions.append("debits are money out")
+    elif signs["signed"] and signs["signed"] == signs["signed_positive"] and settings.sign == "auto":
+        conventions.append('every amount is money in (if not, set sign = "money_out_positive" under [input])')
+    else:
+        conventions.append("positive amounts are money in")
+    if own.intersection(reading.balance_is_debt):
+        conventions.append("the balance is a debt, so its sign is reversed")
+    if signs["signed"]:
+        columns.pop("type", None)
+    used = {at for role, at in layout.roles if role in columns}
+    return LayoutSummary(
+        files=len(files),
+        example=_name(example),
+        columns={"flag" if role == "type" else role: column for role, column in columns.items()},
+        ignored=[name for at, name in enumerate(layout.names) if name and at not in used],
+        conventions=conventions,
+    )

@@ -1,0 +1,97 @@
+"""Names the rows of a statement that are no transactions."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from txscore_core.ingest.layout import words
+from txscore_core.ingest.numbers import CODES
+from txscore_core.ingest.table import OVERLONG, Table
+
+# Whole cells only, give or take a date: "Balance transfer" and "Total fuel" are transactions.
+ENDING = r"(?: as of| as at| on| at)?[ 0-9/.:-]*$"
+LABELS = {
+    "opening balance": r"(?:opening|starting|beginning|previous|initial) balance|"
+    r"(?:balance )?brought forward|balance (?:b/f|forward)|saldo (?:anterior|inicial)",
+    "closing balance": r"(?:closing|ending|final|new) balance|(?:balance )?carried forward|balance c/f|saldo final",
+    "pending": r"pending|pending transactions?",
+    "totals": r"totals|(?:sub|grand)[ -]?totals?|total (?:debits|credits|amount)|turnover",
+}
+ANY_LABEL = rf"(?i)^ *(?:{'|'.join(LABELS.values())}|total){ENDING}"
+UNDATED_TOTAL = re.compile(r"(?:sub|grand )?(?:totals?|summe|sum|summary|gesamt|итого|balance)\b")
+STATUSES = {
+    **dict.fromkeys(["pending", "authorised", "authorized", "reserved", "on hold"], "pending"),
+    **dict.fromkeys(["declined", "failed", "rejected", "reverted", "cancelled", "canceled"], "declined"),
+}
+MONEY = ("amount", "debit", "credit")
+NO_LABELS = ("client_id", "date", "mcc", "balance", "currency", "flag", *MONEY)
+
+
+def set_aside(table: Table, undated: pl.Series, amounts: pl.Series) -> pl.Series | None:
+    """Each row's reason, or null for a transaction. None when every row is one."""
+    roles = table.roles
+    other = {roles[role] for role in NO_LABELS if role in roles}
+    texts = [at for at, dtype in enumerate(table.cells.dtypes) if dtype == pl.String and at not in other]
+    suspects = [pl.nth(at).str.contains(ANY_LABEL) for at in texts]
+    if roles.get("status") in texts:
+        suspects.append(pl.nth(roles["status"]).str.contains(f"(?i)^ *(?:{'|'.join(STATUSES)}) *$"))
+    suspect = pl.any_horizontal(pl.lit(undated), pl.lit(amounts).is_null(), *suspects)
+    at = table.cells.lazy().select(suspect.arg_true()).collect(engine="in-memory").to_series()
+    if at.is_empty():
+        return None
+    rows = table.cells.drop(OVERLONG, strict=False)[at].select(pl.all().cast(pl.String, strict=False))
+    amount = pl.col("amount")
+    facts = table.places.with_columns(amount=amounts).select(
+        "row", undated=undated, is_sum=(2 * amount - amount.sum().over("file")).abs() < 0.005
+    )
+    reasons = []
+    for written, (row, no_date, is_sum) in zip(rows.fill_null("").rows(), facts[at].rows(), strict=True):
+        cells = [" ".join(cell.lower().split()) for cell in written]
+        reasons.append(
+            _undated_reason(table, cells, row) if no_date else _dated_reason(table, cells, texts, is_sum)
+        )
+    by_row = pl.repeat(None, len(undated), dtype=pl.String, eager=True)
+    return by_row.scatter(at, pl.Series(reasons, dtype=pl.String))
+
+
+def _label(cell: str) -> str | None:
+    return next((reason for reason, label in LABELS.items() if re.match(f"(?:{label}){ENDING}", cell)), None)
+
+
+def _dated_reason(table: Table, cells: Sequence[str], texts: Sequence[int], is_sum: bool) -> str | None:
+    if "status" in table.roles and (reason := STATUSES.get(cells[table.roles["status"]])):
+        return reason
+    for at in texts:
+        if cells[at].rstrip(":") == "total" and is_sum:  # Otherwise it is the fuel company.
+            return "totals"
+        is_sales = cells[at] == "turnover" and at == table.roles.get("category")
+        if not is_sales and (reason := _label(cells[at])):
+            return reason
+    return None
+
+
+def _undated_reason(table: Table, cells: Sequence[str], row: int) -> str | None:
+    date = cells[table.roles["date"]]
+    money = "".join(cells[table.roles[role]] for role in MONEY if role in table.roles)
+    if not "".join(cells).strip("-=*_`\x1a"):
+        return "blank"
+    if _is_header(table, cells):
+        return "repeated header"
+    if reason := next(filter(None, map(_label, cells)), None):
+        return reason
+    has_words = bool(re.search(r"[^\W\d]{3}", date))
+    if any(map(UNDATED_TOTAL.match, cells)) and (has_words or not date):
+        return "totals"
+    has_no_money = not re.sub(rf"[\W_]|{CODES.replace(' ', '|')}", "", money.upper())
+    is_unknown_header = row == 1 and not re.search(r"\d", date + money)
+    return (
+        "text without date or amount"
+        if is_unknown_header or (has_no_money and (has_words or not date))
+        else None
+    )
+
+
+def _is_header(table: Table, cells: Sequence[str]) -> bool:
+    named = [(words(cells[at]), words(table.layout.names[at])) for at in table.roles.values()]
+    return any(cell for cell, _ in named) and all(cell in (name, "") for cell, name in named)

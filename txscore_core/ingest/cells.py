@@ -1,0 +1,43 @@
+"""What the parsers of dates, numbers and codes have in common."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+# How exports spell "no value", in columns that may have none.
+MISSING = ["", "-", "--", "\u2013", "\u2014", "n/a", "na", "#n/a", "null", "none", "\\n"]
+
+# A value that can be read two ways has a `first` and a `second` reading: day first and month first,
+# or decimal point and decimal comma. Where only one is valid, that is evidence for its whole file.
+FIRST, SECOND, OPEN = "first", "second", "open"
+ANSWER = pl.Enum([FIRST, SECOND, OPEN])
+
+
+def evidence(first: pl.Expr, second: pl.Expr) -> dict[str, pl.Expr]:
+    """The `value`, its `other` reading where that differs, and the `answer` that it supports."""
+    differ = first != second
+    answer = (
+        pl.when(differ)
+        .then(pl.lit(OPEN, ANSWER))
+        .when(first.is_not_null() & second.is_null())
+        .then(pl.lit(FIRST, ANSWER))
+        .when(first.is_null() & second.is_not_null())
+        .then(pl.lit(SECOND, ANSWER))
+    )
+    return {"value": first.fill_null(second), "other": pl.when(differ).then(second), "answer": answer}
+
+
+def by_distinct(cells: pl.Series, parse: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
+    """Parses each distinct text once. Rows of empty cells are null."""
+    distinct = cells.unique().drop_nulls()
+    return parse(distinct)[cells.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32)]
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.String, strict=False)
+
+
+def tidy(text: pl.Expr) -> pl.Expr:
+    """Text without padding, invisible characters or typographic variants."""
+    visible = text.str.normalize("NFKC").str.replace_all(r"[\p{Cf}\x00]", "")
+    return visible.str.replace_all(r"\s+", " ").str.strip_chars()

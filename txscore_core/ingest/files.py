@@ -1,0 +1,93 @@
+"""Finds the input files, and the client that a file's name stands for."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from txscore_core.errors import InputError
+
+Paths = str | Path | Sequence[str | Path]
+
+# Archives are taken in so that they are refused: passing over one would lose a client's rows.
+SUFFIXES = (
+    *(".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".parquet", ".pq"),
+    *(".xls", ".xlsx", ".xlsm", ".xlsb", ".ods", ".zip", ".gz"),
+)
+HIDDEN = (".", "~$", "__MACOSX")
+NOTES = ("readme", "license", "licence")
+NAME = re.compile(
+    r"(?:(?:trans?actions?|statements?|export|client|customer)(?:[ _-]+|(?=\d)|$))?"
+    r"(?P<id>.*?)(?: ?\(\d+\)| - copy| copy)*",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Paths are text, since a `Path` costs as much as reading a small file."""
+
+    files: list[str]
+    passed_over: list[str]
+
+
+def find_files(paths: Paths, exclude: Sequence[str | Path] = ()) -> Listing:
+    """Files named outright, and those of a known kind in and below the folders, each once."""
+    given = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
+    excluded = {str(Path(path).resolve()) for path in exclude}
+    files, others = set(), set()
+    for path in given:
+        if path.is_dir():
+            for entry in _walk(str(path.resolve()), excluded, set()):
+                name = entry.name.lower()
+                wanted = name.endswith(SUFFIXES) and not name.startswith(NOTES)
+                (files if wanted else others).add(entry.path)
+        elif not path.is_file():
+            raise InputError(f"{path}: there is no such file or folder.")
+        elif str(path.resolve()) not in excluded and not path.name.startswith("~$"):
+            files.add(str(path.parent.resolve() / path.name))
+    if not files:
+        raise InputError(
+            f"{', '.join(map(str, given))}: found no transaction files. "
+            "Give CSV, Excel or Parquet files, or a folder that holds some."
+        )
+    return Listing(sorted(files), sorted(others - files))
+
+
+def _walk(folder: str, excluded: set[str], visited: set[str]) -> Iterator[os.DirEntry[str]]:
+    visited.add(folder)
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            target = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
+            if entry.name.startswith(HIDDEN) or target in excluded or target in visited:
+                continue
+            if entry.is_dir():
+                yield from _walk(target, excluded, visited)
+            elif entry.is_file() or entry.is_symlink():
+                yield entry
+
+
+def client_in_name(path: str, pattern: str | None) -> str | None:
+    """`transactions_123.xls`, `123 (1).csv` and `123/statement.csv` all stand for client 123."""
+    path = unicodedata.normalize("NFC", printable(path)).replace(os.sep, "/")
+    if pattern:
+        found = re.search(pattern, path)
+        return found[1] or None if found else None
+    folder, _, name = path.rpartition("/")
+    for candidate in (name.rpartition(".")[0] or name, folder.rpartition("/")[2]):
+        if (found := NAME.fullmatch(candidate)) and (client := found["id"].strip()):
+            return client
+    return None
+
+
+def printable(path: str) -> str:
+    """The path with any bytes that are not UTF-8 spelled out, so that frames and JSON take it."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def read_up_to(path: str, limit: int) -> bytes | None:
+    """The file's content, or None when it is larger than `limit`."""
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (see Listing)
+        return None if os.fstat(file.fileno()).st_size > limit else file.readall()

@@ -1,0 +1,203 @@
+"""Finds a table's header, and which column plays which role."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+
+from pydantic import BaseModel, ConfigDict
+
+from txscore_core.errors import InputError
+from txscore_core.settings.input import Column, InputSettings
+
+HEADER_SEARCH_ROWS = 60
+MAX_COLUMNS = 5_000
+
+# Usual names by role, best first. Case, spacing, punctuation and a unit in brackets do not count.
+CLIENT = (
+    "client id, case id, customer id, client, customer, client number, client no, customer number, "
+    "customer no, cust id, applicant id, applicant, borrower id, borrower, user id, case, account id"
+)
+TRANSACTION_NAMES = {
+    "client_id": CLIENT,
+    "date": "transaction date, date, trans date, txn date, tx date, date of transaction, booking date, "
+    "book date, booked, posting date, posted date, post date, date posted, date processed, "
+    "completed date, operation date, entry date, payment date, transaction date time, date time, "
+    "transaction time, timestamp, value date",
+    "amount": "amount, sum, transaction amount, txn amount, tx amount, amt, billing amount, value",
+    "debit": "debit, debits, debit amount, withdrawal, withdrawals, withdrawal amount, withdrawal amt, "
+    "money out, paid out, amount out, outflow, out, dr",
+    "credit": "credit, credits, credit amount, deposit, deposits, deposit amount, deposit amt, "
+    "money in, paid in, amount in, inflow, in, cr",
+    "flag": "debit credit, credit debit, debit or credit, credit or debit, dc, cd, dk, dr cr, cr dr, "
+    "debit credit flag, credit debit flag, dc flag, dr cr flag, debit credit indicator, "
+    "credit debit indicator, dc indicator, dr cr indicator, in out",
+    "type": "direction, transaction type, txn type, type, indicator, flag, sign",
+    "category": "category, transaction category, category name, spending category, merchant category, "
+    "class, subcategory",
+    "mcc": "mcc, mcc code, merchant category code",
+    "balance": "balance, running balance, running bal, account balance, balance after, "
+    "balance after transaction, closing balance",
+    "currency": "currency, currency code, ccy",
+    "status": "status, transaction status, state",
+}
+LABEL_NAMES = "default, defaulted, is default, default flag, defaulter, target, label, bad"
+DECISION_NAMES = "as of, as of date, application date, decision date, loan date, applied, applied on"
+TARGET_NAMES = {
+    "client_id": f"{CLIENT}, id",
+    "as_of": f"{DECISION_NAMES}, date of application, origination date, score date, date",
+    "default": LABEL_NAMES,
+}
+
+
+@lru_cache(maxsize=1 << 16)
+def words(name: str) -> str:
+    """A name without its case, spacing and punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _bare(name: str) -> str:
+    return words(re.sub(r"\(.*?\)|\[.*?\]|[ _,]+(in )?(eur|usd|gbp|chf)$", "", name, flags=re.IGNORECASE))
+
+
+@lru_cache
+def _usual(names: str) -> tuple[str, ...]:
+    return tuple(map(words, names.split(",")))
+
+
+class Layout(BaseModel):
+    """A header, and the position of each role in it. A file with no header has empty names."""
+
+    model_config = ConfigDict(frozen=True)
+
+    names: tuple[str, ...]
+    roles: tuple[tuple[str, int], ...]
+    separator: str = ""
+
+    @cached_property
+    def columns_key(self) -> str:
+        """The same for files with the same columns, in any order or format."""
+        return " ".join(sorted(filter(None, map(words, self.names)))) or "no header"
+
+    @cached_property
+    def key(self) -> str:
+        """The separator counts, as `;` and `,` files with one header seldom share a decimal mark."""
+        return f"{self.columns_key} {self.separator}".rstrip(" ")
+
+    def title(self, position: int) -> str:
+        return self.names[position] or f"column {position + 1}"
+
+
+class NotAStatementError(InputError):
+    """A targets, applications or scores file that lies among the statements."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The kind of table to look for: its roles, and which sets of them make a header."""
+
+    usual: Mapping[str, str]
+    chosen: Mapping[str, Column]
+    lacks: Callable[[Collection[str]], list[str]]
+    section: str
+    sheet: str | None
+    known: dict[tuple[str, ...], Layout | None] = field(default_factory=dict)
+
+    def header(self, cells: Sequence[str], separator: str = "") -> Layout | None:
+        """The layout that these cells announce, or None when they are no header."""
+        key = (separator, *cells)
+        if key not in self.known:
+            names = tuple(cell.strip() for cell in cells)
+            roles = self._roles(names)
+            named = any(not isinstance(self.chosen.get(role), int) for role in roles)
+            self.known[key] = (
+                self._layout(names, roles, separator) if named and self._is_whole(roles) else None
+            )
+        return self.known[key]
+
+    def headerless(self, rows: Iterable[Sequence[str]], separator: str = "") -> Layout:
+        """The layout from positions alone. Without them, explains why no row is a header."""
+        rows = list(rows)
+        names = ("",) * max(map(len, rows), default=0)
+        if not self.lacks(roles := self._roles(names)):
+            return self._layout(names, roles, separator)
+        if not any(cell.strip() for row in rows for cell in row):
+            raise InputError("the file is empty. Export it again.")
+        best = max(rows, key=lambda row: (len(self._roles(row)), sum(map(bool, row))))
+        found = set(map(_bare, best))
+        is_about_loans = found & set(_usual(f"{LABEL_NAMES}, {DECISION_NAMES}"))
+        if self.section == "columns" and is_about_loans and found & set(_usual(TARGET_NAMES["client_id"])):
+            raise NotAStatementError("it lists applications, not transactions.")
+        missing = self.lacks(self._roles(best))
+        example = ", ".join(f'{role} = "..."' for role in missing)
+        shown = ", ".join(repr(cell[:30]) for cell in best[:12])
+        raise InputError(
+            f"found no {' and no '.join(missing)} column among {shown}. Under [input.{self.section}] "
+            f"in the settings give {example}: a name, or a position from 1 if there is no header."
+        )
+
+    def _is_whole(self, roles: Mapping[str, list[int]]) -> bool:
+        """Positions match any row, so the names must supply something that is needed."""
+        by_position = [role for role in roles if isinstance(self.chosen.get(role), int)]
+        by_name = [role for role in roles if role not in by_position]
+        return not self.lacks(roles) and bool(self.lacks(by_position) or len(by_name) > 1)
+
+    def _roles(self, names: Sequence[str]) -> dict[str, list[int]]:
+        """Every position that each role's best name has. The user's choices come first."""
+        roles: dict[str, list[int]] = {}
+        for role, choice in self.chosen.items():
+            if isinstance(choice, int):
+                roles[role] = [choice - 1] if choice <= len(names) else []
+            elif choice:
+                exact = [at for at, name in enumerate(names) if name.strip() == choice]
+                roles[role] = exact or [at for at, name in enumerate(names) if words(name) == words(choice)]
+        taken = {at for places in roles.values() for at in places}
+        free: dict[str, list[int]] = {}
+        for at, name in enumerate(names):
+            if at not in taken:
+                free.setdefault(_bare(name), []).append(at)
+        for role, usual in self.usual.items():
+            if not roles.get(role) and self.chosen.get(role) != "":
+                roles[role] = next((free[name] for name in _usual(usual) if name in free), [])
+        return {role: places for role, places in roles.items() if places}
+
+    def _layout(self, names: tuple[str, ...], roles: dict[str, list[int]], separator: str) -> Layout:
+        if len(names) > MAX_COLUMNS:
+            raise InputError(f"it has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}.")
+        roles = {role: places for role, places in roles.items() if role not in self._outranked(roles)}
+        for role, places in roles.items():
+            if len(places) > 1 and role not in ("type", "status"):
+                rivals = " and ".join(f"{names[at]!r} (position {at + 1})" for at in places)
+                raise InputError(
+                    f"{rivals} could each be the {role}. Choose one as {role} under [input.{self.section}]."
+                )
+        if "amount" in roles and "flag" not in roles and "type" not in roles and any(names):
+            beside = roles["amount"][0] + 1  # Card statements put CR in a nameless column here.
+            roles |= {"type": [beside]} if names[beside : beside + 1] == ("",) else {}
+        first = tuple((role, roles[role][0]) for role in self.usual if role in roles)
+        return Layout(names=names, roles=first, separator=separator)
+
+    def _outranked(self, roles: Collection[str]) -> set[str]:
+        """Debit and credit columns beat an amount beside them, which may be unsigned."""
+        if "debit" in roles and "credit" in roles and not (self.chosen.get("amount") and "amount" in roles):
+            return {"amount", "flag", "type"}
+        return {"debit", "credit"} | ({"type"} if "flag" in roles else set())
+
+
+def transactions_wanted(settings: InputSettings) -> Wanted:
+    def lacks(roles: Collection[str]) -> list[str]:
+        has_amount = "amount" in roles or ("debit" in roles and "credit" in roles)
+        return [role for role, found in [("date", "date" in roles), ("amount", has_amount)] if not found]
+
+    return Wanted(TRANSACTION_NAMES, dict(settings.columns), lacks, "columns", settings.sheet)
+
+
+def targets_wanted(settings: InputSettings, needed: Sequence[str]) -> Wanted:
+    def lacks(roles: Collection[str]) -> list[str]:
+        return [role for role in needed if role not in roles]
+
+    wanted = Wanted(TARGET_NAMES, dict(settings.targets), lacks, "targets", settings.sheet)
+    if isinstance(name := settings.columns.client_id, str) and name:
+        return replace(wanted, usual={**TARGET_NAMES, "client_id": f"{name}, {TARGET_NAMES['client_id']}"})
+    return wanted

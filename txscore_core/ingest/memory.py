@@ -1,0 +1,35 @@
+"""Reads files straight into a frame, for use from Python."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from txscore_core.ingest.conventions import Conventions
+from txscore_core.ingest.files import Paths, find_files
+from txscore_core.ingest.notes import Findings
+from txscore_core.ingest.rows import ledger_of, readable
+from txscore_core.ingest.settle import settle
+from txscore_core.ingest.summary import problems_error
+from txscore_core.ingest.transactions import parse_files
+from txscore_core.settings.input import InputSettings
+
+
+def read_ledger(
+    paths: Paths,
+    settings: InputSettings = InputSettings(),  # noqa: B008 (frozen)
+    conventions: Conventions | None = None,
+    *,
+    exclude: Sequence[str | Path] = (),
+) -> pl.DataFrame:
+    """The LEDGER of files and folders. Raises one InputError that lists every problem.
+
+    For scoring, pass the `conventions` that were saved with the model.
+    """
+    files = find_files(paths, exclude).files
+    frames, findings = zip(*parse_files(files, settings), strict=True)
+    rows = pl.concat(frames).lazy()
+    settled = settle(files, Findings.joined(findings), rows, settings, conventions)
+    if settled.problems:
+        raise problems_error(settled.problems)
+    return ledger_of(readable(rows, settled.reading), may_overlap=len(files) > 1)

@@ -1,0 +1,98 @@
+"""What parsing finds out about files besides their rows: evidence, rows set aside, and problems."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+
+import polars as pl
+
+from txscore_core.ingest.cells import as_text
+from txscore_core.ingest.summary import Problem
+from txscore_core.ingest.table import NUMBER_CELL, OVERLONG, Table
+
+DAY_ORDER, DECIMAL, CURRENCY = "day_order", "decimal", "currency"
+SET_ASIDE, BAD_VALUE, REFUSED, PASSED_OVER = "set aside", "bad value", "refused", "passed over"
+EXAMPLES_PER_COLUMN = 20
+
+# On a topic, `count` rows of a file give this answer; the last three columns show the first of them.
+NOTES = pl.Schema(
+    {
+        "file": pl.UInt32,
+        "topic": pl.String,
+        "answer": pl.String,
+        "count": pl.UInt32,
+        "row": pl.UInt32,
+        "column": pl.String,
+        "value": pl.String,
+    }
+)
+# A line for each piece of a file that has a header; `layout` is JSON.
+PIECES = pl.Schema({"file": pl.UInt32, "layout": pl.String, "rows": pl.UInt32})
+# How many rows of each kind a piece has, and how many of them are positive.
+SIGN_COUNTS = (
+    *("signed", "signed_positive", "purchases", "purchases_positive", "income", "income_positive"),
+    *("balance_follows", "balance_opposes"),
+)
+SIGNS = pl.Schema(dict.fromkeys(["file", *SIGN_COUNTS], pl.UInt32))
+
+
+@dataclass(frozen=True)
+class Findings:
+    pieces: pl.DataFrame
+    signs: pl.DataFrame
+    notes: pl.DataFrame
+
+    @staticmethod
+    def joined(findings: Sequence["Findings"]) -> "Findings":
+        if len(findings) == 1:
+            return findings[0]
+        frames = ([getattr(one, field.name) for one in findings] for field in fields(Findings))
+        return Findings(*(pl.concat(same, rechunk=True) for same in frames))
+
+    @staticmethod
+    def of_whole_file(file: int, topic: str, message: str) -> "Findings":
+        note = pl.DataFrame([(file, topic, message, 1, None, None, None)], NOTES, orient="row")
+        return Findings(PIECES.to_frame(), SIGNS.to_frame(), note)
+
+
+def note(table: Table, topic: str, answers: pl.Series, position: int) -> list[pl.DataFrame]:
+    """NOTES on the rows that have an answer, with the cell at `position` as the example."""
+    if answers.null_count() == len(answers):
+        return []
+    answered = table.places.lazy().with_columns(answer=answers).with_row_index("at").drop_nulls("answer")
+    example = pl.int_range(pl.len()).over("file").clip(upper_bound=EXAMPLES_PER_COLUMN - 1).alias("example")
+    groups = answered.group_by("file", "answer", *([example] if topic == BAD_VALUE else []))
+    firsts = groups.agg(pl.col("at").min(), count=pl.len()).collect(engine="in-memory")
+    cells = as_text(table.cells.to_series(position).gather(firsts["at"]))
+    notes = firsts.select(
+        "file",
+        topic=pl.lit(topic),
+        answer=pl.col("answer").cast(pl.String),
+        count="count",
+        row=table.places["row"].gather(firsts["at"]),
+        column=pl.lit(table.layout.title(position)),
+        value=pl.lit(cells).fill_null("").str.strip_prefix(NUMBER_CELL).str.head(60),
+    )
+    return [notes]
+
+
+def note_faults(table: Table, faulty: pl.Series, position: int, message: str) -> list[pl.DataFrame]:
+    if not faulty.any():
+        return []
+    return note(table, BAD_VALUE, pl.select(pl.when(faulty).then(pl.lit(message))).to_series(), position)
+
+
+def note_overlong(table: Table, counts: pl.Series) -> list[pl.DataFrame]:
+    if OVERLONG not in table.cells:
+        return []
+    message = (
+        "starts a row with more cells than the header. Put quotes around values that hold the separator."
+    )
+    return note_faults(table, table.cells[OVERLONG] & counts, 0, message)
+
+
+def as_problems(notes: pl.DataFrame, paths: Sequence[str], message: str | None = None) -> Iterable[Problem]:
+    """The notes as problems, each told by `message` or else by its own answer."""
+    for file, _, answer, count, row, column, value in notes.select(NOTES.names()).iter_rows():
+        yield Problem(
+            file=paths[file], row=row, column=column, value=value, message=message or answer, rows=count
+        )

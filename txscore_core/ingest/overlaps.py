@@ -1,0 +1,78 @@
+"""Finds the rows that overlapping exports of one account share, so that they count once."""
+
+import polars as pl
+
+DETAILS = ("category", "mcc", "balance")
+# Banks book a few transactions late, so a later export may differ by one row in this many.
+MATCHES_PER_MISS = 10
+
+
+def spans(rows: pl.LazyFrame) -> pl.DataFrame:
+    """The first and last day and the number of rows of each client in each file."""
+    day = pl.col("date")
+    return rows.group_by("client_id", "file").agg(first=day.min(), last=day.max(), rows=pl.len()).collect()
+
+
+def overlapping_clients(spans: pl.DataFrame) -> pl.Series:
+    """The clients with files whose dates overlap."""
+    several = spans.filter(pl.col("client_id").is_duplicated()).sort("client_id", "first")
+    client = pl.col("client_id")
+    # In order of start, some file overlaps another only if one overlaps the next.
+    return several.filter(client == client.shift(), pl.col("first") <= pl.col("last").shift())[
+        "client_id"
+    ].unique()
+
+
+def copies(rows: pl.DataFrame, clients: pl.Series) -> pl.Series:
+    """The places of those rows of `clients` that another file also has."""
+    same = ["client_id", "date", "amount"]
+    # Of two copies the fuller one stays. The nth equal fare of one file matches the nth of another.
+    gaps = pl.sum_horizontal(
+        pl.col(name).is_null().cast(pl.Int8) * 2**bit for bit, name in enumerate(DETAILS)
+    )
+    rows = (
+        rows.select("file", *same, *DETAILS)
+        .with_row_index("place")
+        .filter(pl.col("client_id").is_in(clients.implode()))
+        .sort(DETAILS)
+        .with_columns(gaps=gaps, nth=pl.int_range(pl.len()).over("file", *same))
+    )
+    twins = rows.filter(pl.len().over(same) > 1)
+    pairs = twins.join(twins, on=[*same, "nth"], suffix="_b").filter(
+        pl.col("file") < pl.col("file_b"),
+        *((pl.col(name) == pl.col(f"{name}_b")).fill_null(True) for name in DETAILS),
+    )
+    pairs = pairs.join(_overlapping_files(rows, pairs), on=["client_id", "file", "file_b"], how="semi")
+    return pairs.select(
+        pl.when(pl.col("gaps") > pl.col("gaps_b")).then("place").otherwise("place_b").unique()
+    ).to_series()
+
+
+def _overlapping_files(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """The pairs of a client's files that have the same rows over the dates that they share."""
+    pair, day = ["client_id", "file", "file_b"], pl.col("date")
+    both_ways = pl.concat(
+        [pairs.select(*pair, "date"), pairs.select("client_id", file="file_b", file_b="file", date="date")]
+    )
+    matched = both_ways.group_by(*pair, "date").agg(matched=pl.len())
+    others = spans(rows.lazy()).select("client_id", "first", "last", file_b="file")
+    first, last = pl.col("first"), pl.col("last")
+    # An export may start or end part-way through a day.
+    cut_short = (day == first) & (day > day.min().over(pair)) | (day == last) & (day < day.max().over(pair))
+    days = (
+        matched.select(pair)
+        .unique()
+        .join(rows.group_by("client_id", "file", "date").agg(rows=pl.len()), on=["client_id", "file"])
+        .join(others, on=["client_id", "file_b"])
+        .with_columns(cut_short=cut_short)
+        .filter(day.is_between(first, last))
+        .join(matched, on=[*pair, "date"], how="left")
+        .with_columns(pl.col("matched").fill_null(0), excused=pl.col("cut_short") & (pl.len().over(pair) > 1))
+    )
+    ends = pl.col("file"), pl.col("file_b")
+    missed = (pl.col("rows") - pl.col("matched")).filter(~pl.col("excused")).sum()
+    return (
+        days.group_by("client_id", file=pl.min_horizontal(ends), file_b=pl.max_horizontal(ends))
+        .agg(overlap=missed * MATCHES_PER_MISS <= pl.col("matched").sum() / 2)
+        .filter("overlap")
+    )

@@ -1,0 +1,64 @@
+"""What every file format is read into."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from txscore_core.errors import InputError
+from txscore_core.ingest.layout import Layout
+
+# A file larger than this is read a piece at a time.
+PIECE_BYTES = 32 << 20
+PIECE_ROWS = 1_000_000
+# Marks a workbook's number cell in a column of text, since its point is a decimal mark for certain.
+NUMBER_CELL = "="
+# A column that is true on rows with more cells than the header, where there are such rows.
+OVERLONG = "overlong"
+
+
+@dataclass(frozen=True)
+class Span:
+    """A run of rows from one file. `first_row` counts from 1, as a spreadsheet does."""
+
+    file: int
+    first_row: int
+    rows: int
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of one layout from one or more files. Columns are named by position, and may be text."""
+
+    layout: Layout
+    cells: pl.DataFrame
+    spans: Sequence[Span]
+
+    @cached_property
+    def roles(self) -> dict[str, int]:
+        return dict(self.layout.roles)
+
+    @cached_property
+    def places(self) -> pl.DataFrame:
+        """The `file` and `row` of each row of cells."""
+        runs = [(span.file, span.first_row, span.first_row + span.rows) for span in self.spans if span.rows]
+        spans = pl.DataFrame(runs, dict.fromkeys(["file", "first", "end"], pl.UInt32), orient="row")
+        rows = pl.int_ranges("first", "end", dtype=pl.UInt32)
+        return spans.lazy().select("file", row=rows).explode("row").collect(engine="in-memory")
+
+    def column(self, role: str) -> pl.Series:
+        return self.cells.to_series(self.roles[role])
+
+    def title(self, role: str) -> str:
+        return self.layout.title(self.roles[role])
+
+
+@dataclass(frozen=True)
+class Refusal:
+    file: int
+    error: InputError
+
+
+def positions(width: int) -> list[str]:
+    return [str(position) for position in range(width)]

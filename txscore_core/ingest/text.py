@@ -1,0 +1,179 @@
+"""Reads delimited text. Files with one header are joined and parsed in one call."""
+
+import csv
+import io
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+import chardet
+import clevercsv
+import polars as pl
+
+from txscore_core.errors import InputError
+from txscore_core.ingest.layout import HEADER_SEARCH_ROWS, Layout, Wanted
+from txscore_core.ingest.table import OVERLONG, PIECE_BYTES, Refusal, Span, Table, positions
+
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
+    *("gb18030", "big5"),
+)
+LINE = re.compile(r'((?:[^"\n]+|"[^"]{0,200}"|")*+)\n')
+MAX_HEADER_CHARACTERS = 1 << 18
+
+
+@dataclass(frozen=True)
+class Body:
+    """The whole lines under a header."""
+
+    file: int
+    first_row: int
+    text: str
+
+
+def read_texts(files: Mapping[int, bytes], wanted: Wanted) -> Iterator[Table | Refusal]:
+    # What is UTF-8 when joined is UTF-8 file by file, so one detection usually serves them all.
+    together = _encoding(b"\n".join([b"", *files.values()]))
+    bodies: dict[Layout, list[Body]] = defaultdict(list)
+    first_lines: dict[str, list[Body]] = {}
+    for file, data in files.items():
+        try:
+            text = _decode(data, together if together in ("ascii", "utf-8") else _encoding(data))
+            line, _, rest = text.partition("\n")
+            if line in first_lines:
+                first_lines[line].append(Body(file, 2, rest))
+                continue
+            layout, body = _split_header(file, text, wanted)
+            bodies[layout].append(body)
+            if body.first_row == 2 and len(body.text) == len(rest):
+                first_lines[line] = bodies[layout]
+        except InputError as error:
+            yield Refusal(file, error)
+    for layout, same in bodies.items():
+        yield from _joined(layout, list(_parse(layout, same)))
+
+
+def read_large_text(file: int, path: Path, wanted: Wanted) -> Iterator[Table | Refusal]:
+    with path.open("rb") as binary:
+        blocks = iter(lambda: binary.read(PIECE_BYTES), b"")
+        # ASCII says nothing about the encoding.
+        encoding = _encoding(next((block for block in blocks if not block.isascii()), b""))
+    with path.open(encoding=encoding) as stream:
+        try:
+            layout, body = _split_header(file, _whole_rows(stream).removeprefix("\ufeff"), wanted)
+            while body.text:
+                (table,) = _parse(layout, [body])
+                yield table
+                if isinstance(table, Refusal):
+                    return
+                body = Body(file, body.first_row + table.cells.height, _whole_rows(stream))
+        except UnicodeError as error:
+            raise InputError(f"it mixes text encodings ({error}). Save it as UTF-8.") from error
+
+
+def _whole_rows(stream: io.TextIOBase) -> str:
+    lines = [stream.read(PIECE_BYTES) + stream.readline()]
+    quotes = lines[0].count('"')
+    while quotes % 2 and len(lines) < 1_000:  # Inside a quoted line break, or past a stray quote.
+        lines.append(stream.readline())
+        quotes += lines[-1].count('"')
+    text = "".join(lines)
+    return text if not text or text.endswith("\n") else text + "\n"
+
+
+def _encoding(data: bytes) -> str | None:
+    return chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
+
+
+def _decode(data: bytes, encoding: str | None) -> str:
+    if encoding is None:
+        raise InputError("it is not text, a workbook or Parquet. Export it as CSV or .xlsx.")
+    text = data.decode(encoding, errors="replace").removeprefix("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.endswith("\n") else text + "\n"
+
+
+def _split_header(file: int, text: str, wanted: Wanted) -> tuple[Layout, Body]:
+    if re.match(r"\s*<(!doctype|html|table|\?xml|head|body|meta|div|style)", text, re.IGNORECASE):
+        raise InputError("it is an HTML or XML page, not a table. Open it in Excel and save it as .xlsx.")
+    top = []
+    for row, line in enumerate(islice(LINE.finditer(text, 0, MAX_HEADER_CHARACTERS), HEADER_SEARCH_ROWS), 1):
+        separator = _separator(line[1])
+        if layout := wanted.header(_cells(line[1], separator), separator):
+            return layout, Body(file, row + 1, text[line.end() :])
+        top.append(line[1])
+    if not top:
+        raise InputError(f"its first line is longer than {MAX_HEADER_CHARACTERS:,} characters.")
+    separator = _separator("\n".join(top))
+    return wanted.headerless([_cells(line, separator) for line in top], separator), Body(file, 1, text)
+
+
+@lru_cache(maxsize=256)
+def _separator(sample: str) -> str:
+    dialect = clevercsv.Detector().detect(sample[:4_000], delimiters=",;\t|")
+    return (dialect.delimiter if dialect else None) or ","
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    line = line.replace("\n", " ")[: csv.field_size_limit()]
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _parse(layout: Layout, bodies: Sequence[Body]) -> Iterator[Table | Refusal]:
+    """Halves the files until the irregular ones stand alone, so that the others stay quick."""
+    spans = [Span(body.file, body.first_row, body.text.count("\n")) for body in bodies]
+    cells = _parse_regular(layout, "".join(body.text for body in bodies))
+    if cells is not None and cells.height == sum(span.rows for span in spans):
+        yield Table(layout, cells, spans)
+    elif len(bodies) > 1:
+        yield from _parse(layout, bodies[: len(bodies) // 2])
+        yield from _parse(layout, bodies[len(bodies) // 2 :])
+    else:
+        (body,) = bodies
+        try:
+            cells = _parse_irregular(layout, body) if cells is None else cells
+            yield Table(layout, cells, [Span(body.file, body.first_row, cells.height)])
+        except InputError as error:
+            yield Refusal(body.file, error)
+
+
+def _parse_regular(layout: Layout, text: str) -> pl.DataFrame | None:
+    if '"' in text and f'{layout.separator} "' in text:  # Polars takes such a quote for text.
+        return None
+    header = layout.separator.join(positions(len(layout.names)))
+    try:
+        return pl.read_csv(f"{header}\n{text}".encode(), separator=layout.separator, infer_schema=False)
+    except pl.exceptions.PolarsError:
+        return None
+
+
+def _parse_irregular(layout: Layout, body: Body) -> pl.DataFrame:
+    """For stray quotes, padded quotes, and rows with more cells than the header."""
+    text = re.sub(rf'" +(?=[{re.escape(layout.separator)}\n])', '"', body.text)
+    reader = csv.reader(io.StringIO(text), delimiter=layout.separator, skipinitialspace=True, strict=True)
+    rows: list[list[str]] = []
+    try:
+        rows.extend(reader)
+    except csv.Error as error:
+        place = f"row {body.first_row + len(rows)}"
+        raise InputError(f"{place} has a quotation mark out of place ({error}). Correct it.") from error
+    width = len(layout.names)
+    # Trailing separators are on every row; an unquoted separator lengthens only its own.
+    usual = max(width, Counter(map(len, rows)).most_common(1)[0][0])
+    overlong = [any(map(str.strip, row[width if len(row) <= usual else 0 :])) for row in rows]
+    columns = [[row[at] or None if at < len(row) else None for row in rows] for at in range(width)]
+    cells = pl.DataFrame(columns, dict.fromkeys(positions(width), pl.String), orient="col")
+    return cells.with_columns(pl.Series(OVERLONG, overlong)) if any(overlong) else cells
+
+
+def _joined(layout: Layout, results: Sequence[Table | Refusal]) -> Iterator[Table | Refusal]:
+    yield from (result for result in results if isinstance(result, Refusal))
+    if tables := [result for result in results if isinstance(result, Table)]:
+        cells = pl.concat([table.cells for table in tables], how="diagonal")
+        yield Table(layout, cells, [span for table in tables for span in table.spans])

@@ -1,0 +1,170 @@
+"""Turns tables of cells into rows and findings. Whatever is still ambiguous keeps both readings."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+import polars as pl
+
+from txscore_core.errors import InputError
+from txscore_core.ingest import notes
+from txscore_core.ingest.asides import MONEY, set_aside
+from txscore_core.ingest.cells import as_text, by_distinct
+from txscore_core.ingest.codes import parse_categories, parse_ids, parse_mccs, plain_word
+from txscore_core.ingest.dates import UNREADABLE_DATE, parse_dates
+from txscore_core.ingest.direction import signed_amounts
+from txscore_core.ingest.files import client_in_name, printable
+from txscore_core.ingest.layout import NotAStatementError, transactions_wanted
+from txscore_core.ingest.notes import Findings, note, note_faults
+from txscore_core.ingest.numbers import CODES, parse_numbers
+from txscore_core.ingest.reader import read_tables
+from txscore_core.ingest.signs import count_signs
+from txscore_core.ingest.table import OVERLONG, Refusal, Table
+from txscore_core.schema import LEDGER
+from txscore_core.settings.input import InputSettings
+
+# A row with an unreadable value stays, with no amount, to tell whose it was.
+ROWS = pl.Schema(
+    {
+        "file": pl.UInt32,
+        **LEDGER,
+        "other_date": pl.Date,
+        "other_amount": pl.Float64,
+        "other_balance": pl.Float64,
+        "currency": pl.String,
+    }
+)
+FAULTS = {
+    "client_id": "is no client id: it is blank, or a spreadsheet has rounded it. Export ids as text.",
+    "date": UNREADABLE_DATE,
+    "mcc": "is not a merchant category code of up to four digits. Correct or clear it.",
+    "balance": "is not a number. Correct or clear it.",
+    **dict.fromkeys(MONEY, "is not an amount. Correct it, or delete the row."),
+    **dict.fromkeys(
+        ["flag", "type"],
+        "means neither debit nor credit. Correct it, or list it in debit_flags or credit_flags under [input].",
+    ),
+}
+
+
+def parse_files(paths: Sequence[str], settings: InputSettings) -> Iterator[tuple[pl.DataFrame, Findings]]:
+    """ROWS and findings, a table at a time. A file's number is its place in `paths`."""
+    for table in read_tables(dict(enumerate(paths)), transactions_wanted(settings)):
+        if isinstance(table, Refusal):
+            topic = notes.PASSED_OVER if isinstance(table.error, NotAStatementError) else notes.REFUSED
+            yield ROWS.to_frame(), Findings.of_whole_file(table.file, topic, str(table.error))
+            continue
+        try:
+            yield _parse_table(table, paths, settings)
+        except InputError as error:
+            raise InputError(f"{printable(paths[table.spans[0].file])}: {error}") from error
+
+
+def _parse_table(
+    table: Table, paths: Sequence[str], settings: InputSettings
+) -> tuple[pl.DataFrame, Findings]:
+    roles = table.roles
+    dates = parse_dates(table.column("date"), settings.date_format)
+    numbers = {role: parse_numbers(table.column(role)) for role in (*MONEY, "balance") if role in roles}
+    amounts = signed_amounts(table, numbers, settings)
+    columns = {"file": table.places["file"], "client_id": _clients(table, paths, settings.id_pattern)}
+    columns |= {"date": dates["value"], "other_date": dates["other"], **amounts.to_dict()}
+    faults = {"client_id": columns["client_id"].is_null(), "date": dates["value"].is_null()}
+    faults |= _money_faults(table, numbers, amounts["amount"])
+    if "balance" in roles:
+        columns |= _balances(numbers["balance"])
+    if "category" in roles:
+        columns["category"] = parse_categories(table.column("category"))
+    if "mcc" in roles:
+        codes = parse_mccs(table.column("mcc"))
+        columns["mcc"], faults["mcc"] = codes["value"], codes["value"].is_null() & ~codes["blank"]
+    currency_role, currencies = _currencies(table, numbers)
+    if currencies is not None:
+        columns["currency"] = currencies
+
+    found = note(table, notes.DAY_ORDER, dates["answer"], roles["date"])
+    for role, parsed in numbers.items():
+        found += note(table, notes.DECIMAL, parsed["answer"], roles[role])
+    reasons = set_aside(table, faults["date"], amounts["amount"])
+    rows, bad_values = _without_bad_values(table, pl.DataFrame(columns), faults, reasons)
+    if reasons is not None:
+        found += note(table, notes.SET_ASIDE, reasons, 0)
+        rows = rows.filter(reasons.is_null())
+    if currencies is not None:
+        used = currencies if reasons is None else currencies.set(reasons.is_not_null(), None)
+        found += note(table, notes.CURRENCY, used, roles[currency_role])
+    rows = rows.with_columns(
+        pl.lit(None, kind).alias(name) for name, kind in ROWS.items() if name not in columns
+    )
+    layout = table.layout.model_dump_json()
+    pieces = pl.DataFrame(
+        [(span.file, layout, span.rows) for span in table.spans], notes.PIECES, orient="row"
+    )
+    findings = Findings(pieces, count_signs(rows), pl.concat([notes.NOTES.to_frame(), *found, *bad_values]))
+    return rows.select(ROWS.names()), findings
+
+
+def _clients(table: Table, paths: Sequence[str], pattern: str | None) -> pl.Series:
+    if "client_id" in table.roles:
+        return parse_ids(table.column("client_id"))
+    names = pl.Series([client_in_name(paths[span.file], pattern) for span in table.spans], dtype=pl.String)
+    by_file = pl.repeat(None, len(paths), dtype=pl.String, eager=True)
+    return by_file.scatter([span.file for span in table.spans], names).gather(table.places["file"])
+
+
+def _money_faults(
+    table: Table, numbers: Mapping[str, pl.DataFrame], amounts: pl.Series
+) -> dict[str, pl.Series]:
+    faults = {role: parsed["value"].is_null() & ~parsed["blank"] for role, parsed in numbers.items()}
+    if "amount" not in numbers:
+        return faults | {"debit": faults["debit"] | (numbers["debit"]["blank"] & numbers["credit"]["blank"])}
+    faults["amount"] = numbers["amount"]["value"].is_null()
+    flag = next((role for role in ("flag", "type") if role in table.roles), "amount")
+    return faults | {flag: amounts.is_null() & (~faults["amount"] if flag != "amount" else True)}
+
+
+def _balances(numbers: pl.DataFrame) -> dict[str, pl.Series]:
+    sign = numbers["mark"].fill_null(1) if "mark" in numbers.columns else 1
+    return {"balance": numbers["value"] * sign, "other_balance": numbers["other"] * sign}
+
+
+def _currencies(table: Table, numbers: Mapping[str, pl.DataFrame]) -> tuple[str, pl.Series | None]:
+    """Each row's currency by its own column, the sign beside its amount or the header; and where to look."""
+    money = [role for role in MONEY if role in numbers]
+    claims: list[pl.Series] = [
+        numbers[role]["currency"] for role in money if "currency" in numbers[role].columns
+    ]
+    if "currency" in table.roles:
+
+        def parse(distinct: pl.Series) -> pl.DataFrame:
+            return pl.Series(
+                [(plain_word(text) or "").upper() or None for text in distinct], dtype=pl.String
+            ).to_frame()
+
+        claims.insert(0, by_distinct(as_text(table.column("currency")), parse).to_series())
+    if unit := re.search(rf"(?<![A-Z])({CODES.replace(' ', '|')})\b|[$£€]", table.title(money[0]).upper()):
+        claims.append(pl.repeat(unit[0], table.cells.height, eager=True))
+    role = "currency" if "currency" in table.roles else money[0]
+    return role, pl.select(pl.coalesce(claims)).to_series() if claims else None
+
+
+def _without_bad_values(
+    table: Table, rows: pl.DataFrame, faults: Mapping[str, pl.Series], reasons: pl.Series | None
+) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
+    """Notes each unreadable value of a transaction, and clears its row's amount."""
+    overlong = table.cells.get_column(OVERLONG, default=None)
+    faults = {role: faulty for role, faulty in faults.items() if faulty.any()}
+    if not faults and overlong is None:
+        return rows, []
+    counts = pl.repeat(True, rows.height, eager=True) if reasons is None else reasons.is_null()
+    found = notes.note_overlong(table, counts)
+    if overlong is not None:
+        overlong = overlong.fill_null(False)
+        counts &= ~overlong
+        if table.roles.get("client_id", 0) > 0:  # The id may have slipped into another column.
+            rows = rows.with_columns(client_id=pl.when(~overlong).then("client_id"))
+    for role, faulty in faults.items():
+        message = FAULTS[role] if role in table.roles else "is in a file whose path does not fit id_pattern."
+        found += note_faults(table, faulty & counts, table.roles.get(role, 0), message)
+    return rows.with_columns(
+        amount=pl.when(~pl.any_horizontal(~counts, *faults.values())).then("amount")
+    ), found
