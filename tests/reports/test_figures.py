@@ -13,9 +13,9 @@ def texts_in(chart):
 
 
 def test_users_text_stays_text():
-    names = ["$x$", r"$\oops{$", "<b>&amp;", "bell\x07"]
+    names = ["$x$", r"$\oops{$", "<b>&amp;", "bell\x07", "給与"]
     chart = figures.draw(lambda axes: axes.barh([figures.label(name) for name in names], 1), "")
-    assert {"$x$", r"$\oops{$", "<b>&amp;", "bell "} <= set(texts_in(chart))
+    assert {"$x$", r"$\oops{$", "<b>&amp;", "bell ", "給与"} <= set(texts_in(chart))
 
 
 def test_long_labels_are_cut():
@@ -29,7 +29,7 @@ def test_log_scales_have_plain_labels():
 
 def test_threads_draw_the_same_charts_and_leave_the_global_style_alone():
     def chart(number):
-        return figures.draw(lambda axes: axes.plot([0, number % 2]), "", raster=number % 2 == 1)
+        return figures.draw(lambda axes: axes.plot([0, number % 2]), "", raster=number % 2 == 1).uri
 
     expected = [chart(0), chart(1)] * 2
     with matplotlib.rc_context({"lines.linestyle": ":"}), ThreadPoolExecutor(4) as pool:

@@ -32,12 +32,12 @@ def calibration_slope(labels: Array, pd: Array) -> float | None:
     return None
 
 
-def jeffreys_p(defaults: int, count: int, pd: float) -> float:
+def jeffreys_p(defaults: float, count: float, pd: float) -> float:
     """The p-value of the Jeffreys test. A small one says that `pd` understates the default rate."""
     return float(betainc(defaults + 0.5, count - defaults + 0.5, pd))
 
 
-def jeffreys_interval(defaults: int, count: int) -> Interval:
+def jeffreys_interval(defaults: float, count: float) -> Interval:
     """The observed rate with its 95% interval."""
     rate = defaults / count
     low, high = betaincinv(defaults + 0.5, count - defaults + 0.5, [0.025, 0.975])

@@ -41,5 +41,6 @@ class ModelFacts(Record):
 class Population(Record):
     as_of_inferred: bool
     statuses: dict[str, int]  # Every labelled application, by its score's status.
-    transactions_used: int
+    transactions_used: int  # Summed over applications, like the next, so a repeat client's count again.
+    later_transactions: int = 0  # Dated on or after `as_of`.
     clients_without_application: int

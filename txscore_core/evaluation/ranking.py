@@ -57,9 +57,7 @@ class Ranking:
     def mean(cls, rankings: Sequence[Self]) -> Self:
         """The mean AUC of several models that were tested on the same rows."""
         auc = float(np.mean([each.auc for each in rankings]))
-        return replace(
-            rankings[0], auc=auc, influence=sum(each.influence for each in rankings) / len(rankings)
-        )
+        return replace(rankings[0], auc=auc, influence=np.mean([each.influence for each in rankings], axis=0))
 
     def variance(self, at: float) -> float:
         """The AUC's variance, were its true value `at`: Newcombe's formula, scaled to what was measured."""

@@ -1,6 +1,10 @@
 """Small results that several records share. Imports nothing heavy, so a cached run can read them."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict
+
+Tone = Literal["good", "warn", "bad", "plain"]
 
 
 class Record(BaseModel):
@@ -19,6 +23,24 @@ class Interval(Record):
 
     def __format__(self, spec: str) -> str:
         return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+class Outcomes(Record):
+    """What was predicted for a set of applications, and what happened."""
+
+    name: str
+    applications: int
+    defaults: int
+    mean_pd: float
+    default_rate: Interval
+    p_value: float  # Of the Jeffreys test: small when the PDs are too low.
+
+
+class Segment(Outcomes):
+    """Outcomes, and how well the PDs rank within the set. None where it lacks one class."""
+
+    auc: Interval | None
+    calibration_slope: float | None
 
 
 class ThresholdMetrics(Record):

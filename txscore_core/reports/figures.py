@@ -4,8 +4,10 @@ import base64
 import io
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib.style
 from cycler import cycler
@@ -49,11 +51,30 @@ warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font", module=__na
 
 @dataclass(frozen=True)
 class Chart:
+    figure: Figure
     caption: str
-    uri: str
+    raster: bool
+
+    @property
+    def uri(self) -> str:
+        return (
+            self._png(dpi=160)
+            if self.raster
+            else self._encode("svg+xml", format="svg", metadata={"Date": None})
+        )
 
     def markdown(self) -> str:
-        return f"![{markdown_text(self.caption)}]({self.uri})"
+        """As PNG, since Markdown viewers often refuse SVG."""
+        return f"![{markdown_text(self.caption)}]({self._png(dpi=100)})"
+
+    def _png(self, dpi: int) -> str:
+        return self._encode("png", format="png", dpi=dpi)
+
+    def _encode(self, media_type: str, **options: Any) -> str:
+        image = io.BytesIO()
+        with _house_style():
+            self.figure.savefig(image, **options)
+        return f"data:image/{media_type};base64,{base64.b64encode(image.getvalue()).decode()}"
 
 
 def draw(
@@ -65,25 +86,25 @@ def draw(
     raster: bool = False,
 ) -> Chart:
     """Call `paint` with each of the grid's axes. `size` is in inches; `raster` suits thousands of points."""
-    image = io.BytesIO()
-    with _DRAWING, matplotlib.style.context(["default", _STYLE]):
+    with _house_style():
         figure = Figure(figsize=size, layout="constrained")
         paint(*figure.subplots(*grid, squeeze=False).flat)
         for axes in figure.axes:
             _label_log_scale_plainly(axes.xaxis)
             _label_log_scale_plainly(axes.yaxis)
-        if raster:
-            figure.savefig(image, format="png", dpi=160)
-        else:
-            figure.savefig(image, format="svg", metadata={"Date": None})
-    kind = "png" if raster else "svg+xml"
-    return Chart(caption, f"data:image/{kind};base64,{base64.b64encode(image.getvalue()).decode()}")
+    return Chart(figure, caption, raster)
 
 
 def label(text: str, width: int = 32) -> str:
     """Users' text, fit for a chart: short, and without the control characters that SVG forbids."""
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
     return printable if len(printable) <= width else printable[: width - 1] + "\N{HORIZONTAL ELLIPSIS}"
+
+
+@contextmanager
+def _house_style() -> Iterator[None]:
+    with _DRAWING, matplotlib.style.context(["default", _STYLE]):
+        yield
 
 
 def _label_log_scale_plainly(axis: Axis) -> None:

@@ -3,9 +3,8 @@
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
-Tone = Literal["good", "warn", "bad", "plain"]
+from txscore_core.evaluation.records import Tone
 
 # Character references, since Markdown dialects differ in what a backslash escapes.
 _MARKDOWN_ESCAPES = {ord(mark): f"&#{ord(mark)};" for mark in string.punctuation if mark not in "%'(),-.;"}
@@ -24,6 +23,7 @@ class Bar:
 
 
 Cell = str | Badge | Bar
+Rows = list[list[Cell]]
 
 
 @dataclass(frozen=True)

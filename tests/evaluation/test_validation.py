@@ -1,0 +1,142 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+from sklearn.metrics import brier_score_loss, roc_auc_score
+
+from tests.evaluation.helpers import held_out_of, population, validation_of
+from txscore_core.evaluation.drift import Batch
+from txscore_core.evaluation.facts import Population
+from txscore_core.evaluation.validation_record import Validation
+
+BATCH = population(3000, np.random.default_rng(0))
+HELD_OUT = held_out_of(BATCH)
+
+
+@pytest.fixture(scope="module")
+def validation():
+    return validation_of(HELD_OUT, BATCH.inputs)
+
+
+def warnings_of(validation):
+    return "\n".join(line for line in validation.lines() if line.startswith("Warning"))
+
+
+def mean_fold_auc(column):
+    return np.mean([roc_auc_score(fold["default"], fold[column]) for fold in HELD_OUT.partition_by("fold")])
+
+
+def test_metrics_json_has_the_auc_at_its_top_and_reloads(validation):
+    metrics = json.loads(validation.model_dump_json())
+    assert metrics["auc_low"] < metrics["auc"] == pytest.approx(mean_fold_auc("pd"))
+    assert metrics["auc"] < metrics["auc_high"]
+    assert metrics["gini"] == pytest.approx(2 * metrics["auc"] - 1)
+    assert metrics["brier"] == pytest.approx(brier_score_loss(*HELD_OUT["default", "pd"]))
+    assert Validation.model_validate(metrics) == validation
+
+
+def test_a_sound_model_gets_no_warning_but_is_told_its_limits(validation):
+    assert (validation.verdict.tone, warnings_of(validation)) == ("good", "")
+    assert "Only accepted loans were observed" in validation.verdict.caveats[0].text
+
+
+def test_ranking_measures_ignore_each_folds_scale(validation):
+    rescaled = validation_of(HELD_OUT.with_columns(pl.col("pd") / (1 + pl.col("fold"))), BATCH.inputs)
+    for name in ("auc", "ks", "average_precision", "curves"):
+        assert getattr(rescaled, name) == getattr(validation, name)
+
+
+def test_the_roc_curve_encloses_the_auc(validation):
+    curves = validation.curves
+    area = np.trapezoid([0, *curves.recall], [0, *curves.false_alarm_rate])
+    assert area == pytest.approx(validation.auc, abs=0.002)
+
+
+def test_grades_are_tested_against_their_mean_pd(validation):
+    assert [grade.name for grade in validation.grades] == ["A", "B", "C", "D"]
+    for grade in validation.grades:
+        rows = HELD_OUT.filter(grade=grade.name)
+        bad = rows["default"].sum()
+        assert (grade.applications, grade.defaults) == (len(rows), bad)
+        assert grade.p_value == pytest.approx(
+            stats.beta.cdf(rows["pd"].mean(), bad + 0.5, len(rows) - bad + 0.5)
+        )
+
+
+def test_cutoffs_agree_with_counting(validation):
+    assert [each.approval_rate for each in validation.cutoffs] == pytest.approx(np.arange(1, 21) / 20)
+    for each in validation.cutoffs:
+        assert each.bad_rate == pytest.approx(HELD_OUT.filter(pl.col("pd") <= each.pd)["default"].mean())
+        declined = HELD_OUT.filter(pl.col("pd") > each.pd)["default"].sum()
+        assert each.defaults_declined == pytest.approx(declined / validation.defaults)
+
+
+def test_the_filters_audit_pairs_the_variants_and_names_the_outliers(validation):
+    effect, filtered = validation.filter_effect, mean_fold_auc("pd_filtered")
+    assert effect.over_unfiltered.value == pytest.approx(filtered - mean_fold_auc("pd_unfiltered"))
+    assert effect.over_random.value == pytest.approx(filtered - mean_fold_auc("pd_random"))
+    outliers = HELD_OUT.filter(pl.col("default") == 1, pl.col("pd") < 0.22).sort("pd")
+    assert [each.client_id for each in validation.screened.furthest] == outliers["client_id"].to_list()
+    assert validation.screened.mean_pd_removed == pytest.approx(outliers["pd"].mean())
+
+
+def test_shuffled_labels_get_a_verdict_of_chance():
+    shuffled = held_out_of(Batch(BATCH.scores.with_columns(pl.col("default").reverse()), BATCH.inputs))
+    assert "not shown to beat chance" in validation_of(shuffled, BATCH.inputs).verdict.headline
+
+
+def test_a_leak_heads_the_verdict():
+    status = HELD_OUT["default"].replace_strict({0: "repaid", 1: "written off"}).alias("use:status")
+    result = validation_of(HELD_OUT, BATCH.inputs.with_columns(status))
+    assert ([leak.wording for leak in result.leaks], result.verdict.tone) == (["status"], "bad")
+    assert "status" in result.verdict.caveats[0].text
+
+
+@pytest.mark.parametrize(
+    ("pd", "warning"),
+    [(pl.col("pd") / 2, "More defaulted than the PDs allow"), (pl.col("pd") ** 2, "too extreme")],
+)
+def test_poor_calibration_is_a_warning(pd, warning):
+    assert warning in warnings_of(validation_of(HELD_OUT.with_columns(pd), BATCH.inputs))
+
+
+def test_a_model_that_ages_badly_is_a_warning():
+    late = HELD_OUT.tail(800).select("client_id", "as_of", "default", pl.col("pd").reverse() / 2)
+    warnings = warnings_of(validation_of(HELD_OUT, BATCH.inputs, out_of_time=late))
+    assert "ranks the latest applications less well" in warnings
+    assert "Out of time, it predicted" in warnings
+
+
+def test_inferred_dates_and_unscored_applications_are_warnings():
+    counts = Population(
+        as_of_inferred=True,
+        statuses={"ok": 3000, "no_data": 1000},
+        transactions_used=9,
+        clients_without_application=0,
+    )
+    result = validation_of(HELD_OUT, BATCH.inputs, population=counts, out_of_time=None)
+    assert result.as_of_inferred
+    assert "as_of was inferred" in warnings_of(result)
+    assert "1,000 of 4,000" in warnings_of(result)
+
+
+def test_a_group_that_is_approved_less_is_a_warning():
+    group = pl.when(BATCH.inputs["strain"] > 0.5).then(pl.lit("strained")).otherwise(pl.lit("others"))
+    result = validation_of(HELD_OUT.with_columns(group.alias("audit:kind")), BATCH.inputs)
+    assert "By kind, the group “strained”" in warnings_of(result)
+
+
+def test_the_record_stays_small_for_a_large_portfolio():
+    batch = population(60_000, np.random.default_rng(1))
+    held_out = held_out_of(batch).with_columns(pl.format("n{}", "client_id").alias("audit:name"))
+    assert len(validation_of(held_out, batch.inputs).model_dump_json()) < 120_000
+
+
+def test_reading_the_records_imports_no_heavy_library():
+    modules = "txscore_core.evaluation.validation_record, txscore_core.evaluation.monitor_record"
+    loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)"])
+    assert not {b"scipy", b"matplotlib", b"sklearn"} & set(loaded.split())

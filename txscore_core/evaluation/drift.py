@@ -1,0 +1,86 @@
+"""A scored population, and the baseline that training freezes for later batches to be compared with."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from txscore_core.evaluation import stability
+from txscore_core.evaluation.facts import ModelFacts
+from txscore_core.evaluation.monitor_record import Baseline, InputBaseline
+from txscore_core.evaluation.outcomes import effective_size
+from txscore_core.evaluation.ranking import Ranking
+from txscore_core.schema import LABEL, USE
+
+# Name -> wording, and each application's part in the share.
+SHARES = {
+    "unscored": ("Applications with no readable history", pl.col("pd").is_null()),
+    "thin": ("Applications with a thin file", pl.col("status") == "thin"),
+    "unknown": (
+        "Transactions in categories that the model does not know",
+        pl.when(pl.col("pd").is_not_null()).then("unknown_share"),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Batch:
+    """`scores` has client_id, status, pd, grade and unknown_share, and `default` once outcomes are known.
+
+    `inputs` has the model's named inputs, numbers or text, for the same rows.
+    """
+
+    scores: pl.DataFrame
+    inputs: pl.DataFrame
+
+    def scored(self) -> pl.DataFrame:
+        return self.scores.filter(pl.col("pd").is_not_null())
+
+    def scored_input(self, name: str) -> pl.Series:
+        return self.inputs[name].filter(self.scores["pd"].is_not_null())
+
+    def shares(self) -> dict[str, float]:
+        parts = self.scores.select(**{name: part.cast(pl.Float64) for name, (_, part) in SHARES.items()})
+        return {
+            part.name: float(np.sum(part.drop_nulls().to_numpy())) / max(part.count(), 1) for part in parts
+        }
+
+
+def freeze_baseline(training: Batch, held_out: pl.DataFrame, model: ModelFacts) -> Baseline:
+    """`training` is scored by the final model; `held_out` has the cross-validated PDs, grades and folds.
+
+    A model scores its own training rows more confidently than new clients, so held-out PDs are the
+    reference. They come from the folds' models, though, and the gap between the two is allowed for.
+    """
+    size = effective_size(held_out)
+    score = stability.freeze(held_out["pd"])
+    in_sample = stability.shares_in(score, training.scored()["pd"])
+    labels, pd, folds = (held_out[name].to_numpy() for name in (LABEL, "pd", "fold"))
+    ranking = Ranking.of(labels, pd, folds=folds, clients=held_out["client_id"])
+    wording = {driver.name: driver.wording for driver in model.drivers}
+    importance = {driver.name: driver.importance for driver in model.drivers}
+    total = sum(importance.values()) or 1
+    return Baseline(
+        model_id=model.model_id,
+        applications=len(held_out),
+        effective_size=size,
+        mean_pd=pd.mean(),
+        score=score,
+        score_allowance=stability.psi(np.array(score.shares), in_sample, noise=1 / size),
+        shares=training.shares(),
+        inputs=[
+            InputBaseline(
+                name=name,
+                wording=wording.get(name, name.removeprefix(USE)),
+                importance=importance.get(name, 0) / total,
+                distribution=stability.freeze(training.scored_input(name)),
+            )
+            for name in training.inputs.columns
+        ],
+        auc=ranking.interval(),
+        auc_variance=ranking.variance(ranking.auc),
+        grades=model.grades,
+        grade_shares={
+            grade.name: (held_out["grade"] == grade.name).sum() / len(held_out) for grade in model.grades
+        },
+    )

@@ -1,0 +1,53 @@
+"""Whom the defaulter filter removes, and whether removing them helps."""
+
+import numpy as np
+import polars as pl
+
+from txscore_core.evaluation.ranking import Ranking
+from txscore_core.evaluation.validation_record import FilterEffect, RemovedDefaulter, Screened
+from txscore_core.schema import LABEL
+
+VARIANTS = ("pd_unfiltered", "pd_filtered", "pd_random")
+MOST_LISTED = 500
+DISTANCE_POINTS = 101
+
+
+def filter_effect(held_out: pl.DataFrame) -> FilterEffect | None:
+    """Paired AUCs on the same untouched test rows. None unless the filter ran in every fold."""
+    if any(held_out[name].has_nulls() for name in VARIANTS):
+        return None
+    labels, folds = held_out[LABEL].to_numpy(), held_out["fold"].to_numpy()
+    unfiltered, filtered, random = (
+        Ranking.of(labels, held_out[name].to_numpy(), folds=folds, clients=held_out["client_id"])
+        for name in VARIANTS
+    )
+    return FilterEffect(
+        auc_unfiltered=unfiltered.interval(),
+        auc_filtered=filtered.interval(),
+        auc_random=random.interval(),
+        over_unfiltered=filtered.gain_over(unfiltered),
+        over_random=filtered.gain_over(random),
+    )
+
+
+def describe_screening(screened: pl.DataFrame, held_out: pl.DataFrame) -> Screened:
+    defaulters = (
+        screened.select("application", "distance", "removed")
+        .join(held_out.select("application", "client_id", "as_of", "pd"), on="application")
+        .sort("distance", "application", descending=[True, False])
+    )
+    kept, removed = defaulters.filter(~pl.col("removed")), defaulters.filter("removed")
+    levels = np.linspace(0, 1, min(DISTANCE_POINTS, len(defaulters)))
+    furthest = removed.head(MOST_LISTED).select(*RemovedDefaulter.model_fields)
+    return Screened(
+        defaulters=len(defaulters),
+        removed=len(removed),
+        mean_pd_kept=_mean_pd(kept),
+        mean_pd_removed=_mean_pd(removed),
+        distances=np.quantile(defaulters["distance"].to_numpy(), levels).tolist(),
+        furthest=[RemovedDefaulter(**row) for row in furthest.iter_rows(named=True)],
+    )
+
+
+def _mean_pd(rows: pl.DataFrame) -> float | None:
+    return float(rows["pd"].to_numpy().mean()) if len(rows) else None

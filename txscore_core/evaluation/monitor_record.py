@@ -1,0 +1,122 @@
+"""The content of `baseline.json`, frozen in training, and of `monitor.json`."""
+
+from txscore_core.evaluation.facts import Grade
+from txscore_core.evaluation.records import Interval, Outcomes, Record, Segment
+from txscore_core.settings import MonitorSettings
+
+
+class Distribution(Record):
+    """Frozen bins and the training population's share in each.
+
+    Numbers have a bin up to and including each of the `edges`, and one above. Text has a bin for each of
+    the `levels`, and one for other values. The last bin of both holds missing values.
+    """
+
+    edges: tuple[float, ...] = ()
+    levels: tuple[str, ...] | None = None
+    shares: tuple[float, ...] = ()
+
+
+class InputBaseline(Record):
+    name: str
+    wording: str
+    importance: float  # Its share of all inputs' importance.
+    distribution: Distribution
+
+
+class Baseline(Record):
+    model_id: str
+    applications: int  # Those with a PD.
+    effective_size: float  # What they are worth as independent applications.
+    mean_pd: float
+    score: Distribution  # Of held-out PDs.
+    score_allowance: float  # The PSI between those and the final model's PDs for the same rows.
+    shares: dict[str, float]
+    inputs: list[InputBaseline]
+    auc: Interval
+    auc_variance: float
+    grades: list[Grade]
+    grade_shares: dict[str, float]
+
+
+class Stability(Record):
+    """How far the score, or one input, has moved."""
+
+    name: str
+    wording: str
+    importance: float
+    psi: float
+    limit: float
+    alert: bool
+    bins: list[str]
+    training: list[float]
+    batch: list[float]
+
+    def largest_shift(self) -> str:
+        name, before, now = max(
+            zip(self.bins, self.training, self.batch, strict=True), key=lambda bin_: abs(bin_[2] - bin_[1])
+        )
+        return f"{name}: from {before:.0%} to {now:.0%} of applications"
+
+
+class ShareCheck(Record):
+    name: str
+    wording: str
+    training: float
+    batch: float
+    limit: float
+    alert: bool
+
+
+class RateCheck(Outcomes):
+    limit: float  # The highest default rate that fits the PDs.
+    alert: bool
+
+
+class Backtest(Record):
+    result: Segment
+    original_auc: Interval
+    auc_limit: float | None  # The lowest AUC that fits the original. None with too few of one class.
+    auc_alert: bool
+    overall: RateCheck
+    grades: list[RateCheck]
+
+
+class Monitoring(Record):
+    alert: bool
+    alerts: list[str]
+    model_id: str
+    applications: int
+    scored: int
+    training_applications: int
+    mean_pd: float | None
+    training_mean_pd: float
+    shares: list[ShareCheck]
+    score: Stability | None  # None, and no inputs, when no application has a PD.
+    backtest: Backtest | None
+    inputs: list[Stability]  # Furthest past its limit first.
+    settings: MonitorSettings
+
+    @property
+    def headline(self) -> str:
+        if self.alert:
+            return "Alert: this batch differs from what the model was built on"
+        return "No alert: no change beyond the limits was found"
+
+    def lines(self) -> list[str]:
+        """A short summary for the terminal."""
+        lines = [f"{self.headline}.", *(f"- {alert}" for alert in self.alerts)]
+        lines.append(f"Applications: {self.applications:,}, of which {self.scored:,} have a PD")
+        if self.score:
+            lines.append(
+                f"Mean PD {self.mean_pd:.1%} (training {self.training_mean_pd:.1%}); "
+                f"score PSI {self.score.psi:.3f} (limit {self.score.limit:.3f})"
+            )
+        if self.backtest:
+            result = self.backtest.result
+            ranking = f"; AUC {result.auc:.3f}" if result.auc else ""
+            lines.append(
+                f"Back-test: {result.default_rate.value:.1%} defaulted{ranking} "
+                f"(AUC in training {self.backtest.original_auc.value:.3f})"
+            )
+        return lines

@@ -1,0 +1,163 @@
+"""The content of `metrics.json`. Every figure is measured on rows that its model never saw."""
+
+from datetime import date
+
+from txscore_core.evaluation.facts import ModelFacts, Population
+from txscore_core.evaluation.records import Interval, Outcomes, Record, Segment, Tone
+from txscore_core.ingest.summary import IngestSummary
+from txscore_core.settings import Settings
+
+
+class Provenance(Record):
+    ingest: IngestSummary
+    digests: dict[str, str]
+    settings: Settings
+    versions: dict[str, str]
+
+
+class Curves(Record):
+    """Points of the ROC and precision-recall curves, from the highest PD down."""
+
+    false_alarm_rate: list[float]
+    recall: list[float]
+    precision: list[float]
+
+
+class Cutoff(Record):
+    """What approving every application up to a PD would have done."""
+
+    pd: float
+    approval_rate: float
+    bad_rate: float  # Among the approved.
+    defaults_declined: float  # As a share of all defaults.
+
+
+class OutOfTime(Record):
+    first_as_of: date
+    last_as_of: date
+    result: Segment
+
+
+class SingleInput(Record):
+    name: str
+    wording: str
+    auc: float  # What it reaches alone.
+    alarm: bool
+
+
+class RemovedDefaulter(Record):
+    client_id: str
+    as_of: date | None
+    distance: float
+    pd: float
+
+
+class FilterEffect(Record):
+    auc_unfiltered: Interval
+    auc_filtered: Interval
+    auc_random: Interval  # With as many defaulters removed at random.
+    over_unfiltered: Interval
+    over_random: Interval
+
+
+class Screened(Record):
+    """What the filter makes of all defaulters, whether or not the final model uses it."""
+
+    defaulters: int
+    removed: int
+    mean_pd_kept: float | None
+    mean_pd_removed: float | None
+    distances: list[float]  # At evenly spaced quantiles.
+    furthest: list[RemovedDefaulter]
+
+
+class AuditGroup(Segment):
+    approval_rate: Interval
+    approval_ratio: float | None  # To the most approved group's. None for a group too small to compare.
+    repaid_approval_rate: float | None  # Among those who went on to repay.
+
+
+class Audit(Record):
+    column: str
+    cutoff: Cutoff
+    groups: list[AuditGroup]
+
+
+class Caveat(Record):
+    text: str
+    tone: Tone
+
+
+class Verdict(Record):
+    headline: str
+    tone: Tone
+    summary: str
+    caveats: list[Caveat]  # Gravest first.
+
+
+class Evidence(Record):
+    """Everything that the verdict rests on."""
+
+    auc: float
+    auc_low: float
+    auc_high: float
+    gini: float
+    gini_low: float
+    gini_high: float
+    ks: float
+    average_precision: float
+    brier: float
+    brier_without_model: float  # Giving everyone the default rate.
+    calibration_slope: float | None
+    applications: int
+    clients: int
+    defaults: int
+    default_rate: float
+    mean_pd: float
+    as_of_inferred: bool
+    first_as_of: date | None
+    last_as_of: date | None
+    device: str
+    folds: list[Segment]
+    out_of_time: OutOfTime | None
+    grades: list[Outcomes]
+    calibration: list[Outcomes]
+    cutoffs: list[Cutoff]
+    strongest_inputs: list[SingleInput]
+    family_shares: dict[str, float]  # Of the drivers' importance, largest first.
+    filter_effect: FilterEffect | None
+    screened: Screened | None
+    audits: list[Audit]
+    population: Population
+    model: ModelFacts
+    provenance: Provenance
+    curves: Curves
+
+    @property
+    def auc_interval(self) -> Interval:
+        return Interval(value=self.auc, low=self.auc_low, high=self.auc_high)
+
+    @property
+    def leaks(self) -> list[SingleInput]:
+        return [single for single in self.strongest_inputs if single.alarm]
+
+
+class Validation(Evidence):
+    verdict: Verdict
+
+    def lines(self) -> list[str]:
+        """A short summary for the terminal."""
+        lines = [
+            f"{self.verdict.headline}.",
+            f"AUC {self.auc:.3f} (95% interval {self.auc_low:.3f} to {self.auc_high:.3f}), cross-validated "
+            f"on {self.applications:,} applications with {self.defaults:,} defaults",
+        ]
+        if self.out_of_time and self.out_of_time.result.auc:
+            lines.append(f"Out of time: AUC {self.out_of_time.result.auc:.3f}")
+        filter_line = f"Filter: {'used' if self.model.filter.used else 'not used'}"
+        if effect := self.filter_effect:
+            filter_line += (
+                f"; AUC {effect.auc_filtered.value:.3f} with it, {effect.auc_unfiltered.value:.3f} without"
+            )
+        warnings = [f"Warning: {caveat.text}" for caveat in self.verdict.caveats if caveat.tone != "plain"]
+        return [*lines, filter_line, f"Device: {self.device}", *warnings]

@@ -1,0 +1,117 @@
+"""The monitoring report: one offline page, and its headlines as Markdown."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from txscore_core.evaluation.monitor_record import Backtest, Monitoring, Stability
+from txscore_core.reports import figures, page
+from txscore_core.reports.formats import interval, number, p_value, percent
+from txscore_core.reports.outcomes import OUTCOME_HEADER, calibration_chart, outcome_cells
+from txscore_core.reports.tables import Badge, Rows, Table, markdown_text
+
+SHOWN_INPUTS = 15
+
+
+def render_monitoring(result: Monitoring) -> str:
+    tested = result.backtest
+    return page.render(
+        "monitoring.html",
+        m=result,
+        checks=_checks(result),
+        score_chart=result.score and _shift_chart(result.score, "The score"),
+        input_chart=result.inputs and _shift_chart(result.inputs[0], result.inputs[0].wording),
+        first_inputs=_inputs(result.inputs[:SHOWN_INPUTS]),
+        other_inputs=_inputs(result.inputs[SHOWN_INPUTS:]),
+        grades=tested and _grades(tested),
+        grade_chart=tested
+        and calibration_chart(tested.grades, "Each point is a grade, with its 95% interval."),
+    )
+
+
+def monitoring_markdown(result: Monitoring) -> str:
+    blocks = [
+        f"## {result.headline}",
+        "\n".join(f"- {markdown_text(alert)}" for alert in result.alerts),
+        _checks(result).markdown(),
+        _shift_chart(result.score, "The score").markdown() if result.score else "",
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _result(alert: bool) -> Badge:
+    return Badge("Alert", "bad") if alert else Badge("Within limit", "good")
+
+
+def _checks(result: Monitoring) -> Table:
+    rows: Rows = []
+    for name, moved in (
+        ("the score", result.score),
+        ("the most shifted input", next(iter(result.inputs), None)),
+    ):
+        if moved:
+            rows.append([f"PSI of {name}", "", number(moved.psi), number(moved.limit), _result(moved.alert)])
+    rows += [
+        [share.wording, *map(percent, (share.training, share.batch, share.limit)), _result(share.alert)]
+        for share in result.shares
+    ]
+    if tested := result.backtest:
+        rate = tested.overall
+        rates = map(percent, (rate.mean_pd, rate.default_rate.value, rate.limit))
+        rows.append(["Default rate", *rates, _result(rate.alert)])
+        aucs = interval(tested.original_auc), interval(tested.result.auc), number(tested.auc_limit)
+        rows.append(
+            [
+                "AUC",
+                *aucs,
+                Badge("Too few", "plain") if tested.auc_limit is None else _result(tested.auc_alert),
+            ]
+        )
+    return Table(["Check", "Expected", "This batch", "Limit", "Result"], rows)
+
+
+def _inputs(inputs: Sequence[Stability]) -> Table:
+    rows: Rows = [
+        [
+            each.wording,
+            each.largest_shift(),
+            percent(each.importance),
+            number(each.psi),
+            number(each.limit),
+            _result(each.alert),
+        ]
+        for each in inputs
+    ]
+    return Table(
+        ["Input", "Largest shift", "Weight in the score", "PSI", "Limit", "Result"], rows, text_columns=2
+    )
+
+
+def _grades(tested: Backtest) -> Table:
+    rows: Rows = [
+        [each.name, *outcome_cells(each), p_value(each.p_value), percent(each.limit), _result(each.alert)]
+        for each in (*tested.grades, tested.overall)
+    ]
+    return Table(
+        ["Grade", *OUTCOME_HEADER, "Jeffreys p", "Limit", "Result"],
+        rows,
+        "The Jeffreys test takes the PD as exact. The limit, which decides the alert, also allows for "
+        "the error in the PD and for testing several grades.",
+    )
+
+
+def _shift_chart(moved: Stability, title: str) -> figures.Chart:
+    def paint(axes: Axes) -> None:
+        places = np.arange(len(moved.bins))
+        axes.barh(places - 0.2, moved.training, 0.4, color=figures.GREY, alpha=0.6, label="Training")
+        axes.barh(places + 0.2, moved.batch, 0.4, label="This batch", color=figures.BLUE)
+        axes.set_yticks(places, [figures.label(name, 24) for name in moved.bins])
+        axes.set(xlabel="Share of applications", xlim=(0, 1.45 * max(*moved.training, *moved.batch)))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(axis="y", visible=False)
+        axes.invert_yaxis()
+        axes.legend()
+
+    return figures.draw(paint, f"{title}: PSI {moved.psi:.3f}, against a limit of {moved.limit:.3f}.")

@@ -1,0 +1,233 @@
+"""The validation report's tables."""
+
+import json
+
+from txscore_core.evaluation.records import Interval, Outcomes
+from txscore_core.evaluation.validation_record import Audit, FilterEffect, Screened, Validation
+from txscore_core.evaluation.verdict import understates
+from txscore_core.reports.formats import (
+    ABSENT,
+    count,
+    difference,
+    interval,
+    number,
+    p_value,
+    percent,
+    percent_interval,
+)
+from txscore_core.reports.outcomes import OUTCOME_HEADER, outcome_cells, segment_table
+from txscore_core.reports.tables import Badge, Bar, Rows, Table
+
+MOST_ROWS = 15
+TRAINING_SETTINGS = {"seed", "input", "features", "filter", "model"}
+DIRECTIONS = {1: "raises risk", -1: "lowers risk", 0: "either way"}
+STATUSES = {
+    "ok": "Modelled",
+    "thin": "Modelled, with a thin file",
+    "no_data": "Left out: no transactions before the date",
+    "unreadable": "Left out: unreadable file",
+}
+
+
+def headline(validation: Validation) -> Table:
+    gini = Interval(value=validation.gini, low=validation.gini_low, high=validation.gini_high)
+    rows: Rows = [
+        ["AUC (95% interval)", interval(validation.auc_interval)],
+        ["Gini (95% interval)", interval(gini)],
+        ["KS", number(validation.ks)],
+        ["Average precision", number(validation.average_precision)],
+        ["Brier score", number(validation.brier, 4)],
+        ["Calibration slope", number(validation.calibration_slope, 2)],
+        ["Applications", count(validation.applications)],
+        ["Defaults", count(validation.defaults)],
+    ]
+    if validation.out_of_time:
+        rows.insert(1, ["AUC out of time", interval(validation.out_of_time.result.auc)])
+    return Table(["Measure", "Held-out result"], rows)
+
+
+def folds(validation: Validation) -> Table:
+    return segment_table("Fold", validation.folds)
+
+
+def out_of_time(validation: Validation) -> Table:
+    return segment_table("Test", [validation.out_of_time.result] if validation.out_of_time else [])
+
+
+def grades(validation: Validation) -> Table:
+    ranges = {
+        each.name: f"{percent(each.pd_low)} to {percent(each.pd_high)}" for each in validation.model.grades
+    }
+    rows: Rows = [
+        [
+            grade.name,
+            ranges[grade.name],
+            *outcome_cells(grade),
+            p_value(grade.p_value),
+            _jeffreys(grade, len(validation.grades)),
+        ]
+        for grade in validation.grades
+    ]
+    return Table(
+        ["Grade", "PD range", *OUTCOME_HEADER, "Jeffreys p", "Result"],
+        rows,
+        "A small p-value says that the grade's PD is too low. “Watch” is below 0.05, which one grade in "
+        "twenty reaches by chance; “PD too low” is below 0.05 divided by the number of grades.",
+        text_columns=2,
+    )
+
+
+def cutoffs(validation: Validation) -> Table:
+    rows: Rows = [
+        [percent(each.pd), *map(percent, (each.approval_rate, each.bad_rate, each.defaults_declined))]
+        for each in validation.cutoffs[::-2][::-1]
+    ]
+    return Table(["Approve up to PD", "Approved", "Bad rate", "Defaults declined"], rows, text_columns=0)
+
+
+def drivers(validation: Validation) -> Table:
+    ranked = sorted(
+        (each for each in validation.model.drivers if each.importance), key=lambda it: -it.importance
+    )
+    rows: Rows = [
+        [
+            each.wording,
+            each.family,
+            DIRECTIONS[each.direction],
+            Bar(each.importance / ranked[0].importance, number(each.importance)),
+        ]
+        for each in ranked[:MOST_ROWS]
+    ]
+    return Table(
+        ["Input", "Family", "A higher value", "Mean effect on log-odds"],
+        rows,
+        f"The {len(rows)} strongest of {count(len(validation.model.drivers))} inputs. “Raises” and “lowers” "
+        "are constraints that the model cannot break.",
+        text_columns=3,
+    )
+
+
+def families(validation: Validation) -> Table:
+    shares = list(validation.family_shares.items())[:MOST_ROWS]
+    rows: Rows = [[family, Bar(share / shares[0][1], percent(share))] for family, share in shares]
+    return Table(["Family of inputs", "Share of the effect"], rows)
+
+
+def choices(validation: Validation) -> Table:
+    return Table(["The final model", ""], list(validation.model.choices.items()), text_columns=2)
+
+
+def single_inputs(validation: Validation) -> Table:
+    rows: Rows = [
+        [each.wording, number(each.auc), Badge("Alarm", "bad") if each.alarm else Badge("No alarm", "good")]
+        for each in validation.strongest_inputs[:MOST_ROWS]
+    ]
+    return Table(["Input", "AUC alone", "Result"], rows)
+
+
+def filter_effect(effect: FilterEffect) -> Table:
+    def compared(name: str, auc: Interval, gain: Interval) -> list[str | Badge]:
+        finding = Badge("Not distinguishable", "plain")
+        if gain.excludes(0):
+            finding = (
+                Badge("Filter is better", "good") if gain.value > 0 else Badge("Filter is worse", "warn")
+            )
+        return [name, interval(auc), difference(gain), finding]
+
+    return Table(
+        ["Trained on", "AUC (95% interval)", "The filter's gain (paired)", "Finding"],
+        [
+            ["The defaulters that the filter keeps", interval(effect.auc_filtered), "", ""],
+            compared("All defaulters", effect.auc_unfiltered, effect.over_unfiltered),
+            compared("As many defaulters, chosen at random", effect.auc_random, effect.over_random),
+        ],
+        "All three are tested on the same untouched rows.",
+    )
+
+
+def removed(screened: Screened) -> Table:
+    rows: Rows = [
+        [each.client_id, str(each.as_of or ABSENT), number(each.distance, 2), percent(each.pd)]
+        for each in screened.furthest[:10]
+    ]
+    caption = (
+        f"The furthest outliers. metrics.json lists {len(screened.furthest)} of {count(screened.removed)}."
+    )
+    return Table(["Client", "Applied", "Distance", "Held-out PD"], rows, caption, text_columns=2)
+
+
+def approvals(audit: Audit) -> Table:
+    rows: Rows = [
+        [
+            group.name,
+            percent_interval(group.approval_rate),
+            number(group.approval_ratio, 2),
+            percent(group.repaid_approval_rate),
+        ]
+        for group in audit.groups
+    ]
+    return Table(
+        [
+            audit.column,
+            "Approved (95% interval)",
+            "Ratio to the most approved",
+            "Approved, of those who repaid",
+        ],
+        rows,
+        f"Approving PDs up to {percent(audit.cutoff.pd)}, which is "
+        f"{percent(audit.cutoff.approval_rate)} of all applications.",
+    )
+
+
+def groups(audit: Audit) -> Table:
+    return segment_table(audit.column, audit.groups)
+
+
+def transactions(validation: Validation) -> Table:
+    ingest, population = validation.provenance.ingest, validation.population
+    counts = [
+        ("Rows read", ingest.rows_read),
+        *((f"Set aside: {reason}", rows) for reason, rows in ingest.set_aside.items()),
+        ("In the ledger", ingest.rows_used),
+        ("Before an application's date: used", population.transactions_used),
+        ("On or after its date: not used", population.later_transactions),
+    ]
+    caption = (
+        "The last two count a row once for each modelled application of its client, and so leave out the "
+        "rows of other clients."
+    )
+    return Table(["Transactions", "Rows"], [[name, count(rows)] for name, rows in counts], caption)
+
+
+def applications(validation: Validation) -> Table:
+    population = validation.population
+    counts = [
+        ("Clients in the ledger", validation.provenance.ingest.clients),
+        ("Of them, with no application", population.clients_without_application),
+        ("Applications in the targets file", sum(population.statuses.values())),
+        *((wording, population.statuses.get(status, 0)) for status, wording in STATUSES.items()),
+    ]
+    return Table(["Clients and applications", "Number"], [[name, count(rows)] for name, rows in counts])
+
+
+def provenance(validation: Validation) -> Table:
+    source = validation.provenance
+    rows: Rows = [
+        ["Model id", validation.model.model_id],
+        *([f"Hash of the {name}", digest] for name, digest in source.digests.items()),
+        ["Device", validation.device],
+        ["Versions", ", ".join(f"{name} {version}" for name, version in source.versions.items())],
+    ]
+    return Table(["This run", ""], rows, text_columns=2)
+
+
+def settings(validation: Validation) -> Table:
+    chosen = validation.provenance.settings.model_dump(mode="json", include=TRAINING_SETTINGS)
+    rows = [[section, json.dumps(values, ensure_ascii=False)] for section, values in chosen.items()]
+    return Table(["Settings", ""], rows, text_columns=2)
+
+
+def _jeffreys(grade: Outcomes, tests: int) -> Badge:
+    if understates(grade, tests):
+        return Badge("PD too low", "bad")
+    return Badge("Watch", "warn") if understates(grade) else Badge("Passes", "good")
