@@ -120,9 +120,8 @@ class _Sheet:
         found = found or [at for at, other in enumerate(names) if words(other) == words(name)]
         if len(found) != 1:
             listed = ", ".join(map(repr, filter(None, names)))
-            raise InputError(
-                f"{self._path}: it has {'several columns' if found else 'no column'} {name!r}. Its columns are {listed}."
-            )
+            how_many = "several columns" if found else "no column"
+            raise InputError(f"{self._path}: it has {how_many} {name!r}. Its columns are {listed}.")
         return found[0]
 
     def ids(self) -> pl.Series:

@@ -65,8 +65,8 @@ def _dated_reason(table: Table, cells: Sequence[str], texts: Sequence[int], is_s
     for at in texts:
         if cells[at].rstrip(":") == "total" and is_sum:  # Otherwise it is the fuel company.
             return "totals"
-        is_sales = cells[at] == "turnover" and at == table.roles.get("category")
-        if not is_sales and (reason := _label(cells[at])):
+        # A category classifies real entries, such as a firm's turnover, unless it says otherwise outright.
+        if (reason := _label(cells[at])) and (at != table.roles.get("category") or cells[at] in LABELS):
             return reason
     return None
 

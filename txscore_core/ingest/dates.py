@@ -28,7 +28,7 @@ FORMS = [
 ]
 EITHER_ORDER = re.compile(r"(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)\.?")
 UNREADABLE_DATE = "is not a date from 1970 to 2069. Correct it, or give date_format under [input]."
-DATES = pl.Schema({"value": pl.Date, "other": pl.Date, "answer": ANSWER})
+DATES = pl.Schema({"value": pl.Date(), "other": pl.Date(), "answer": ANSWER})
 
 
 def parse_dates(cells: pl.Series, date_format: str | None) -> pl.DataFrame:

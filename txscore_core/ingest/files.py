@@ -37,7 +37,7 @@ def find_files(paths: Paths, exclude: Sequence[str | Path] = ()) -> Listing:
     """Files named outright, and those of a known kind in and below the folders, each once."""
     given = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
     excluded = {str(Path(path).resolve()) for path in exclude}
-    files, others = set(), set()
+    files, others = set[str](), set[str]()
     for path in given:
         if path.is_dir():
             for entry in _walk(str(path.resolve()), excluded, set()):

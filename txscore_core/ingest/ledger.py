@@ -1,14 +1,16 @@
 """A stored ledger: references to parsed parts, and how to take their rows. Shards hold whole clients."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
+from polars.io.plugins import register_io_source
 from pydantic import BaseModel
 
 from txscore_core.ingest.conventions import Conventions, Reading
 from txscore_core.ingest.rows import ledger_of, readable
 from txscore_core.ingest.summary import IngestSummary, problems_error
+from txscore_core.schema import LEDGER
 from txscore_core.store import Artifact, content_key
 
 # Parts are sorted by bucket, so a shard reads its own range of each and nothing is shuffled.
@@ -87,6 +89,16 @@ class Ledger:
         self.shards = tuple(
             Shard(root, artifact, span, content_key(key, span.start, span.stop)) for span in ranges
         )
+
+    def scan(self) -> pl.LazyFrame:
+        """The whole LEDGER, a shard at a time. Each client's rows are together, in one fixed order."""
+
+        def shards(columns: list[str] | None, keep: pl.Expr | None, *_: int | None) -> Iterator[pl.DataFrame]:
+            for shard in self.shards:
+                rows = shard.read().sort(pl.all())
+                yield (rows if keep is None else rows.filter(keep)).select(columns or pl.all())
+
+        return register_io_source(shards, schema=LEDGER)
 
     def check(self, skip_bad_files: bool) -> None:
         """Raises unless every file was read, or the bad ones' clients are known and may be left out."""

@@ -35,7 +35,7 @@ def parse_numbers(cells: pl.Series) -> pl.DataFrame:
     if cells.dtype == pl.Float32 or cells.dtype.is_decimal():  # By its digits, so 19.99 stays 19.99.
         cells = as_text(cells).cast(pl.Float64)
     cell, number = pl.first(), pl.first().cast(pl.Float64, strict=False)
-    value = pl.when(number.abs() < LARGEST).then(number)
+    value: pl.Expr = pl.when(number.abs() < LARGEST).then(number)
     answer = pl.lit(None, ANSWER)
     if not cells.dtype.is_numeric():
         cells = as_text(cells)

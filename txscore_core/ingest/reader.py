@@ -51,7 +51,7 @@ FORMATS: dict[bytes, Callable[[int, bytes | Path, Wanted], Iterator[Table]]] = {
 
 def read_tables(paths: Mapping[int, str], wanted: Wanted) -> Iterator[Table | Refusal]:
     """The numbered files' rows: small files together, by layout, and large ones piece by piece."""
-    texts, binaries = {}, {}
+    texts, binaries = dict[int, bytes](), dict[int, bytes]()
     for file, path in paths.items():
         data = read_up_to(path, PIECE_BYTES)
         if data is None:

@@ -104,8 +104,8 @@ def settle(
     if saved is None:
         _check_named_columns(set(map(parse_layout, found.pieces["layout"].unique())), settings)
     keys = {file: layout.key for file, layout in layouts.items()}
-    days = choose(found.notes, notes.DAY_ORDER, keys, settings, saved and saved.month_first)
-    marks = choose(found.notes, notes.DECIMAL, keys, settings, saved and saved.decimal_comma)
+    days = choose(found.notes, notes.DAY_ORDER, keys, settings, saved.month_first if saved else None)
+    marks = choose(found.notes, notes.DECIMAL, keys, settings, saved.decimal_comma if saved else None)
     signs = settle_signs(
         found.signs,
         {file: layout.columns_key for file, layout in layouts.items()},

@@ -108,7 +108,7 @@ def parse_batch(store: Store, batch: Batch) -> Artifact:
     def parse() -> Contents:
         from txscore_core.ingest.transactions import parse_files  # A cached run loads no file readers.
 
-        findings, stored, waiting = [], [], []
+        findings, stored, waiting = [], [], list[pl.DataFrame]()
         for rows, found in parse_files(batch.paths, batch.settings):
             if sum(frame.height for frame in waiting) >= PIECE_ROWS:
                 stored.append(_store_rows(store, waiting))

@@ -25,12 +25,10 @@ from txscore_core.settings.input import InputSettings
 # A row with an unreadable value stays, with no amount, to tell whose it was.
 ROWS = pl.Schema(
     {
-        "file": pl.UInt32,
+        "file": pl.UInt32(),
         **LEDGER,
-        "other_date": pl.Date,
-        "other_amount": pl.Float64,
-        "other_balance": pl.Float64,
-        "currency": pl.String,
+        **{f"other_{name}": LEDGER[name] for name in ("date", "amount", "balance")},
+        "currency": pl.String(),
     }
 )
 FAULTS = {
