@@ -113,7 +113,7 @@ def _importance_chart(importances: dict[str, float]) -> Chart:
         axes.set_yticks(range(len(shown)), [label(name) for name, _ in shown])
         axes.invert_yaxis()
         axes.grid(axis="y", visible=False)
-        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
 
     return draw(paint, "Feature importance in a random forest on the whole portfolio.")
 

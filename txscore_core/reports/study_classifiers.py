@@ -54,8 +54,9 @@ def classifier_study_markdown(findings: ThesisFindings) -> str:
 def _ranking_table(results: Sequence[Result]) -> Table:
     def row(place: int, result: Result) -> list[str]:
         each = result.configuration
-        resampling = f"subset {each.subset}" if each.subset else words(each.resampling)
-        factors = [capitalized(words(each.classifier)), each.features, resampling, words(each.selection)]
+        resampling = f"subset {each.subset}" if each.subset else each.resampling
+        name = capitalized(words(each.classifier)).replace(" ", "\N{NO-BREAK SPACE}")
+        factors = [name, each.features, resampling, words(each.selection)]
         metrics = [formats.number(getattr(result.metrics, name), 2) for name in METRICS]
         return [str(place), *factors, formats.interval(result.auc), *metrics]
 

@@ -20,7 +20,7 @@ VERDICT_NOTE = (
 
 
 def capitalized(text: str) -> str:
-    return text if text.startswith("k-") else text[:1].upper() + text[1:]
+    return text[:1].upper() + text[1:]
 
 
 def verdict(gain: Gain) -> Badge:

@@ -9,6 +9,7 @@ Each step is described by a small value that holds all it depends on, so it is a
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Literal
 
 from txscore_core.evaluation.records import Record
@@ -109,6 +110,11 @@ class Plan(Record):
         treatments = (planned.cell.treatment for planned in self.cells)
         used = (each for treatment in treatments for each in (treatment.inputs, treatment.screen) if each)
         return list(dict.fromkeys(used))
+
+    def waves(self) -> list["Plan"]:
+        """The cells that stand alone, then those that follow a baseline."""
+        groups = groupby(self.cells, key=lambda planned: planned.baseline is None)
+        return [self.model_copy(update={"cells": tuple(cells)}) for _, cells in groups]
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,14 @@ from txscore_core.studies.wording import describe, words
 def leak_sentences(leaks: Sequence[Leak]) -> list[str]:
     if not leaks:
         return []
-    top = max(leaks, key=lambda leak: leak.as_published.value)
+    proposed = (leak for leak in leaks if leak.configuration.filter != "random")
+    top = max(proposed, key=lambda leak: leak.as_published.value)
     leaking = top.shuffled.low > 0.5
     return [
         f"In the source's own order of steps, {describe(top.configuration)} reaches "
         f"{top.as_published.value:.3f}, against {top.leak_free.value:.3f} without leaks. The same steps give "
         f"{top.shuffled.value:.3f} on shuffled labels, where there is nothing to learn"
-        + (": all that it has above 0.5 is leakage." if leaking else ", which is no better than chance.")
+        + (": leakage alone can produce that much." if leaking else ", which is no better than chance.")
     ]
 
 

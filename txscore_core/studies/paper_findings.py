@@ -24,7 +24,7 @@ from txscore_core.studies.records import (
 )
 from txscore_core.studies.results import Results
 from txscore_core.studies.rows import Rows
-from txscore_core.studies.wording import autoencoder_name, describe, words
+from txscore_core.studies.wording import autoencoder_name, words
 
 LISTED_OUTLIERS = 15
 
@@ -143,8 +143,9 @@ def _conclusion(
         f"With every defaulter, the baseline ({fitted}) has an AUC of {chosen.auc:.3f}{chance}.",
         f"Averaged over {len(rows)} set-ups, filtering changes the AUC by {over_everyone.interval:+z.3f}, "
         f"and by {over_random.interval:+z.3f} against removing as many defaulters at random. "
-        f"It clearly helps in {len(helped)} and clearly hurts in {len(hurt)}.",
-        f"The best filtered model, {describe(best.configuration)}, has {best.auc.value:.3f}: "
+        f"Taken one by one, {len(helped)} are better than both and {len(hurt)} worse than no filter.",
+        f"The best filtered set-up ({best.configuration.features} features; "
+        f"{autoencoder_name(best.configuration)}) has {best.auc.value:.3f}: "
         f"{relation or 'not distinguishable from'} the baseline. "
         "The best of many models is optimistic, because it was picked on the test rows.",
         *closing,

@@ -10,7 +10,7 @@ import polars as pl
 
 from txscore_core.errors import InputError
 from txscore_core.evaluation.splits import Array
-from txscore_core.features.table import KINDS, FeatureTable, Kind
+from txscore_core.features.table import CATEGORIES, KINDS, FeatureTable, Kind
 from txscore_core.features.vectors import Vocabulary, build_vectors
 from txscore_core.schema import LABEL
 from txscore_core.settings import FeatureSettings
@@ -40,12 +40,13 @@ def study_sums(
 class Portfolio:
     table: FeatureTable
     """Its rows have at least `client_id` and the label. Ready vectors have no categories."""
-    ready: bool
+    without_transactions: int = 0
 
     @classmethod
     def of_transactions(cls, tables: Sequence[FeatureTable]) -> Self:
         table = FeatureTable.concat(tables)
-        return cls(FeatureTable(table.rows.filter(pl.col("transactions") > 0), table.categories), ready=False)
+        rows = table.rows.filter(pl.col("transactions") > 0)
+        return cls(FeatureTable(rows, table.categories), len(table.rows) - len(rows))
 
     @classmethod
     def of_vectors(cls, vectors: pl.DataFrame) -> Self:
@@ -54,15 +55,19 @@ class Portfolio:
         else:
             number = pl.int_range(1, pl.len() + 1).cast(pl.String).str.zfill(len(str(len(vectors))))
             rows = vectors.with_columns(client_id="row " + number)
-        return cls(FeatureTable(rows, pl.DataFrame()), ready=True)
+        return cls(FeatureTable(rows, pl.DataFrame(schema=CATEGORIES)))
 
-    def contents(self, without_transactions: int = 0) -> Contents:
-        return {**self.table.contents(), "summary.json": self.summary(without_transactions)}
+    def contents(self) -> Contents:
+        return {**self.table.contents(), "summary.json": self.summary()}
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        table = FeatureTable.load(folder)
-        return cls(table, ready=table.categories.is_empty())
+        summary = PortfolioSummary.model_validate_json((folder / "summary.json").read_bytes())
+        return cls(FeatureTable.load(folder), summary.without_transactions)
+
+    @property
+    def ready(self) -> bool:
+        return self.table.categories.is_empty()
 
     @property
     def labels(self) -> Array:
@@ -93,33 +98,33 @@ class Portfolio:
         with_mcc = self.table.categories.filter(kind="mcc_group")["application"].implode()
         return 2 * self.table.rows["application"].gather(training).is_in(with_mcc).sum() > len(training)
 
-    def summary(self, without_transactions: int = 0) -> PortfolioSummary:
+    def summary(self) -> PortfolioSummary:
         """Also refuses a portfolio that is too small to study."""
-        self._check_size(without_transactions)
+        self._check_size()
         everyone = np.arange(len(self.labels))
-        by_code = "spending per MCC group" if not self.ready and self._has_mccs(everyone) else None
+        if self.ready:
+            kind = "the table's columns"
+        else:
+            kind = "spending per MCC group" if self._has_mccs(everyone) else "sums per category"
         return PortfolioSummary(
             applications=len(self.labels),
             defaulters=int(self.labels.sum()),
-            without_transactions=without_transactions,
-            vector_kind="the table's columns" if self.ready else by_code or "sums per category",
+            without_transactions=self.without_transactions,
+            vector_kind=kind,
             vector_columns=sum(bool(np.ptp(values)) for values in self.vectors(everyone).values()),
-            categories=() if self.ready else self.table.categories["name"].cast(pl.String).unique().sort(),
+            categories=tuple(self.table.categories["name"].unique().cast(pl.String).sort()),
         )
 
-    def _check_size(self, without_transactions: int) -> None:
-        if self.table.rows.is_empty():
-            raise InputError(
-                "No application has a transaction before its `as_of`. "
-                "Check that the targets file and the transactions use the same client ids."
+    def _check_size(self) -> None:
+        remedy = "Add applications."
+        if self.without_transactions:
+            remedy = (
+                f"{self.without_transactions:,} applications have no transaction before their `as_of`: "
+                "check that the targets file and the transactions use the same client ids."
             )
-        left_out = f" {without_transactions:,} more applications have no transactions." * bool(
-            without_transactions
-        )
         for kind, label in (("defaulters", 1), ("non-defaulters", 0)):
             count = self.clients.filter(self.labels == label).n_unique()
             if count < MIN_CLIENTS:
                 raise InputError(
-                    f"Too few {kind}: a study needs at least {MIN_CLIENTS}, and there are {count}.{left_out} "
-                    "Add applications."
+                    f"Too few {kind}: a study needs {MIN_CLIENTS}, and there are {count}. {remedy}"
                 )

@@ -1,12 +1,12 @@
 """The names under which readers meet a study's parts."""
 
-from txscore_core.studies.grid import BEST_BASELINE, Configuration
+from txscore_core.studies.grid import BEST_BASELINE, Configuration, Representation, Treatment
 
 _WORDS = {
-    BEST_BASELINE: "best baseline",
+    BEST_BASELINE: "the best baseline",
     "barycenter": "barycentre",
     "down": "down-sampled",
-    "k_neighbors": "k-neighbours",
+    "k_neighbors": "nearest neighbours",
     "naive_bayes": "naive Bayes",
     "neighbor": "neighbour",
     "stabilized": "stabilised barycentre",
@@ -38,3 +38,17 @@ def describe(each: Configuration) -> str:
     ]
     autoencoder = f" ({autoencoder_name(each)})" if each.regularizer else ""
     return ", ".join(part for part in parts if part) + autoencoder
+
+
+def features_name(wanted: Representation) -> str:
+    """A task's name in the dashboard, as is `treatment_name`."""
+    scope = f"as published, {wanted.labels} labels" if wanted.fold is None else f"fold {wanted.fold + 1}"
+    if autoencoder := wanted.autoencoder:
+        window = f"{autoencoder.min_share:.0%}-{autoencoder.max_share:.0%}"
+        return f"encoder {autoencoder.latent_width} ({autoencoder.regularizer} {window}), {scope}"
+    return f"{wanted.features}, {scope}"
+
+
+def treatment_name(treatment: Treatment) -> str:
+    rows = f"subset {treatment.subset[0]}" if treatment.subset else f"resampling {treatment.resampling}"
+    return f"{features_name(treatment.inputs)}, {treatment.filter if treatment.screen else rows}"

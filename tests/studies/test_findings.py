@@ -1,0 +1,98 @@
+"""Whole studies on portfolios whose answer is known, through to their reports."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.studies.helpers import noise_portfolio, portfolio_of, run_study
+from txscore_core.errors import InputError
+from txscore_core.reports.study import report_contents
+from txscore_core.settings import Settings
+from txscore_core.studies.portfolio import Portfolio
+from txscore_core.studies.records import PaperFindings, ThesisFindings
+from txscore_core.synthetic import SyntheticPortfolio
+
+HOSTILE = "<script>document.title=1</script>"
+
+
+@pytest.fixture(scope="module")
+def paper(store):
+    """120 defaulters stand in a tight cluster, and 80 far away; the last column says nothing."""
+    random = np.random.default_rng(0)
+    cluster, far = random.normal(1.5, 0.15, (120, 3)), random.normal(-3, 2, (80, 3))
+    values = np.c_[np.r_[cluster, far, random.normal(size=(800, 3))], random.normal(0, 1, 1000)]
+    ids = [f"{HOSTILE}{'far' if 120 <= row < 200 else 'near'}{row}" for row in range(1000)]
+    vectors = pl.DataFrame(values, ["a", "b", HOSTILE, "idle"]).with_columns(
+        client_id=pl.Series(ids), default=(np.arange(1000) < 200).astype(np.int8)
+    )
+    classifiers = ["logistic_regression", "k_neighbors"]
+    study = {"folds": 2, "classifiers": classifiers, "regularizers": ["stabilized"], "windows": [(0.5, 0.6)]}
+    return run_study(store, "autoencoder", Portfolio.of_vectors(vectors), Settings(study=study))
+
+
+@pytest.fixture(scope="module")
+def thesis(store):
+    """Defaulters spend four times as much on groceries, and three clients have no transactions."""
+    study = {"folds": 2, "subsets": 2, "classifiers": ["logistic_regression", "naive_bayes"]}
+    ledger, applications = SyntheticPortfolio(600, 100).frames()
+    defaulted = pl.col("client_id").is_in(applications.filter(default=1)["client_id"].implode())
+    ledger = ledger.with_columns(
+        pl.col("amount") * (1 + 3 * (defaulted & (pl.col("category") == "groceries")))
+    )
+    absent = applications["client_id"].head(3).implode()
+    portfolio = portfolio_of(ledger.filter(~pl.col("client_id").is_in(absent)), applications)
+    return run_study(store, "classifiers", portfolio, Settings(study=study))
+
+
+def test_the_paper_finds_the_outliers_and_that_dropping_them_hurts(paper):
+    findings = paper.record("findings.json", PaperFindings)
+    assert findings.conclusion.headline == "Filtering defaulters did not help: it lowered the AUC"
+    assert findings.chosen.fitted == {"k_neighbors": 2}
+    assert list(findings.importances)[-1] == "idle"
+    assert [result.configuration.width for result in findings.sweep] == [2, 3]
+    outliers = paper.frame("outliers.parquet")
+    assert len(outliers) == 200
+    assert (outliers["client_id"].str.contains("far") == (outliers["removed"] == 1)).mean() > 0.9
+
+
+def test_an_effect_is_the_mean_difference_between_matching_configurations(thesis):
+    findings = thesis.record("findings.json", ThesisFindings)
+    results = thesis.frame("results.parquet").filter(pl.col("subset").fill_null("all") == "all")
+    means = dict(results.group_by("features").agg(pl.col("auc").mean()).rows())
+    effect = next(each for each in findings.effects if each.level == "FCRC")
+    assert effect.gain.interval.value == pytest.approx(means["FCRC"] - means["AG"])
+    assert findings.ranked[0].auc.value == results["auc"].max()
+    assert findings.conclusion.tone == "good"
+
+
+@pytest.mark.parametrize(
+    ("study", "fixture", "images", "text"),
+    [
+        ("autoencoder", "paper", 4, f"{HOSTILE}far"),
+        ("classifiers", "thesis", 2, "3 applications are left out"),
+    ],
+)
+def test_the_report_opens_offline_with_its_conclusion(
+    study, fixture, images, text, request, browser, tmp_path
+):
+    contents = report_contents(study, request.getfixturevalue(fixture))
+    (tmp_path / "report.html").write_text(contents["report.html"])
+    page, fetched = browser.new_page(), []
+    page.on("request", lambda sent: fetched.append(sent.url.partition(":")[0]))
+    page.goto((tmp_path / "report.html").as_uri())
+    assert set(fetched) <= {"file", "data"}
+    assert page.locator("h2").first.inner_text() == contents["conclusion.json"].headline
+    assert "optimistic" in page.inner_text("#verdict")
+    assert text in page.inner_text("main")
+    assert page.locator("script").count() == 0
+    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == images
+    assert "| ROC AUC (95%) |" in contents["headlines.md"]
+    page.close()
+
+
+def test_too_few_defaulters_and_unmatched_ids_are_named():
+    with pytest.raises(InputError, match="Too few defaulters: a study needs 20, and there are 10"):
+        noise_portfolio(100).contents()
+    ledger, applications = SyntheticPortfolio(50, 20).frames()
+    with pytest.raises(InputError, match=r"50 applications have no transaction.*same client ids"):
+        portfolio_of(ledger.with_columns(client_id="x" + pl.col("client_id")), applications).contents()

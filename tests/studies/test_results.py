@@ -1,0 +1,60 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+from txscore_core.evaluation.ranking import Ranking
+from txscore_core.settings import Settings
+from txscore_core.studies.cells import FITS
+from txscore_core.studies.grid import Configuration, Design, lay_out
+from txscore_core.studies.results import Results, judge, results_table
+
+LABELS = [1, 1, 1, 0, 0, 0, 0, 0]
+PLAIN = Configuration(features="AG", resampling="none", classifier="svc")
+
+
+def table_of(store, scores):
+    design = Design("classifiers", list(scores), test_share=0.2, search=False, parameters={})
+    plan = lay_out(design, Settings(study={"split": "holdout"}))
+    fits = pl.DataFrame([(0, 0, "svc", "{}", None, 30, 4)], FITS, orient="row")
+
+    def cell(values):
+        tested = pl.DataFrame({"fold": 0, "client": range(8), "default": LABELS, "0": values})
+        return store.cached("cell", values, lambda: {"scores.parquet": tested, "fits.parquet": fits})
+
+    return results_table(list(Results.gather(plan, list(map(cell, scores.values()))).of.values()))
+
+
+def test_every_metric_on_a_case_worked_by_hand(store):
+    row = table_of(store, {PLAIN: [0.9, 0.6, 0.3, 0.7, 0.6, 0.3, 0.2, 0.1]}).row(0, named=True)
+    expected = {
+        "auc": (5 + 3.5 + 2.5) / 15,
+        "true_positives": 2,
+        "false_positives": 2,
+        "recall": 2 / 3,
+        "specificity": 3 / 5,
+        "type_1_error": 2 / 5,
+        "type_2_error": 1 / 3,
+        "balanced_accuracy": 19 / 30,
+        "accuracy": 5 / 8,
+        "weighted_f1": (3 * 4 / 7 + 5 * 6 / 9) / 8,
+    }
+    assert {name: row[name] for name in expected} == pytest.approx(expected)
+    assert row["auc_low"] < 0.5 < row["auc"] < row["auc_high"]
+
+
+def test_subsets_are_reported_each_and_by_their_mean_score(store):
+    first, second = (replace(PLAIN, resampling="down", subset=subset) for subset in (1, 2))
+    table = table_of(store, {first: [1.0, 1.0, 0.2, *[0.4] * 5], second: [0.2, 1.0, 1.0, *[0.4] * 5]})
+    assert dict(table["subset", "auc"].rows()) == pytest.approx({"1": 2 / 3, "2": 2 / 3, "all": 1})
+
+
+@pytest.mark.parametrize(
+    ("errors", "comparisons", "verdict"),
+    [(1, 1, "not distinguishable"), (2.3, 1, "better"), (2.3, 20, "could be chance"), (-4, 20, "worse")],
+)
+def test_a_verdict_allows_for_the_number_of_comparisons(errors, comparisons, verdict):
+    reference = Ranking(0.7, np.zeros(1), 1000, 1000, cross_validated=False)
+    ranking = replace(reference, auc=0.7 + 0.01 * errors, influence=np.array([0.01]))
+    assert judge(ranking, reference, comparisons).verdict == verdict
