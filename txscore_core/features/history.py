@@ -82,6 +82,7 @@ class Cut:
         days = np.where(self._count > 0, origin + self._as_of - padded[self._start], 0)
         return applications.with_columns(
             pl.Series("as_of", as_of, nan_to_null=True).cast(pl.Int32).cast(pl.Date),
+            pl.Series("as_of_inferred", np.isnan(given)),
             pl.Series("history_days", days),
             pl.Series("transactions", self._count),
             pl.Series("later_transactions", end - stop),

@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, ConfigDict
 
-from txscore_core.features.arrays import Floats, Ints
+from txscore_core.errors import InputError
+from txscore_core.features.arrays import Flags, Floats, Ints
 from txscore_core.features.catalogue import COLUMNS, FAMILIES, Input
 from txscore_core.features.per_category import CategoryInputs
+from txscore_core.features.roles import OTHER, UNCATEGORISED
 from txscore_core.features.table import KINDS, FeatureTable
 from txscore_core.features.use_columns import UseInputs
 from txscore_core.schema import USE
@@ -25,6 +27,7 @@ class InputPlan(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     categories: tuple[CategoryInputs, ...]
+    expects_categories: bool  # Nearly every training row had one that the vocabularies know.
     use: tuple[UseInputs, ...]
     inputs: tuple[Input, ...]
 
@@ -42,8 +45,12 @@ class InputPlan(BaseModel):
             *(each for group in categories for each in group.inputs(settings)),
             *(each for column in use for each in column.inputs()),
         )
-        values = cls(categories=categories, use=use, inputs=candidates).matrix(table, sample)
-        return cls(categories=categories, use=use, inputs=tuple(_informative(candidates, values)))
+        expected = np.count_nonzero(~_has_known_category(categories, table, sample)) < LEAST_EXAMPLES
+        draft = cls(categories=categories, expects_categories=expected, use=use, inputs=candidates)
+        inputs = tuple(_informative(candidates, draft.matrix(table, sample)))
+        if not inputs:
+            raise InputError("The applications' histories are all alike, so there is nothing to learn from.")
+        return cls(categories=categories, expects_categories=expected, use=use, inputs=inputs)
 
     def matrix(self, table: FeatureTable, rows: Ints | None = None) -> Floats:
         """A row per input and a column per application at the positions `rows`. NaN is missing."""
@@ -62,8 +69,30 @@ class InputPlan(BaseModel):
                 values[self._places.get(each.name, -1)] = value
         return values[:-1]
 
-    def frame(self, table: FeatureTable) -> pl.DataFrame:
-        return pl.from_numpy(self.matrix(table).T, schema=list(self._places), orient="row")
+    def filled(self, values: Floats) -> Floats:
+        """Put the typical value, in place, for a missing input that training rows (nearly) always had."""
+        np.copyto(values, self._fillers, where=np.isnan(values))
+        return values
+
+    def lacks_usual_inputs(self, table: FeatureTable, rows: Ints) -> Flags:
+        """Whether each row has no known category, or no value for a `--use` column, unlike training rows."""
+        lacking = np.zeros(len(rows), dtype=np.bool_)
+        if self.expects_categories:
+            lacking |= ~_has_known_category(self.categories, table, rows)
+        for column in self.use:
+            if column.always_given:
+                lacking |= ~column.is_given(table.rows, rows)
+        return lacking
+
+    @cached_property
+    def needs_balance(self) -> Flags:
+        return np.array([each.needs_balance for each in self.inputs])
+
+    @cached_property
+    def _fillers(self) -> Floats:
+        return np.array(
+            [[np.nan if each.learns_missing else each.typical] for each in self.inputs], np.float32
+        )
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -84,11 +113,20 @@ def _declared() -> Iterator[Input]:
                 )
 
 
+def _has_known_category(categories: tuple[CategoryInputs, ...], table: FeatureTable, rows: Ints) -> Flags:
+    known = np.zeros(len(rows), dtype=np.bool_)
+    for vocabulary in (group.vocabulary for group in categories if group.vocabulary.names):
+        _, row, column = vocabulary.locate(table, rows)
+        named = np.array([name not in (OTHER, UNCATEGORISED) for name in vocabulary.columns])
+        known[row[named[column]]] = True
+    return known
+
+
 def _informative(candidates: tuple[Input, ...], values: Floats) -> Iterator[Input]:
     seen = set()
     for candidate, row, ordered in zip(candidates, values, np.sort(values, axis=1), strict=True):
         known = ordered[: len(ordered) - np.count_nonzero(np.isnan(ordered))]
-        if len(known) < LEAST_EXAMPLES or (content := row.tobytes()) in seen:
+        if len(known) < LEAST_EXAMPLES or (content := (candidate.needs_balance, row.tobytes())) in seen:
             continue
         typical = known[len(known) // 2]
         if np.count_nonzero(row != typical) >= LEAST_EXAMPLES:

@@ -7,6 +7,7 @@ from typing import Literal, Self, get_args
 
 import polars as pl
 
+from txscore_core.features.arrays import Flags
 from txscore_core.store import Contents
 
 Kind = Literal["category", "mcc_group"]
@@ -35,6 +36,10 @@ class FeatureTable:
 
     rows: pl.DataFrame
     categories: pl.DataFrame
+
+    @property
+    def has_balance(self) -> Flags:
+        return self.rows["balance_last"].is_not_nan().to_numpy()
 
     @classmethod
     def concat(cls, tables: Sequence[Self]) -> Self:

@@ -8,7 +8,7 @@ import polars as pl
 from pydantic import BaseModel, ConfigDict
 
 from txscore_core.errors import InputError
-from txscore_core.features.arrays import Floats, Ints, ratio
+from txscore_core.features.arrays import Flags, Floats, Ints, ratio
 from txscore_core.features.catalogue import Input
 from txscore_core.schema import USE
 
@@ -32,21 +32,23 @@ class UseInputs(BaseModel):
     kind: Literal["number", "text"]
     levels: tuple[str, ...] = ()  # The commonest texts. Any other sets none of their inputs.
     is_money: bool = False
+    always_given: bool  # Or so nearly always that no learner knows what a blank means.
 
     @classmethod
     def learn(cls, frame: pl.DataFrame, name: str, rows: Ints, least_examples: int) -> Self:
         values = frame[USE + name].gather(rows).drop_nulls()
+        given = len(rows) - len(values) < least_examples
         if not values.dtype.is_numeric():
             counts = sorted((-count, text) for text, count in values.cast(str).value_counts().iter_rows())
             common = [text for count, text in counts if -count >= least_examples]
-            return cls(name=name, kind="text", levels=tuple(common[:MOST_LEVELS]))
+            return cls(name=name, kind="text", levels=tuple(common[:MOST_LEVELS]), always_given=given)
         numbers, spending = values.to_numpy(), frame["spending_all"].to_numpy()[rows]
         is_money = (
             values.n_unique() >= LEAST_DISTINCT_SUMS
             and numbers.min() >= 0
             and np.median(numbers) >= LEAST_SHARE_OF_SPENDING * np.median(spending)
         )
-        return cls(name=name, kind="number", is_money=bool(is_money))
+        return cls(name=name, kind="number", is_money=bool(is_money), always_given=given)
 
     def inputs(self) -> Iterator[Input]:
         family = f"“{self.name}”"
@@ -63,6 +65,9 @@ class UseInputs(BaseModel):
                 unit="share",
                 needs_balance=needs_balance,
             )
+
+    def is_given(self, frame: pl.DataFrame, rows: Ints) -> Flags:
+        return frame[USE + self.name].is_not_null().to_numpy()[rows]
 
     def values(self, frame: pl.DataFrame, rows: Ints) -> Iterator[Floats]:
         """The values of `inputs`, in the same order."""

@@ -1,0 +1,151 @@
+"""Fit trees and a logistic model to one set of training rows, and blend and calibrate them on inner folds."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import lightgbm
+import numpy as np
+
+from txscore_core.evaluation.ranking import Ranking
+from txscore_core.evaluation.splits import assign_folds
+from txscore_core.features.arrays import Flags, Floats, Ints
+from txscore_core.models.logistic import fit_logistic, linear_margin, penalised_fit, rank_scores
+from txscore_core.models.scorecard import Bands, Scorecard, in_units
+from txscore_core.models.tree_table import tabulate
+from txscore_core.models.trees import TreeLearner, tree_margin
+
+INNER_FOLDS = 4
+ENOUGH_HELD_OUT = 1_200  # Defaulters. Further inner folds would add time, and little precision.
+# Beyond both of these, more non-defaulters teach the learners next to nothing.
+PLENTY_OF_ROWS, PLENTY_PER_DEFAULTER = 15_000, 4
+LOGISTIC_ROWS = 20_000
+CONTRADICTION = 2.5  # Standard errors by which the data must oppose an expected direction to lift it.
+PRIOR_WEIGHTS = np.array([0.85, 0.15])  # Of the trees and the logistic model.
+PRIOR_STRENGTH = 25.0
+LEAST_WEIGHTS = np.array([0.05, 0.0])
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The log-odds of default as a weighted sum of the two learners' margins."""
+
+    intercept: float
+    weights: Floats
+
+    @classmethod
+    def fit(cls, margins: Floats, labels: Ints) -> Self:
+        limits = LEAST_WEIGHTS, np.full(2, np.inf)
+        return cls(*penalised_fit(margins, labels, PRIOR_WEIGHTS, PRIOR_STRENGTH, limits))
+
+    def log_odds(self, margins: Floats) -> Floats:
+        return linear_margin(margins, self.weights) + self.intercept
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What the inner folds say about one way of choosing training rows."""
+
+    calibration: Calibration
+    ranking: Ranking
+
+
+@dataclass(frozen=True)
+class Blend:
+    booster: lightgbm.Booster
+    ranks: Bands
+    coefficients: Floats
+    calibration: Calibration
+
+    def log_odds(self, values: Floats) -> Floats:
+        linear = _rank_margin(self.ranks, self.coefficients, values)
+        return self.calibration.log_odds(np.column_stack([tree_margin(self.booster, values), linear]))
+
+    def scorecard(self) -> Scorecard:
+        tree_weight, logistic_weight = self.calibration.weights
+        roots = [tree["tree_structure"] for tree in self.booster.dump_model()["tree_info"]]
+        expected, trees = tabulate(roots, len(self.coefficients), tree_weight)
+        bands = Bands(
+            self.ranks.edges, in_units(logistic_weight * self.coefficients[:, None] * self.ranks.values)
+        )
+        return Scorecard(self.calibration.intercept + expected, bands, trees)
+
+    def lightgbm_text(self) -> str:
+        return re.sub(r"\[num_threads: \d+\]\n", "", self.booster.model_to_string())
+
+
+class Learners:
+    """Both learners on one set of training rows. `kept` marks the rows that they may learn from.
+
+    Held-out rows are never thinned or filtered, so the calibration sees the portfolio as it is.
+    """
+
+    def __init__(
+        self, values: Floats, labels: Ints, clients: Ints, expected: Ints, seed: int, threads: int
+    ) -> None:
+        self._values, self._labels, self._clients = values, labels, clients
+        luck = np.random.default_rng(seed).random(len(labels))
+        defaulters = int(labels.sum())
+        plenty = max(PLENTY_OF_ROWS, PLENTY_PER_DEFAULTER * defaulters)
+        self._learnable = (labels == 1) | (luck * (len(labels) - defaulters) < plenty)
+        learnable = np.flatnonzero(self._learnable)
+        self._sample = learnable[:: -(-len(learnable) // LOGISTIC_ROWS)]
+        self._ranks = rank_scores(values[:, :: -(-len(labels) // LOGISTIC_ROWS)])
+        self._scores = np.ascontiguousarray(self._ranks.look_up(values[:, self._sample]).T)
+        self.directions = _upheld(expected, self._scores, labels[self._sample])
+        self.trees = TreeLearner(values, labels, self.directions, seed, threads)
+        self._fold, self._folds = _inner_folds(labels, clients, seed)
+        self._rounds = 0
+
+    def trial(self, kept: Flags) -> Trial:
+        """The first trial also settles the number of trees, which later ones reuse."""
+        held = [np.flatnonzero(self._fold == fold) for fold in range(self._folds)]
+        usable = [kept & self._learnable & (self._fold != fold) for fold in range(self._folds)]
+        rows = [np.flatnonzero(each) for each in usable]
+        if self._rounds:
+            boosters = [self.trees.grow(each, self._rounds) for each in rows]
+        else:
+            boosters, self._rounds = self.trees.search(list(zip(rows, held, strict=True)))
+        blocks = []
+        for booster, training, testing in zip(boosters, usable, held, strict=True):
+            values = self._values[:, testing]
+            linear = _rank_margin(self._ranks, self._coefficients(training), values)
+            blocks.append(np.column_stack([tree_margin(booster, values, self._rounds), linear]))
+        margins, order = np.vstack(blocks), np.concatenate(held)
+        calibration = Calibration.fit(margins, self._labels[order])
+        ranking = Ranking.of(
+            self._labels[order],
+            calibration.log_odds(margins),
+            folds=self._fold[order],
+            clients=self._clients[order],
+        )
+        return Trial(calibration, ranking)
+
+    def fit(self, kept: Flags, calibration: Calibration) -> Blend:
+        usable = kept & self._learnable
+        rounds = self._rounds + self._rounds // INNER_FOLDS  # More rows than an inner fold's bear more trees.
+        booster = self.trees.grow(np.flatnonzero(usable), rounds)
+        return Blend(booster, self._ranks, self._coefficients(usable), calibration)
+
+    def _coefficients(self, usable: Flags) -> Floats:
+        chosen = usable[self._sample]
+        return fit_logistic(self._scores[chosen], self._labels[self._sample][chosen], self.directions)
+
+
+def _inner_folds(labels: Ints, clients: Ints, seed: int) -> tuple[Ints, int]:
+    """Each row's inner fold, and how many of the folds are worth holding out."""
+    scarcer = min(len(np.unique(clients[labels == label])) for label in (0, 1))
+    folds = min(INNER_FOLDS, scarcer)
+    return assign_folds(labels, clients, folds, seed), min(folds, -(-ENOUGH_HELD_OUT * folds // scarcer))
+
+
+def _upheld(expected: Ints, scores: Floats, labels: Ints) -> Ints:
+    """The expected directions, less those that the data contradict, as a card account's balances can."""
+    centred = labels - labels.mean()
+    evidence = np.einsum("ij,i->j", scores, centred.astype(scores.dtype)) / np.sqrt(np.sum(centred**2))
+    return np.where(evidence * expected < -CONTRADICTION, 0, expected)
+
+
+def _rank_margin(ranks: Bands, coefficients: Floats, values: Floats) -> Floats:
+    chunks = np.array_split(values, 1 + values.shape[1] // 1_000, axis=1)
+    return np.concatenate([linear_margin(ranks.look_up(chunk).T, coefficients) for chunk in chunks])

@@ -1,0 +1,79 @@
+"""Adverse reasons: the families of inputs that raise an applicant's risk the most, in plain words."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from txscore_core.features.arrays import Floats, opens_run
+from txscore_core.features.catalogue import Input, Unit
+from txscore_core.features.per_category import LONG_AGO
+
+REASONS = 4
+LEAST_CONTRIBUTION = 0.01  # In log-odds: less moves the odds by under 1%.
+
+
+class Reasons:
+    def __init__(self, inputs: Sequence[Input]) -> None:
+        _, family = np.unique([each.family for each in inputs], return_inverse=True)
+        self._order = np.argsort(family, kind="stable")
+        self._family = family[self._order]
+        self._starts = np.flatnonzero(opens_run(self._family))
+        ordered = [inputs[place] for place in self._order]
+        self._typical = np.array([[each.typical] for each in ordered], dtype=np.float32)
+        self._phrases = [
+            (f"{each.wording.rstrip(',')}: ", each.unit, f" (typical: {in_words(each.typical, each.unit)})")
+            for each in ordered
+        ]
+
+    def explain(
+        self, contributions: Floats, values: Floats, directions: Sequence[int]
+    ) -> list[list[str | None]]:
+        """REASONS lists with an entry per application, the weightiest first.
+
+        A family is put in words by its weightiest input, preferring one that is visibly unusual.
+        """
+        contributions, values = contributions[self._order], values[self._order]
+        totals = np.add.reduceat(contributions, self._starts)
+        families = np.argsort(-totals, axis=0, kind="stable")[:REASONS]
+        gap = values - self._typical
+        direction = np.array(directions, dtype=np.float32)[self._order, None]
+        unusual = (np.abs(gap) > 0.01 * np.abs(self._typical)) & (gap * direction >= 0)
+        weight = np.where(unusual & (contributions > 0), contributions + 1_000, contributions)
+        leaders = np.stack([block.argmax(axis=0) for block in np.split(weight, self._starts[1:])])
+        cited = np.take_along_axis(leaders, families, axis=0) + self._starts[families]
+        adverse = np.take_along_axis(totals, families, axis=0) >= LEAST_CONTRIBUTION
+        shown = np.take_along_axis(values, cited, axis=0)
+        reasons = [
+            [
+                self._sentence(place, value) if counts else None
+                for place, value, counts in zip(*rank, strict=True)
+            ]
+            for rank in zip(cited.tolist(), shown.tolist(), adverse.tolist(), strict=True)
+        ]
+        return reasons + [[None] * values.shape[1]] * (REASONS - len(reasons))
+
+    def _sentence(self, place: int, value: float) -> str:
+        opening, unit, closing = self._phrases[place]
+        return opening + in_words(value, unit) + closing
+
+
+def in_words(value: float, unit: Unit) -> str:
+    if math.isnan(value):
+        return "not available"
+    if unit == "flag":
+        return "yes" if value else "no"
+    if unit == "recency" and value >= LONG_AGO:
+        return "a year or more, or never"
+    if unit in ("days", "recency"):
+        return "1 day" if value == 1 else f"{value:,.0f} days"
+    if unit == "share":
+        return _number(100 * value, 10) + "%"
+    return _number(value, 100)
+
+
+def _number(value: float, whole_from: float) -> str:
+    """Whole when large, and otherwise to as many significant digits as `whole_from` has."""
+    if abs(value) >= whole_from:
+        return f"{value:,.0f}"
+    return f"{round(value, 4) + 0.0:.{len(str(whole_from))}g}"
