@@ -4,7 +4,7 @@ import pytest
 from txscore_core.evaluation.fairness import audit
 from txscore_core.evaluation.validation_record import Cutoff
 
-CUTOFF = Cutoff(pd=0.2, approval_rate=0.5, bad_rate=0.1, defaults_declined=0.5)
+CUTOFF = Cutoff(pd=0.2, approval_rate=0.5, bad_rate=0.1, defaults_declined=0.5, repaid_declined=0.5)
 
 
 def groups_of(values, pd=0.1, default=0):

@@ -71,8 +71,9 @@ def test_cutoffs_agree_with_counting(validation):
     assert [each.approval_rate for each in validation.cutoffs] == pytest.approx(np.arange(1, 21) / 20)
     for each in validation.cutoffs:
         assert each.bad_rate == pytest.approx(HELD_OUT.filter(pl.col("pd") <= each.pd)["default"].mean())
-        declined = HELD_OUT.filter(pl.col("pd") > each.pd)["default"].sum()
-        assert each.defaults_declined == pytest.approx(declined / validation.defaults)
+        declined = HELD_OUT.filter(pl.col("pd") > each.pd)["default"]
+        assert each.defaults_declined == pytest.approx(declined.sum() / validation.defaults)
+        assert each.repaid_declined == pytest.approx((1 - declined).sum() / (3000 - validation.defaults))
 
 
 def test_the_filters_audit_pairs_the_variants_and_names_the_outliers(validation):

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import matplotlib
+import pytest
 
 from txscore_core.reports import figures
 
@@ -12,6 +13,7 @@ def texts_in(chart):
     return [element.text for element in svg.iterfind(".//{*}text")]
 
 
+@pytest.mark.filterwarnings("ignore:Glyph")
 def test_users_text_stays_text():
     names = ["$x$", r"$\oops{$", "<b>&amp;", "bell\x07", "給与"]
     chart = figures.draw(lambda axes: axes.barh([figures.label(name) for name in names], 1), "")

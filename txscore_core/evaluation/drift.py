@@ -37,7 +37,9 @@ class Batch:
         return self.scores.filter(pl.col("pd").is_not_null())
 
     def scored_input(self, name: str) -> pl.Series:
-        return self.inputs[name].filter(self.scores["pd"].is_not_null())
+        """A column at a time, since a copy of all inputs can take gigabytes."""
+        column, pd = self.inputs[name], self.scores["pd"]
+        return column.filter(pd.is_not_null()) if pd.has_nulls() else column
 
     def shares(self) -> dict[str, float]:
         parts = self.scores.select(**{name: part.cast(pl.Float64) for name, (_, part) in SHARES.items()})

@@ -114,9 +114,9 @@ class Monitoring(Record):
             )
         if self.backtest:
             result = self.backtest.result
-            ranking = f"; AUC {result.auc:.3f}" if result.auc else ""
+            ranking = f", AUC {result.auc:.3f}" if result.auc else ""
             lines.append(
-                f"Back-test: {result.default_rate.value:.1%} defaulted{ranking} "
-                f"(AUC in training {self.backtest.original_auc.value:.3f})"
+                f"Back-test: {result.default_rate.value:.1%} defaulted{ranking}; "
+                f"the AUC in training was {self.backtest.original_auc.value:.3f}"
             )
         return lines

@@ -1,5 +1,6 @@
 """The population stability index (PSI) on frozen bins, and how large it gets by chance."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -70,10 +71,10 @@ def _edges(numbers: Array) -> tuple[float, ...]:
 
 def _range_name(low: float, high: float, edges: tuple[float, ...]) -> str:
     start, end = (f"{edge:z,.0f}" if abs(edge) >= 1000 else f"{round(edge, 12):z.3g}" for edge in (low, high))
-    if np.nextafter(low, np.inf) == high:
+    if math.nextafter(low, np.inf) == high:
         return f"exactly {end}"
-    if np.isinf(high):
-        return "any value" if np.isinf(low) else f"above {start}"
-    if np.isinf(low):
-        return f"below {end}" if np.nextafter(high, np.inf) in edges else f"up to {end}"
+    if math.isinf(high):
+        return "any value" if math.isinf(low) else f"above {start}"
+    if math.isinf(low):
+        return f"below {end}" if math.nextafter(high, np.inf) in edges else f"up to {end}"
     return f"{start} to {end}"

@@ -113,6 +113,7 @@ def _cutoff(labels: Array, pd: Array, percent: int) -> Cutoff:
         approval_rate=len(approved) / len(labels),
         bad_rate=approved.mean(),
         defaults_declined=1 - approved.sum() / labels.sum(),
+        repaid_declined=1 - np.count_nonzero(approved == 0) / np.count_nonzero(labels == 0),
     )
 
 

@@ -30,6 +30,7 @@ class Cutoff(Record):
     approval_rate: float
     bad_rate: float  # Among the approved.
     defaults_declined: float  # As a share of all defaults.
+    repaid_declined: float
 
 
 class OutOfTime(Record):

@@ -13,7 +13,7 @@ import matplotlib.style
 from cycler import cycler
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogFormatter, NullFormatter
+from matplotlib.ticker import LogFormatter, MaxNLocator, NullFormatter
 
 from txscore_core.reports.tables import markdown_text
 
@@ -93,6 +93,12 @@ def draw(
             _label_log_scale_plainly(axes.xaxis)
             _label_log_scale_plainly(axes.yaxis)
     return Chart(figure, caption, raster)
+
+
+def label_as_shares(*axes: Axis) -> None:
+    for axis in axes:
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(lambda share, _: f"{100 * share:zg}%")
 
 
 def label(text: str, width: int = 32) -> str:

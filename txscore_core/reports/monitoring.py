@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from txscore_core.evaluation.monitor_record import Backtest, Monitoring, Stability
 from txscore_core.reports import figures, page
@@ -22,7 +21,7 @@ def render_monitoring(result: Monitoring) -> str:
         m=result,
         checks=_checks(result),
         score_chart=result.score and _shift_chart(result.score, "The score"),
-        input_chart=result.inputs and _shift_chart(result.inputs[0], result.inputs[0].wording),
+        input_chart=result.inputs and _shift_chart(result.inputs[0], "The most shifted input"),
         first_inputs=_inputs(result.inputs[:SHOWN_INPUTS]),
         other_inputs=_inputs(result.inputs[SHOWN_INPUTS:]),
         grades=tested and _grades(tested),
@@ -109,9 +108,10 @@ def _shift_chart(moved: Stability, title: str) -> figures.Chart:
         axes.barh(places + 0.2, moved.batch, 0.4, label="This batch", color=figures.BLUE)
         axes.set_yticks(places, [figures.label(name, 24) for name in moved.bins])
         axes.set(xlabel="Share of applications", xlim=(0, 1.45 * max(*moved.training, *moved.batch)))
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        figures.label_as_shares(axes.xaxis)
+        axes.set_title(title)
         axes.grid(axis="y", visible=False)
         axes.invert_yaxis()
         axes.legend()
 
-    return figures.draw(paint, f"{title}: PSI {moved.psi:.3f}, against a limit of {moved.limit:.3f}.")
+    return figures.draw(paint, f"{moved.wording}: PSI {moved.psi:.3f}, against a limit of {moved.limit:.3f}.")

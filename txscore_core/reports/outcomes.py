@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from txscore_core.evaluation.records import Outcomes, Segment
 from txscore_core.reports import figures
@@ -34,11 +33,6 @@ def calibration_chart(bands: Sequence[Outcomes], caption: str) -> figures.Chart:
         axes.vlines(predicted, [rate.low for rate in rates], [rate.high for rate in rates], alpha=0.45)
         axes.plot(predicted, [rate.value for rate in rates], "o", markersize=4.5, clip_on=False)
         axes.set(title="Calibration", xlabel="Mean PD", ylabel="Default rate", xlim=(0, top), ylim=(0, top))
-        label_as_shares(axes)
+        figures.label_as_shares(axes.xaxis, axes.yaxis)
 
     return figures.draw(paint, caption)
-
-
-def label_as_shares(axes: Axes) -> None:
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -2,11 +2,10 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from txscore_core.evaluation.validation_record import Screened, Validation
-from txscore_core.reports.figures import BLUE, GREY, ORANGE, Chart, draw
-from txscore_core.reports.outcomes import calibration_chart, label_as_shares
+from txscore_core.reports.figures import BLUE, GREY, ORANGE, Chart, draw, label_as_shares
+from txscore_core.reports.outcomes import calibration_chart
 
 
 def roc(validation: Validation) -> Chart:
@@ -17,7 +16,7 @@ def roc(validation: Validation) -> Chart:
         axes.plot(*curve, clip_on=False)
         axes.set(title="ROC curve", xlabel="Non-defaulters flagged", ylabel="Defaulters flagged")
         axes.set(xlim=(0, 1), ylim=(0, 1))
-        label_as_shares(axes)
+        label_as_shares(axes.xaxis, axes.yaxis)
 
     return draw(
         paint, f"The area under the curve is the AUC, {validation.auc:.3f}. The dashed line is chance."
@@ -31,7 +30,7 @@ def precision_recall(validation: Validation) -> Chart:
         axes.step([0, *curves.recall], [curves.precision[0], *curves.precision], clip_on=False)
         axes.set(title="Precision and recall", xlabel="Defaulters flagged", ylabel="Flagged who defaulted")
         axes.set(xlim=(0, 1), ylim=(0, 1))
-        label_as_shares(axes)
+        label_as_shares(axes.xaxis, axes.yaxis)
 
     return draw(
         paint,
@@ -56,7 +55,7 @@ def approval(validation: Validation) -> Chart:
         axes.plot(*rates, "o-", markersize=3.5, clip_on=False)
         axes.set(title="Approval rate against bad rate", xlabel="Approved", ylabel="Bad rate of the approved")
         axes.set(xlim=(0, 1), ylim=(0, None))
-        label_as_shares(axes)
+        label_as_shares(axes.xaxis, axes.yaxis)
 
     return draw(paint, "Approving from the lowest PD up. The dashed line is approving at random.")
 
@@ -70,6 +69,6 @@ def distances(screened: Screened, radius: float | None) -> Chart:
         top = 1.5 * max(float(np.quantile(screened.distances, 0.95)), radius or 0)
         axes.set(title="Distance from the cluster", xlabel="Defaulters, nearest first", ylabel="Distance")
         axes.set(xlim=(0, 1), ylim=(0, top or 1))
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        label_as_shares(axes.xaxis)
 
     return draw(paint, "Defaulters above the orange boundary are the filter's outliers.")

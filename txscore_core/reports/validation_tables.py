@@ -79,10 +79,17 @@ def grades(validation: Validation) -> Table:
 
 def cutoffs(validation: Validation) -> Table:
     rows: Rows = [
-        [percent(each.pd), *map(percent, (each.approval_rate, each.bad_rate, each.defaults_declined))]
-        for each in validation.cutoffs[::-2][::-1]
+        [
+            *map(
+                percent,
+                (each.pd, each.approval_rate, each.bad_rate, each.defaults_declined, each.repaid_declined),
+            )
+        ]
+        for place, each in enumerate(validation.cutoffs)
+        if place % 2 or each.approval_rate > 0.7  # Finer steps where most lenders' cut-offs lie.
     ]
-    return Table(["Approve up to PD", "Approved", "Bad rate", "Defaults declined"], rows, text_columns=0)
+    header = ["Approve up to PD", "Approved", "Bad rate", "Defaults declined", "Repaid loans declined"]
+    return Table(header, rows)
 
 
 def drivers(validation: Validation) -> Table:
@@ -193,8 +200,8 @@ def transactions(validation: Validation) -> Table:
         ("On or after its date: not used", population.later_transactions),
     ]
     caption = (
-        "The last two count a row once for each modelled application of its client, and so leave out the "
-        "rows of other clients."
+        "The last two count a row once for each application of its client, and leave out clients "
+        "who have none."
     )
     return Table(["Transactions", "Rows"], [[name, count(rows)] for name, rows in counts], caption)
 
@@ -222,9 +229,18 @@ def provenance(validation: Validation) -> Table:
 
 
 def settings(validation: Validation) -> Table:
-    chosen = validation.provenance.settings.model_dump(mode="json", include=TRAINING_SETTINGS)
-    rows = [[section, json.dumps(values, ensure_ascii=False)] for section, values in chosen.items()]
-    return Table(["Settings", ""], rows, text_columns=2)
+    chosen = validation.provenance.settings.model_dump(
+        mode="json", include=TRAINING_SETTINGS, exclude_none=True
+    )
+    rows = [[name, _setting_text(value)] for name, value in chosen.items()]
+    return Table(["Settings", ""], rows, "Settings with no value are left out.", text_columns=2)
+
+
+def _setting_text(value: object) -> str:
+    if not isinstance(value, dict):
+        return str(value)
+    given = {name: each for name, each in value.items() if each not in ([], {})}
+    return "; ".join(f"{name} = {json.dumps(each, ensure_ascii=False)}" for name, each in given.items())
 
 
 def _jeffreys(grade: Outcomes, tests: int) -> Badge:

@@ -1,0 +1,99 @@
+"""How often monitoring alerts, on real models and features of the synthetic portfolio.
+
+Each model is trained on a sample of its own. Batches are drawn from other clients of the same
+population, with their outcomes, so that every check runs and every alert on them is false.
+"""
+
+import argparse
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.measure import print_table
+from txscore_core.evaluation.drift import Batch
+from txscore_core.evaluation.monitor_record import Baseline, Monitoring
+from txscore_core.evaluation.monitoring import monitor
+from txscore_core.evaluation.validation_record import Provenance
+from txscore_core.features.build import build_features
+from txscore_core.ingest.steps import ingest
+from txscore_core.models.evidence import monitoring_batch, validate_model
+from txscore_core.models.procedure import fit_split
+from txscore_core.models.records import FINAL, OUT_OF_TIME
+from txscore_core.models.scoring import ScoringModel
+from txscore_core.models.training_set import TrainingSet
+from txscore_core.schema import LABEL
+from txscore_core.settings import FilterSettings, Settings
+from txscore_core.store import Store
+from txscore_core.synthetic import PAY, SyntheticPortfolio
+
+SETTINGS = Settings(filter=FilterSettings(mode="never"))
+ROWS_PER_CLIENT = 100
+POOL_CLIENTS = 20_000
+BATCH_SIZES = (50, 200, 1_000, 5_000)
+POORER_BATCH_SIZE = 1_000
+USUAL_PSI_LIMIT = 0.1
+
+
+def train(clients: int, seed: int) -> tuple[ScoringModel, Baseline]:
+    ledger, applications = SyntheticPortfolio(clients, ROWS_PER_CLIENT, seed=seed).frames()
+    with tempfile.TemporaryDirectory() as folder:
+        ledger.write_parquet(Path(folder, "ledger.parquet"))
+        summary = ingest(Store(Path(folder, "store")), Path(folder, "ledger.parquet"), SETTINGS.input).summary
+    training = TrainingSet.build(build_features(ledger, applications, SETTINGS.features), SETTINGS)
+    splits = [split for split in training.summary.splits if split != OUT_OF_TIME]
+    fits = {split: fit_split(training, split, None, SETTINGS) for split in splits}
+    provenance = Provenance(ingest=summary, digests={}, settings=SETTINGS, versions={})
+    return fits[FINAL].model, validate_model(training, fits, None, provenance)[1]
+
+
+def monitor_sample(baseline: Baseline, pool: Batch, size: int, random: np.random.Generator) -> Monitoring:
+    rows = random.choice(len(pool.scores), size, replace=False)
+    return monitor(baseline, Batch(pool.scores[rows], pool.inputs[rows]), SETTINGS.monitor)
+
+
+def usual_rule_fires(result: Monitoring) -> bool:
+    """The textbook PSI of the score alone, with the customary floor for an empty bin, against 0.1."""
+    training, batch = np.maximum([result.score.training, result.score.batch], 1e-4)
+    return np.sum((batch - training) * np.log(batch / training)) > USUAL_PSI_LIMIT
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--training", type=int, nargs="+", default=[700, 3_000], help="clients per model")
+    parser.add_argument("--models", type=int, default=5, help="models per training size")
+    parser.add_argument("--batches", type=int, default=20, help="batches per model and size")
+    options = parser.parse_args()
+
+    ledger, applications = SyntheticPortfolio(POOL_CLIENTS, ROWS_PER_CLIENT, seed=0).frames()
+    cut = pl.when(pl.col("category") == PAY.category).then(0.8).otherwise(1)
+    unchanged = build_features(ledger, applications, SETTINGS.features)
+    # With no outcomes, so that the alert must come from the transactions.
+    poorer = build_features(
+        ledger.with_columns(pl.col("amount") * cut), applications.drop(LABEL), SETTINGS.features
+    )
+    cases = [("none", unchanged, BATCH_SIZES), ("income 20% lower", poorer, [POORER_BATCH_SIZE])]
+    random, found = np.random.default_rng(0), defaultdict(list)
+    for clients in options.training:
+        for number in range(options.models):
+            model, baseline = train(clients, seed=clients + number)
+            for change, table, sizes in cases:
+                pool = monitoring_batch(model, table)
+                for size in np.repeat(sizes, options.batches):
+                    result = monitor_sample(baseline, pool, size, random)
+                    found[change, clients, size].append((result.alert, usual_rule_fires(result)))
+
+    print(f"Synthetic portfolio, {len(baseline.inputs)} inputs, {options.models} models per training size\n")
+    print_table(
+        ["Change", "Training clients", "Batch clients", "Batches", "Alerts", "Score PSI over 0.1"],
+        [
+            [*case, len(fired), *(f"{share:.0%}" for share in np.mean(fired, axis=0))]
+            for case, fired in found.items()
+        ],
+    )
+
+
+if __name__ == "__main__":
+    main()
