@@ -31,7 +31,7 @@ def test_a_result_is_computed_once(store):
     second = store.cached("step", "inputs", lambda: pytest.fail("computed again"))
     assert (first.reused, second.reused) == (False, True)
     assert second.frame("table.parquet").equals(TABLE)
-    assert second.files()["note.txt"] == "é".encode()
+    assert second.text("note.txt") == "é"
 
 
 def test_keys_follow_settings_and_upstream_results_but_not_reuse(store):

@@ -8,8 +8,9 @@ fails its checksums counts as absent.
 import json
 import os
 import shutil
+import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -39,6 +40,9 @@ RESULT_LIBRARIES = (
     "jax",
     "flax",
     "optax",
+    "scipy",
+    "imbalanced-learn",
+    "xgboost" if sys.platform == "darwin" else "xgboost-cpu",
 )
 # Small enough that a reader of one shard skips most of a file.
 ROW_GROUP_ROWS = 32_768
@@ -98,8 +102,12 @@ class Artifact:
     def record(self, name: str, kind: type[Record]) -> Record:
         return kind.model_validate_json((self.folder / name).read_bytes())
 
-    def files(self) -> dict[str, bytes]:
-        return {path.name: path.read_bytes() for path in self.folder.iterdir() if path.name != MANIFEST}
+    def text(self, name: str) -> str:
+        return (self.folder / name).read_bytes().decode()
+
+    def files(self, names: Collection[str]) -> dict[str, bytes]:
+        """Those of `names` that the artifact has."""
+        return {path.name: path.read_bytes() for path in self.folder.iterdir() if path.name in names}
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,18 @@ if TYPE_CHECKING:
 
 DONE, ATTENTION, MISTAKE, FAILURE, INTERRUPTED = 0, 1, 2, 3, 130
 # Imported while a temporary server starts, when this process has nothing else to do.
-TRAINING_IMPORTS = ("lightgbm", "txscore_core.autoencoder.sampler", "txscore_core.reports.validation")
-EARLY_IMPORTS = dict.fromkeys(["train", "demo", "study_autoencoder", "study_classifiers"], TRAINING_IMPORTS)
+TRAINING_IMPORTS = ("txscore_core.autoencoder.sampler", "lightgbm", "txscore_core.reports.validation")
+STUDY_IMPORTS = (
+    "txscore_core.studies.classifiers",
+    "txscore_core.studies.steps",
+    "txscore_core.reports.study",
+)
+EARLY_IMPORTS = {
+    "train": TRAINING_IMPORTS,
+    "demo": TRAINING_IMPORTS,
+    "study_autoencoder": STUDY_IMPORTS,
+    "study_classifiers": STUDY_IMPORTS,
+}
 
 
 def execute(command: str, options: dict[str, Any]) -> int:
@@ -89,7 +99,6 @@ def _generate(
 
 def _inspect(paths: list[Path], out: Path | None, config: Path | None, overwrite: bool) -> None:
     from txscore_core.ingest.steps import ingest
-
     from txscore_core.outputs import Output
     from txscore_core.pruning import in_use
     from txscore_core.store import Store

@@ -3,37 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, ParamSpec, cast
+from typing import Any, ParamSpec, cast
 
 import httpx
 from prefect import Flow, get_run_logger
-from prefect.runtime import flow_run
 from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 from prefect.states import Failed
-from pydantic import BeforeValidator, Field
 
 from txscore_core.errors import InputError
 from txscore_flows import server
 
 P = ParamSpec("P")
-
-# Parameters that flows share. The descriptions are the help in the dashboard's run form.
-Paths = Annotated[
-    list[Path],
-    BeforeValidator(lambda paths: [paths] if isinstance(paths, str | Path) else paths),
-    Field(description="Transaction files, or folders of them."),
-]
-Targets = Annotated[Path, Field(description="The file of past applications, with a `default` column.")]
-Applications = Annotated[Path | None, Field(description="The applications to score. Unset: one per client.")]
-ModelFolder = Annotated[Path, Field(description="A folder that `train` wrote.")]
-OutFolder = Annotated[Path, Field(description="The folder to write.")]
-Overwrite = Annotated[bool, Field(description="Replace an earlier output of the same name.")]
-Dated = Annotated[bool, Field(description="Add the date and time to the output's name.")]
-SkipBadFiles = Annotated[
-    bool, Field(description="Leave out, whole, the clients who have an unreadable file.")
-]
 
 
 @dataclass(frozen=True)
@@ -88,10 +69,3 @@ def conclude(outcome: Outcome) -> Outcome:
     if outcome.attention is None:
         return outcome
     return cast(Outcome, Failed(name=outcome.attention, message=f"See {outcome.out}", data=outcome))
-
-
-def output_path(out: Path, dated: bool, *, table: bool = False) -> Path:
-    """`scores.csv` dated is `scores-2027-01-02T020000Z-1a2b.csv`: the time, then the start of the run's id."""
-    stamp = f"-{datetime.now(UTC):%Y-%m-%dT%H%M%SZ}-{str(flow_run.id)[:4]}" if dated else ""
-    out = out.expanduser().resolve()
-    return out.with_stem(out.stem + stamp) if table else Path(f"{out}{stamp}")

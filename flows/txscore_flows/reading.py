@@ -1,15 +1,17 @@
-"""The stages that every flow starts with: files to ledger."""
+"""The stages that flows start with: files to ledger, and ledger to features."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from prefect.artifacts import create_markdown_artifact
 from prefect.futures import PrefectFuture
+
 from txscore_core.ingest.conventions import Conventions
 from txscore_core.ingest.ledger import Ledger
-
-from txscore_core.settings import InputSettings
-from txscore_flows.run import Run
+from txscore_core.ingest.summary import problems_error
+from txscore_core.settings import FeatureSettings, InputSettings
+from txscore_flows.run import Run, Stored
+from txscore_tasks import features
 from txscore_tasks import ledger as tasks
 
 
@@ -31,8 +33,35 @@ def read_ledger(
     ledger = run.submit(tasks.assemble_ledger, plan, parts, skip_bad_files)
     run.wait("Reading files", [*parts, ledger])
     # Indented lines are a code block, in which users' file and column names stay text.
-    lines = "\n".join(ledger.result().summary.lines()).splitlines()
+    lines = describe(ledger.result())
     create_markdown_artifact(
         "\n".join(f"    {line}" for line in lines), "ingest-summary", "How the files were read"
     )
     return ledger
+
+
+def describe(ledger: Ledger) -> list[str]:
+    """How the files were read, and what is wrong with those that were left out."""
+    problems = [str(problems_error(ledger.summary.problems))] if ledger.summary.problems else []
+    return "\n".join([*ledger.summary.lines(), *problems, ""]).split("\n")
+
+
+def build_features(
+    run: Run, ledger: PrefectFuture[Ledger], applications: Stored | None, settings: FeatureSettings
+) -> list[Stored]:
+    """One stage, with a task for each shard of clients."""
+    unreadable = frozenset(ledger.result().unreadable)
+    shards = [
+        run.submit(
+            features.build_features,
+            shard,
+            applications,
+            unreadable,
+            settings,
+            of=f"shard {n}",
+            after=[ledger],
+        )
+        for n, shard in enumerate(ledger.result().shards, start=1)
+    ]
+    run.wait("Building features", shards)
+    return shards

@@ -15,12 +15,13 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from txscore_core.errors import InputError
 from txscore_core.pruning import in_use
 from txscore_core.settings import Settings
-from txscore_core.store import Store
+from txscore_core.store import Artifact, Store
 from txscore_flows.environment import CORES, LOOPBACK, STORE_FOLDER, make_home
 from txscore_flows.progress import RunProgress
 from txscore_flows.server import is_temporary
 
 R = TypeVar("R")
+Stored = PrefectFuture[Artifact]
 
 RECORDING_SECONDS = 30
 
@@ -39,12 +40,13 @@ class Run:
         named = task.with_options(task_run_name=lambda: task.name if of is None else f"{task.name}: {of}")
         return named.submit(self.store, *args, wait_for=list(after))
 
-    def wait(self, title: str, futures: Sequence[PrefectFuture[Any]]) -> None:
-        """Show one stage of progress until the futures are done. The first failure is raised at once."""
+    def wait(self, title: str, futures: Sequence[PrefectFuture[Any]]) -> list[Any]:
+        """The results in order, showing one stage of progress. The first failure is raised at once."""
         with self._progress.stage(title, len(futures)) as advance:
             for future in as_completed(list(futures)):
                 future.result()
                 advance()
+        return [future.result() for future in futures]
 
 
 @contextmanager

@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
+from txscore_core.errors import InputError
+from txscore_core.ingest import steps
 from txscore_core.ingest.conventions import Conventions
 from txscore_core.ingest.ledger import Ledger
 from txscore_core.ingest.steps import Batch, Plan
-
-from txscore_core.errors import InputError
-from txscore_core.ingest import steps
 from txscore_core.settings import InputSettings
 from txscore_core.store import Artifact, Contents, Store, file_digest
 from txscore_tasks.step import step

@@ -1,0 +1,41 @@
+"""Parameters that flows share. The descriptions are the help in the dashboard's run form."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+from prefect.runtime import flow_run
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from txscore_core.settings import Settings
+
+DEFAULTS = Settings()
+# Tasks may run on workers that have another current folder.
+ABSOLUTE = AfterValidator(lambda path: path and path.expanduser().absolute())
+
+Paths = Annotated[
+    list[Annotated[Path, ABSOLUTE]],
+    BeforeValidator(lambda paths: [paths] if isinstance(paths, str | Path) else paths),
+    Field(description="Transaction files, or folders of them."),
+]
+Targets = Annotated[
+    Path, ABSOLUTE, Field(description="The file of past applications, with a `default` column.")
+]
+Applications = Annotated[
+    Path | None, ABSOLUTE, Field(description="Who applies, and when. Unset: every client.")
+]
+ModelFolder = Annotated[Path, ABSOLUTE, Field(description="A folder that `train` wrote.")]
+OutFolder = Annotated[Path, ABSOLUTE, Field(description="The folder to write.")]
+Overwrite = Annotated[bool, Field(description="Replace an earlier output of the same name.")]
+Dated = Annotated[bool, Field(description="Add the date and time to the output's name.")]
+SkipBadFiles = Annotated[
+    bool, Field(description="Leave out, whole, the clients who have an unreadable file.")
+]
+
+
+def output_path(out: Path, dated: bool, *, table: bool = False) -> Path:
+    """`scores.csv` dated is `scores-2027-01-02T020000Z-1a2b.csv`: the time, then the start of the run's id."""
+    if not dated:
+        return out
+    stamp = f"-{datetime.now(UTC):%Y-%m-%dT%H%M%SZ}-{str(flow_run.id)[:4]}"
+    return out.with_stem(out.stem + stamp) if table else Path(f"{out}{stamp}")
