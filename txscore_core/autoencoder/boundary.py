@@ -24,7 +24,7 @@ class Window(NamedTuple):
 
     @classmethod
     def of(cls, count: int, min_share: float, max_share: float, margin: float) -> Self:
-        """Narrowed where need be, so that a margin's worth of defaulters lies on each side of any boundary."""
+        """Narrowed where need be, so that every boundary has its margin on both sides."""
         least = min(max(math.ceil(round(min_share * count, 6)), 2), count - 1)
         most = min(max(math.floor(round(max_share * count, 6)), least), count - 1)
         return cls(count, least, most, max(1, min(round(margin * count), least, count - most)))

@@ -1,6 +1,7 @@
-"""The exact k-nearest-neighbour search, in memory that grows linearly with the points."""
+"""The exact k-nearest-neighbour search, in memory that grows linearly. Points are columns: (dimensions, n)."""
 
 import math
+from functools import reduce
 
 import jax
 import jax.numpy as jnp
@@ -9,57 +10,55 @@ from jax import lax
 from txscore_core.autoencoder.ordering import smallest, take
 
 FAR = 1e30
+# Rows per group: many where every distance is read, then few, which keeps each selection short.
+FIRST_GROUP, GROUP = 16, 8
 
 
 def nearest(points: jax.Array, count: jax.Array | int, k: int, tile: int) -> jax.Array:
-    """Indices of the `k` nearest points to each point, itself among them, nearest first: (points, k).
+    """Indices of the `k` nearest points to each point, itself among them, nearest first: (k, n).
 
-    Rows from `count` on are padding: nobody's neighbours, and with no meaningful ones of their own.
-    For a tile of queries, one matrix product gives all squared distances. The k nearest points lie in
-    the k groups with the smallest minima, so only those groups are searched.
+    Points from `count` on are padding: nobody's neighbours, and with no meaningful ones of their own.
+    One matrix product gives all squared distances for at most `tile` points at a time.
     """
-    size = len(points)
-    group = 2 ** max(0, round(math.log2(size / k) / 2) - 1)
-    tile = math.ceil(size / math.ceil(size / tile))
-    targets, queries = _distance_factors(points, count, size + -size % group)
-    queries = jnp.pad(queries[:size], [(0, -size % tile), (0, 0)]).reshape(-1, tile, queries.shape[1])
+    size = points.shape[1]
+    tiles = math.ceil(size / tile)
+    targets, queries = _distance_factors(points, count)
+    queries = jnp.pad(queries, [(0, 0), (0, -size % tiles)]).reshape(len(queries), tiles, -1)
 
     def search(queries: jax.Array) -> jax.Array:
-        squared = jnp.matmul(targets, queries, precision="highest")
-        minima = squared.reshape(-1, group, tile).min(axis=1)
-        groups = smallest(minima, jnp.arange(len(minima))[:, None], k)
-        candidates = (groups[:, None] * group + jnp.arange(group)[:, None]).reshape(-1, tile)
-        return smallest(
-            squared.at[candidates, jnp.arange(tile)].get(
-                mode="promise_in_bounds", wrap_negative_indices=False
-            ),
-            candidates,
-            k,
-        )
+        return _smallest_rows(jnp.matmul(targets, queries, precision="highest"), k, FIRST_GROUP)
 
-    return lax.map(search, queries.mT).mT.reshape(-1, k)[:size]
+    return lax.map(search, queries.swapaxes(0, 1)).swapaxes(0, 1).reshape(k, -1)[:, :size]
 
 
-def _distance_factors(points: jax.Array, count: jax.Array | int, size: int) -> tuple[jax.Array, jax.Array]:
-    """Two matrices of `size` rows whose product is |a|² - 2ab + |b|², and FAR where `a` is padding."""
-    real = jnp.arange(size)[:, None] < count
-    points = jnp.where(real, jnp.pad(points, [(0, size - len(points)), (0, 0)]), 0)
+def _distance_factors(points: jax.Array, count: jax.Array | int) -> tuple[jax.Array, jax.Array]:
+    """Two matrices whose product is |a|² - 2ab + |b|², or FAR where `a` is padding."""
+    real = jnp.arange(points.shape[1]) < count
     # The expansion cancels badly far from the origin.
-    points = jnp.where(real, points - points.sum(axis=0) / count, 0)
-    norms = jnp.square(points).sum(axis=1, keepdims=True)
+    points = jnp.where(real, points - jnp.where(real, points, 0).sum(axis=1, keepdims=True) / count, 0)
+    norms = jnp.square(points).sum(axis=0)
     ones = jnp.ones_like(norms)
-    return jnp.hstack([jnp.where(real, norms, FAR), points, ones]), jnp.hstack([ones, -2 * points, norms])
+    return jnp.vstack([jnp.where(real, norms, FAR), points, ones]).T, jnp.vstack([ones, -2 * points, norms])
 
 
-def distance_sums(points: jax.Array, others: jax.Array) -> jax.Array:
-    """For points (n, d) and others (n or 1, k, d): the sum of each point's distances to its k others."""
-    squared = jnp.square(points[:, None] - others).sum(axis=2)
-    # The root has no gradient at zero, where twins and the centre itself lie.
-    apart = squared > 0
-    return jnp.where(apart, jnp.sqrt(jnp.where(apart, squared, 1)), 0).sum(axis=1)
+def _smallest_rows(values: jax.Array, k: int, group: int) -> jax.Array:
+    """The rows of each column's `k` smallest values. They lie in the k groups with the smallest minima."""
+    columns = values.shape[1]
+    groups = jnp.pad(values, [(0, -len(values) % group), (0, 0)], constant_values=jnp.inf)
+    groups = groups.reshape(-1, group, columns)
+    if len(groups) <= 2 * k:
+        return smallest(groups, jnp.arange(len(groups) * group).reshape(-1, group, 1), k)
+    rows = _smallest_rows(groups.min(axis=1), k, GROUP)[:, None] * group + jnp.arange(group)[:, None]
+    return smallest(take(groups.ravel(), rows * columns + jnp.arange(columns)), rows, k)
+
+
+def anchor_sums(points: jax.Array, count: jax.Array | int, anchors: jax.Array) -> jax.Array:
+    """The sum of each point's distances to its `anchors`, indices (k, n or 1); FAR for padding."""
+    # Term by term, this becomes one vectorised loop; a reduction would not.
+    squared = reduce(lax.add, (jnp.square(axis - take(axis, anchors)) for axis in points))
+    return jnp.where(jnp.arange(points.shape[1]) < count, jnp.sqrt(squared).sum(axis=0), FAR)
 
 
 def neighbor_sums(points: jax.Array, count: jax.Array | int, k: int, tile: int) -> jax.Array:
-    """The sum of each point's distances to its `k` nearest others; FAR for padding."""
-    sums = distance_sums(points, take(points, nearest(points, count, k + 1, tile)))
-    return jnp.where(jnp.arange(len(points)) < count, sums, FAR)
+    """The sum of each point's distances to its `k` nearest others."""
+    return anchor_sums(points, count, nearest(points, count, k + 1, tile))

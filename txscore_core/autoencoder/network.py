@@ -1,4 +1,7 @@
-"""The autoencoder. Its layers are square and zero-padded, so one compilation serves many widths."""
+"""The autoencoder. Its layers are square and zero-padded, so one compilation serves many widths.
+
+In compiled code clients are columns, (features, clients), so that arithmetic vectorises across them.
+"""
 
 from typing import Any
 
@@ -24,7 +27,7 @@ class Stack(nn.Module):
     def __call__(self, values: jax.Array) -> jax.Array:
         for layer in range(self.depth):
             # A GPU's default precision would reorder near neighbours.
-            dense = nn.Dense(values.shape[-1], precision="highest", name=str(layer))
+            dense = nn.Einsum((len(values),) * 2, "in,oi->on", precision="highest", name=str(layer))
             values = dense(activation(values) if layer else values)
         return values
 
@@ -34,10 +37,8 @@ def activation(values: jax.Array) -> jax.Array:
     return SATURATION * jnp.tanh(values / SATURATION)
 
 
-def encode(weights: Weights, clients: jax.Array, width: jax.Array | int) -> jax.Array:
-    """Latent positions, zero beyond the first `width` dimensions."""
-    latent = activation(_apply(weights["encoder"], clients))
-    return jnp.where(jnp.arange(latent.shape[-1]) < width, latent, 0)
+def encode(weights: Weights, clients: jax.Array) -> jax.Array:
+    return _apply(weights["encoder"], clients)
 
 
 def decode(weights: Weights, latent: jax.Array) -> jax.Array:
@@ -48,13 +49,16 @@ def _apply(layers: Weights, values: jax.Array) -> jax.Array:
     return jnp.asarray(Stack(len(layers)).apply({"params": layers}, values))
 
 
-def initial_weights(clients: NDArray[np.float32], depth: int) -> Weights:
-    """Starts at the principal components, so that the centre is chosen in an undistorted space."""
+def initial_weights(clients: NDArray[np.float32], width: int, depth: int) -> Weights:
+    """Starts at the principal components, so that the centre is chosen in an undistorted space.
+
+    A padded unit has zero weights both in and out, so it gets no gradient and stays at zero.
+    """
     mean = clients.mean(axis=0, dtype=np.float64)
     centered = clients - mean
-    axes = np.linalg.eigh(centered.T @ centered).eigenvectors[:, ::-1]
-    middle = [(np.eye(len(mean)), np.zeros(len(mean)))] * (depth - 1)
-    halves = {"encoder": [(axes, -mean @ axes), *middle], "decoder": [*middle, (axes.T, mean)]}
+    axes = np.linalg.eigh(centered.T @ centered).eigenvectors[:, ::-1][:, :width]
+    outer = [(np.eye(len(mean)), np.zeros(len(mean)))] * (depth - 1)
+    halves = {"encoder": [*outer, (axes.T, -mean @ axes)], "decoder": [(axes, mean), *outer]}
     size = padded_columns(len(mean))
     return {
         half: {
@@ -69,10 +73,10 @@ def encode_rows(weights: Weights, clients: NDArray[np.float32], width: int) -> N
     """`encode` for any number of unpadded rows, in blocks of one shape so that it compiles once."""
     size = padded_columns(clients.shape[1])
     blocks = [
-        _encode_block(weights, pad(clients[start : start + ROW_BLOCK], ROW_BLOCK, size), width)
+        _encode_block(weights, pad(clients[start : start + ROW_BLOCK].T, size, ROW_BLOCK))
         for start in range(0, len(clients), ROW_BLOCK)
     ]
-    return np.concatenate([np.asarray(block)[:, :width] for block in blocks])[: len(clients)]
+    return np.concatenate([np.asarray(block)[:width].T for block in blocks])[: len(clients)]
 
 
 _encode_block = jax.jit(encode)

@@ -5,6 +5,8 @@ sort or minimum also says where the value came from, and ties go to the lower in
 times as fast as `argsort`, `argmin` and `top_k`.
 """
 
+from functools import reduce
+
 import jax
 import jax.numpy as jnp
 from jax import lax
@@ -28,18 +30,20 @@ def argmin(values: jax.Array) -> jax.Array:
 
 
 def smallest(values: jax.Array, indices: jax.Array, count: int) -> jax.Array:
-    """The `indices` of the `count` smallest `values` in each column, ascending: (count, columns)."""
+    """For values (groups, members, columns): the `indices` of each column's `count` smallest, ascending."""
 
     def next_smallest(floor: jax.Array, _: None) -> tuple[jax.Array, jax.Array]:
         # Keys below the floor, which are already taken, wrap round to the top.
-        key = (keys - floor).min(axis=0) + floor
+        above = reduce(lax.min, (group - floor for group in keys))
+        # Term by term, these minima become one vectorised loop; a reduction would not.
+        key = reduce(lax.min, above) + floor
         return key + 1, key.astype(jnp.int32)
 
     with jax.enable_x64(True):
         keys = _keys(values, indices)
-        return lax.scan(next_smallest, jnp.zeros_like(keys[0]), length=count)[1]
+        return lax.scan(next_smallest, jnp.zeros(keys.shape[-1], jnp.uint64), length=count)[1]
 
 
-def take(values: jax.Array, rows: jax.Array) -> jax.Array:
-    """`values[rows]`, without the handling of negative and excessive indices."""
-    return values.at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False)
+def take(values: jax.Array, indices: jax.Array) -> jax.Array:
+    """`values[..., indices]`, without the handling of negative and excessive indices."""
+    return values.at[..., indices].get(mode="promise_in_bounds", wrap_negative_indices=False)

@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 
 from txscore_core.autoencoder.boundary import READINGS, TINY, Window, best_size, ratio
-from txscore_core.autoencoder.neighbors import FAR, distance_sums, nearest, neighbor_sums
+from txscore_core.autoencoder.neighbors import anchor_sums, nearest, neighbor_sums
 from txscore_core.autoencoder.ordering import argmin, argsort, take
 
 
@@ -31,7 +31,7 @@ class Cluster(NamedTuple):
     """What one step finds and hands to the next."""
 
     anchors: jax.Array
-    """The defaulters that distances run to: the centre (1, 1), or each one's neighbours (n, k + 1)."""
+    """The defaulters that distances run to: the centre (1, 1), or each one's neighbours (k + 1, n)."""
     order: jax.Array
     size: jax.Array
     radius: jax.Array
@@ -50,15 +50,14 @@ class Regularizer:
     tile: int
 
     def start(self, latent: jax.Array, window: Window) -> Cluster:
-        shape = (1, 1) if self.kind.centered else (len(latent), self.neighbors + 1)
+        shape = (1, 1) if self.kind.centered else (self.neighbors + 1, latent.shape[1])
         anchors = self._anchors(latent, window) if self.kind.stabilized else jnp.zeros(shape, jnp.int32)
-        order, zero = jnp.arange(len(latent), dtype=jnp.int32), jnp.zeros((), jnp.float32)
+        order, zero = jnp.arange(latent.shape[1], dtype=jnp.int32), jnp.zeros((), jnp.float32)
         return Cluster(anchors, order, zero.astype(jnp.int32), zero, zero)
 
     def locate(self, latent: jax.Array, window: Window, last: Cluster) -> Cluster:
         anchors = last.anchors if self.kind.stabilized else self._anchors(latent, window)
-        distances = distance_sums(latent, take(latent, anchors))
-        distances = jnp.where(jnp.arange(len(latent)) < window.count, distances, FAR)
+        distances = anchor_sums(latent, window.count, anchors)
         order = argsort(distances, last.order)
         ascending = take(distances, order)
         size = best_size(ascending, READINGS[self.boundary], window, last.previous)
@@ -71,11 +70,12 @@ class Regularizer:
 
         Only the few defaulters beside the boundary have a gradient, so only they are encoded again.
         """
-        reach = max(2, math.ceil(self.margin * len(cluster.order)))
+        # Matrix products are much faster on whole vector registers.
+        reach = 32 * (math.floor(self.margin * len(cluster.order) / 32) + 1)
         rows = take(cluster.order, jnp.clip(cluster.size + jnp.arange(-reach, reach), 0, window.count - 1))
         anchors = cluster.anchors if self.kind.centered else take(cluster.anchors, rows)
-        latent = encode(jnp.concatenate([rows, anchors.ravel()]))
-        distances = distance_sums(latent[: len(rows)], latent[len(rows) :].reshape(*anchors.shape, -1))
+        others = encode(anchors.ravel()).reshape(-1, *anchors.shape)
+        distances = _lengths(encode(rows)[:, None] - others).sum(axis=0)
         inner, outer = (side[reach - 1] for side in READINGS[self.boundary](distances, window.margin))
         inner, outer = jnp.maximum(inner, 0), jnp.maximum(outer, 0)
         following = cluster._replace(previous=inner + TINY) if self.kind.stabilized else cluster
@@ -85,3 +85,9 @@ class Regularizer:
         if self.kind.centered:
             return argmin(neighbor_sums(latent, window.count, self.neighbors, self.tile)).reshape(1, 1)
         return nearest(latent, window.count, self.neighbors + 1, self.tile)
+
+
+def _lengths(vectors: jax.Array) -> jax.Array:
+    """Column norms with a gradient of 0, not NaN, at zero: where twins and the centre itself lie."""
+    squared = jnp.square(vectors).sum(axis=0)
+    return jnp.where(squared > 0, jnp.sqrt(jnp.where(squared > 0, squared, 1)), 0)

@@ -79,7 +79,7 @@ class DefaulterFilter(BaseEstimator):  # type: ignore[misc]  # scikit-learn has 
         regularizer = Regularizer(
             KINDS[self.regularizer], self.boundary, self.margin, int(self.neighbors), tile_size(device)
         )
-        with jax.default_device(device):
+        with jax.default_device(device), jax.enable_x64(False):
             center = self._train(vectors, defaulters, regularizer)
             self._judge(vectors, defaulters, regularizer, center)
         self.sample_indices_ = np.delete(np.arange(len(vectors)), defaulters[~self.inside_])
@@ -110,11 +110,14 @@ class DefaulterFilter(BaseEstimator):  # type: ignore[misc]  # scikit-learn has 
         self.latent_width_ = min(self.latent_width or max(1, columns - 1), columns)
 
         window = Window.of(len(rows), self.min_share, self.max_share, self.margin)
-        problem = training.Problem.padded(
-            clients, sample, regularizer, window, self.latent_width_, self.alpha
-        )
+        problem = training.Problem.padded(clients, sample, regularizer, window, self.alpha)
         stacked, anchors, trace = jax.device_get(
-            training.train(initial_weights(clients, self.depth), problem, regularizer, int(self.steps))
+            training.train(
+                initial_weights(clients, self.latent_width_, self.depth),
+                problem,
+                regularizer,
+                int(self.steps),
+            )
         )
         due = training.snapshot_steps(self.steps)
         snapshots = [jax.tree.map(itemgetter(index), stacked) for index in range(len(due))]
@@ -136,7 +139,7 @@ class DefaulterFilter(BaseEstimator):  # type: ignore[misc]  # scikit-learn has 
         if regularizer.kind.centered:
             distances = np.linalg.norm(latent - latent[np.searchsorted(defaulters, center)], axis=1)
         else:
-            padded = pad(latent, training.capacity(count, quadratic=True), padded_columns(width))
+            padded = pad(latent.T, padded_columns(width), training.capacity(count, quadratic=True))
             sums = _neighbor_sums(padded, count, regularizer.neighbors, regularizer.tile)
             distances = np.array(sums)[:count]
             center = int(defaulters[distances.argmin()])

@@ -29,7 +29,6 @@ class Problem(NamedTuple):
     defaulters: NDArray[np.float32]
     window: Window
     columns: int
-    width: int
     alpha: float
 
     @classmethod
@@ -39,14 +38,13 @@ class Problem(NamedTuple):
         defaulters: NDArray[np.float32],
         regularizer: Regularizer,
         window: Window,
-        width: int,
         alpha: float,
     ) -> Self:
         columns = clients.shape[1]
         size = padded_columns(columns)
-        batches = np.resize(pad(clients, len(clients), size), (POOL // BATCH, BATCH, size))
+        batches = np.resize(pad(clients, len(clients), size), (POOL // BATCH, BATCH, size)).mT
         rows = capacity(len(defaulters), quadratic=not regularizer.kind.stabilized)
-        return cls(batches, pad(defaulters, rows, size), window, columns, int(width), float(alpha))
+        return cls(batches, pad(defaulters.T, size, rows), window, columns, float(alpha))
 
 
 class Trace(NamedTuple):
@@ -94,20 +92,18 @@ def train(
     )
 
     def loss(weights: Weights, batch: jax.Array, cluster: Cluster) -> tuple[jax.Array, tuple[Cluster, Trace]]:
-        errors = decode(weights, encode(weights, batch, problem.width)) - batch
+        errors = decode(weights, encode(weights, batch)) - batch
         reconstruction = jnp.square(errors).sum() / (BATCH * problem.columns)
         penalty, cluster = regularizer.penalty(
-            lambda rows: encode(weights, take(defaulters, rows), problem.width), window, cluster
+            lambda rows: encode(weights, take(defaulters, rows)), window, cluster
         )
         trace = Trace(reconstruction, penalty, cluster.radius, cluster.size)
         return reconstruction + problem.alpha * penalty, (cluster, trace)
 
     def step(state: State, schedule: tuple[jax.Array, jax.Array]) -> tuple[State, Trace]:
         batch, slot = schedule
-        cluster = regularizer.locate(encode(state.weights, defaulters, problem.width), window, state.cluster)
-        gradient, (cluster, trace) = jax.grad(loss, has_aux=True)(
-            state.weights, take(batches, batch), cluster
-        )
+        cluster = regularizer.locate(encode(state.weights, defaulters), window, state.cluster)
+        gradient, (cluster, trace) = jax.grad(loss, has_aux=True)(state.weights, batches[batch], cluster)
         updates, moments = optimizer.update(gradient, state.optimizer)
         snapshots = jax.tree.map(
             lambda kept, new: lax.dynamic_update_index_in_dim(kept, new, slot, 0),
@@ -121,7 +117,7 @@ def train(
     first = State(
         weights,
         optimizer.init(weights),
-        regularizer.start(encode(weights, defaulters, problem.width), window),
+        regularizer.start(encode(weights, defaulters), window),
         jax.tree.map(lambda leaf: jnp.stack([leaf] * len(due)), weights),
     )
     last, trace = lax.scan(step, first, (numbers % len(batches), np.searchsorted(due, numbers)))
