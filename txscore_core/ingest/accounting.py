@@ -36,7 +36,7 @@ def summarise(
     set_aside["of unreadable clients"] = settled.unreadable_rows
     tables = [paths[file] for file in found.notes.filter(topic=notes.PASSED_OVER)["file"]]
     by_layout: dict[int, list[int]] = defaultdict(list)
-    for file in sorted(settled.layouts):
+    for file in sorted(settled.layouts, key=paths.__getitem__):
         by_layout[id(settled.layouts[file])].append(file)
     return IngestSummary(
         layouts=[

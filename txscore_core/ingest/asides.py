@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from txscore_core.ingest.layout import words
+from txscore_core.ingest.layout import MONEY, NUMBERS, words
 from txscore_core.ingest.numbers import CODES
 from txscore_core.ingest.table import OVERLONG, Table
 
@@ -24,8 +24,7 @@ STATUSES = {
     **dict.fromkeys(["pending", "authorised", "authorized", "reserved", "on hold"], "pending"),
     **dict.fromkeys(["declined", "failed", "rejected", "reverted", "cancelled", "canceled"], "declined"),
 }
-MONEY = ("amount", "debit", "credit")
-NO_LABELS = ("client_id", "date", "mcc", "balance", "currency", "flag", *MONEY)
+NO_LABELS = ("client_id", "date", "mcc", "currency", "flag", *NUMBERS)
 
 
 def set_aside(table: Table, undated: pl.Series, amounts: pl.Series) -> pl.Series | None:

@@ -13,6 +13,8 @@ from txscore_core.settings.input import Column, InputSettings
 
 HEADER_SEARCH_ROWS = 60
 MAX_COLUMNS = 5_000
+MONEY = ("amount", "debit", "credit")
+NUMBERS = (*MONEY, "balance")
 
 # Usual names by role, best first. Case, spacing, punctuation and a unit in brackets do not count.
 CLIENT = (

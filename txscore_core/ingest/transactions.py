@@ -7,13 +7,13 @@ import polars as pl
 
 from txscore_core.errors import InputError
 from txscore_core.ingest import notes
-from txscore_core.ingest.asides import MONEY, set_aside
+from txscore_core.ingest.asides import set_aside
 from txscore_core.ingest.cells import as_text, by_distinct
 from txscore_core.ingest.codes import parse_categories, parse_ids, parse_mccs, plain_word
 from txscore_core.ingest.dates import UNREADABLE_DATE, parse_dates
 from txscore_core.ingest.direction import signed_amounts
 from txscore_core.ingest.files import client_in_name, printable
-from txscore_core.ingest.layout import NotAStatementError, transactions_wanted
+from txscore_core.ingest.layout import MONEY, NUMBERS, NotAStatementError, transactions_wanted
 from txscore_core.ingest.notes import Findings, note, note_faults
 from txscore_core.ingest.numbers import CODES, parse_numbers
 from txscore_core.ingest.reader import read_tables
@@ -62,7 +62,7 @@ def _parse_table(
 ) -> tuple[pl.DataFrame, Findings]:
     roles = table.roles
     dates = parse_dates(table.column("date"), settings.date_format)
-    numbers = {role: parse_numbers(table.column(role)) for role in (*MONEY, "balance") if role in roles}
+    numbers = {role: parse_numbers(table.column(role)) for role in NUMBERS if role in roles}
     amounts = signed_amounts(table, numbers, settings)
     columns = {"file": table.places["file"], "client_id": _clients(table, paths, settings.id_pattern)}
     columns |= {"date": dates["value"], "other_date": dates["other"], **amounts.to_dict()}

@@ -5,12 +5,13 @@ import logging
 import re
 import zipfile
 import zlib
+from dataclasses import dataclass
 
 import fastexcel
 import polars as pl
 
 from txscore_core.errors import InputError
-from txscore_core.ingest.layout import HEADER_SEARCH_ROWS, Layout, Wanted
+from txscore_core.ingest.layout import HEADER_SEARCH_ROWS, NUMBERS, Layout, Wanted
 from txscore_core.ingest.table import NUMBER_CELL, Span, Table, positions
 
 MAX_UNPACKED_BYTES = 1 << 30
@@ -19,7 +20,7 @@ DAYS_FROM_1900_TO_1904 = 1_462
 # The record by which an .xls file declares the 1904 system.
 XLS_1904 = b"\x22\x00\x02\x00\x01\x00"
 # Lets the reader's own names for blank and repeated header cells be undone.
-OWN_NAME = "\0"
+OWN_NAME = "\x1f"
 
 # It warns of every empty column.
 logging.getLogger("fastexcel").setLevel(logging.ERROR)
@@ -30,10 +31,10 @@ def read_workbook(file: int, data: bytes, wanted: Wanted) -> Table:
         if data.startswith(b"PK"):
             _check_size(data)
         book = fastexcel.read_excel(data)
-        sheet, layout, first_row, cells = _find_table(book, wanted)
-        cells.columns = positions(cells.width)
-        cells = _mark_numbers(book, sheet, layout, first_row, cells)
-        return Table(layout, _shift_serials(data, layout, cells), [Span(file, first_row, cells.height)])
+        found = _find_table(book, wanted)
+        found.cells.columns = positions(found.cells.width)
+        cells = _shift_serials(data, found.layout, _mark_numbers(book, found))
+        return Table(found.layout, cells, [Span(file, found.first_row, cells.height)])
     except BaseException as error:
         # Damaged content can also make the reader's Rust code panic, which has no class to import.
         damage = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error)
@@ -65,35 +66,47 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
-def _find_table(book: fastexcel.ExcelReader, wanted: Wanted) -> tuple[str, Layout, int, pl.DataFrame]:
-    """The sheet, its layout, the number of its first row of data, and its cells."""
+@dataclass(frozen=True)
+class _Found:
+    sheet: str
+    layout: Layout
+    first_row: int
+    cells: pl.DataFrame
+    visible: bool = True
+
+
+def _find_table(book: fastexcel.ExcelReader, wanted: Wanted) -> _Found:
     names = [wanted.sheet] if wanted.sheet and wanted.sheet in book.sheet_names else book.sheet_names
-    found, tops = [], []
+    found, tops = [], {}
     for name in names:
-        sheet = _load(book, name, 2)
-        cells = sheet.to_polars()
-        header = [column.partition(OWN_NAME)[0] for column in cells.columns]
-        if layout := wanted.header(header):
-            found.append((sheet.visible, (name, layout, 2, cells)))
-            continue
-        top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=HEADER_SEARCH_ROWS, dtypes="string")
-        rows = top.to_polars().fill_null("").rows()
-        tops.append((name, rows))
-        for number, row in enumerate(rows, 2):
-            if layout := wanted.header(row):
-                found.append((sheet.visible, (name, layout, number, _load(book, name, number).to_polars())))
-                break
+        table = _under_header(book, name, 2, wanted)
+        if table is None:
+            top = book.load_sheet(
+                name, header_row=None, skip_rows=0, n_rows=HEADER_SEARCH_ROWS, dtypes="string"
+            )
+            tops[name] = top.to_polars().fill_null("").rows()
+            first_row = next((number for number, row in enumerate(tops[name], 2) if wanted.header(row)), None)
+            table = _under_header(book, name, first_row, wanted) if first_row else None
+        found += [table] if table else []
     if not found:
-        name, rows = max(tops, key=lambda top: len(top[1]), default=("", []))
-        return name, wanted.headerless(rows), 1, _load(book, name, 1).to_polars()
-    tables = [table for visible, table in found if visible == "visible"] or [table for _, table in found]
-    tables = [table for table in tables if table[3].height] or tables[:1]
-    if len(tables) > 1:
+        name = max(tops, key=lambda name: len(tops[name]), default="")
+        return _Found(name, wanted.headerless(tops.get(name, [])), 1, _load(book, name, 1).to_polars())
+    found = [table for table in found if table.visible] or found
+    found = [table for table in found if table.cells.height] or found[:1]
+    if len(found) > 1:
         raise InputError(
-            f"the sheets {' and '.join(repr(table[0]) for table in tables)} each hold such a table. "
-            f'Choose one with sheet = "{tables[0][0]}" under [input], or save each as a file of its own.'
+            f"the sheets {' and '.join(repr(table.sheet) for table in found)} each hold such a table. "
+            f'Choose one with sheet = "{found[0].sheet}" under [input], or save each as a file of its own.'
         )
-    return tables[0]
+    return found[0]
+
+
+def _under_header(book: fastexcel.ExcelReader, name: str, first_row: int, wanted: Wanted) -> _Found | None:
+    sheet = _load(book, name, first_row)
+    layout = wanted.header([column.name.partition(OWN_NAME)[0] for column in sheet.selected_columns])
+    if layout is None:
+        return None
+    return _Found(name, layout, first_row, sheet.to_polars(), sheet.visible == "visible")
 
 
 def _load(
@@ -110,15 +123,16 @@ def _load(
     )
 
 
-def _mark_numbers(
-    book: fastexcel.ExcelReader, sheet: str, layout: Layout, first_row: int, cells: pl.DataFrame
-) -> pl.DataFrame:
+def _mark_numbers(book: fastexcel.ExcelReader, found: _Found) -> pl.DataFrame:
     """Where text and number cells share a column, all arrive as text, and the numbers get a mark."""
-    plain = {at for role, at in layout.roles if role in ("client_id", "category", "date", "as_of")}
-    texts = [column for at, column in enumerate(cells) if at not in plain and column.dtype == pl.String]
+    cells, roles = found.cells, dict(found.layout.roles)
+    # Any column of a targets or vectors file may hold numbers.
+    others = [at for at in range(cells.width) if at not in roles.values()]
+    places = [roles[role] for role in NUMBERS if role in roles] if "date" in roles else others
+    texts = [column for at in places if (column := cells.to_series(at)).dtype == pl.String]
     if mixed := [column for column in texts if column.str.contains(r"^-?\d+\.\d+$").any()]:
         # Read as booleans, number cells have a value and text cells have none.
-        truths = _load(book, sheet, first_row, "boolean").to_polars()
+        truths = _load(book, found.sheet, found.first_row, "boolean").to_polars()
         for column in mixed:
             is_number = truths.to_series(int(column.name)).is_not_null() & column.str.contains(r"\.")
             marked = pl.when(is_number).then(NUMBER_CELL + pl.col(column.name)).otherwise(column.name)

@@ -1,0 +1,63 @@
+"""Writes small files in each format, and reads them back."""
+
+from datetime import date
+
+import polars as pl
+import pytest
+import xlsxwriter
+import xlwt
+
+from txscore_core.errors import InputError
+from txscore_core.ingest import ingest, read_ledger
+from txscore_core.settings import InputSettings
+from txscore_core.store import Store
+
+
+def write(path, text, encoding="utf-8"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+def write_workbook(path, sheets, system_1904=False):
+    """`sheets` is a list of rows, or a mapping from names to such lists. Cells keep their types."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    sheets = sheets if isinstance(sheets, dict) else {"Sheet1": sheets}
+    if path.suffix == ".xls":
+        book, dated = xlwt.Workbook(), xlwt.easyxf(num_format_str="yyyy-mm-dd")
+        book.dates_1904, add_sheet = system_1904, book.add_sheet
+    else:
+        book = xlsxwriter.Workbook(path, {"date_1904": system_1904, "in_memory": True})
+        dated, add_sheet = book.add_format({"num_format": "yyyy-mm-dd"}), book.add_worksheet
+    for name, rows in sheets.items():
+        sheet = add_sheet(name)
+        for row, cells in enumerate(rows):
+            for column, cell in enumerate(cells):
+                if cell is not None:
+                    sheet.write(row, column, cell, *([dated] if isinstance(cell, date) else []))
+    book.save(path) if path.suffix == ".xls" else book.close()
+    return path
+
+
+def statement(path, dates, amounts):
+    lines = [f"{day};{amount}\n" for day, amount in zip(dates, amounts, strict=True)]
+    return write(path, "date;amount\n" + "".join(lines))
+
+
+def read(path, conventions=None, **settings):
+    return read_ledger(path, InputSettings(**settings), conventions)
+
+
+def refusal(path, conventions=None, **settings):
+    with pytest.raises(InputError) as caught:
+        read(path, conventions, **settings)
+    return str(caught.value)
+
+
+def stored(path, conventions=None, **settings):
+    store = Store((path if path.is_dir() else path.parent) / ".store")
+    return ingest(store, path, InputSettings(**settings), conventions)
+
+
+def rows_of(ledger):
+    return pl.concat(shard.read() for shard in ledger.shards).sort(pl.all())

@@ -1,0 +1,77 @@
+from datetime import date
+
+import pytest
+
+from tests.ingest.helpers import write, write_workbook
+from txscore_core.errors import InputError
+from txscore_core.ingest import read_applications, read_vectors
+from txscore_core.schema import APPLICATIONS
+from txscore_core.settings import InputSettings
+
+
+def test_the_thesis_targets(tmp_path):
+    path = write_workbook(tmp_path / "targets.xls", [["CaseId", "default"], [2, 0], [10, True]])
+    applications = read_applications(path, labelled=True)
+    assert applications.rows() == [(0, "10", None, 1), (1, "2", None, 0)]
+    assert read_applications(path, labelled=False).schema == APPLICATIONS
+
+
+def test_a_messy_file_with_several_loans_and_extra_columns(tmp_path):
+    text = (
+        "Loans\n\nCustomer ID;Loan date;Default;Limit;Region;Sex;status\n007;04/05/2024;Yes;1.234;North ;F;B\n\n"
+        "007;13/01/2023;no;2,5;north;F;A\n007;13/01/2023;no;2,5;north;F;A\n7;13/01/2023;0;;;1;A\nTotal;;1;1236,5\n"
+    )
+    found = read_applications(
+        write(tmp_path / "t.csv", text), labelled=True, use=["limit", "Region"], audit=["sex"]
+    )
+    assert found.columns[3:] == ["default", "use:limit", "use:Region", "audit:sex"]
+    assert found.rows() == [
+        (0, "007", date(2023, 1, 13), 0, 2.5, "north", "f"),
+        (1, "007", date(2024, 5, 4), 1, 1234, "north", "f"),
+        (2, "7", date(2023, 1, 13), 0, None, None, "1"),
+    ]
+
+
+def test_the_model_fixes_the_kinds(tmp_path):
+    path = write(tmp_path / "t.csv", "id,region,limit\n1,12,\n")
+    assert read_applications(path, labelled=False, use={"region": "text", "limit": "number"}).row(0)[3:] == (
+        "12",
+        None,
+    )
+
+
+def test_columns_in_another_language(tmp_path):
+    settings = InputSettings(columns={"client_id": "Kunde"}, targets={"default": "Ausfall"})
+    path = write(tmp_path / "t.csv", "Ausfall;Kunde\n1;a\n")
+    assert read_applications(path, settings, labelled=True).rows() == [(0, "a", None, 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "use", "cause"),
+    [
+        ("client_id,outcome\n1,0\n", [], "found no default column among 'client_id', 'outcome'"),
+        ("client_id,default\n", [], "no rows"),
+        ("client_id,default\n1,0\n2,1\n1,1\n", [], "rows 2 and 4 give client '1' conflicting labels"),
+        ("client_id,default\n1,2\n", [], "row 2, column 'default': '2' is not a label"),
+        ("client_id,default\n1,\n,1\n", [], "2 problems"),
+        ("client_id,default,as_of\n1,0,\n", [], "an empty cell is not a date"),
+        ("client_id,default,as_of\n1,0,04/05/2024\n", [], "date_format"),
+        ("client_id,default\n1,0\n", ["age"], "no column 'age'"),
+        ("client_id,default\n1,0\n", ["Default"], "is the label"),
+        (
+            "client_id,default,age\n1,0,3\n2,0,4\n3,1,old\n",
+            ["age"],
+            "row 4, column 'age': 'old' is not a number",
+        ),
+    ],
+)
+def test_mistakes_name_their_cause(tmp_path, text, use, cause):
+    with pytest.raises(InputError, match=cause):
+        read_applications(write(tmp_path / "t.csv", text), labelled=True, use=use)
+
+
+def test_vectors(tmp_path):
+    vectors = read_vectors(write(tmp_path / "v.csv", "food;default;fuel\n1,5;1;\n1.000;0;3\n"))
+    assert vectors.to_dict(as_series=False) == {"default": [1, 0], "food": [1.5, 1000], "fuel": [0, 3]}
+    with pytest.raises(InputError, match="'x' is not a number"):
+        read_vectors(write(tmp_path / "v.csv", "id,default,food\na,1,x\n"))

@@ -1,0 +1,68 @@
+import pytest
+
+from tests.ingest.helpers import read, refusal, stored, write
+
+
+def table(tmp_path, header, *lines):
+    return write(tmp_path / "1.csv", f"date;{header}\n" + "".join(f"2024-01-31;{line}\n" for line in lines))
+
+
+@pytest.mark.parametrize(
+    ("header", "lines"),
+    [
+        ("Debit;Credit", ["10;", "20;0", "-;5"]),
+        ("Money out;Money in", ["-10;", "-20;", ";5"]),
+        ("Debit;Credit", ["10;", "20;", "-5;"]),
+        ("Debit;Credit", ["10;", "20;", ";-5"]),
+        ("amount;Debit;Credit", ["10;10;", "20;20;", "5;;5"]),
+        ("amount;Debit/Credit", ["10;D", "20;Debit", "5;cr"]),
+        ("amount;Dr/Cr", ["-10;DR", "-20;DR", "5;CR"]),
+        ("amount;type", ["10;debit", "20;debit", "5;credit"]),
+        ("amount;type", ["-10;debit", "-20;credit", "5;cheque"]),
+        ("amount;", ["10;", "20;", "5;CR"]),
+        ("amount", ["10", "20", "5.00 CR"]),
+        ("amount", ["10 Dr", "20 Dr", "5"]),
+    ],
+)
+def test_money_out_is_negative(tmp_path, header, lines):
+    assert read(table(tmp_path, header, *lines))["amount"].to_list() == [-10, -20, 5]
+
+
+def test_an_open_decimal_mark_in_debit_and_credit_columns(tmp_path):
+    assert read(table(tmp_path, "Debit;Credit", "1.234;", ";2,50"))["amount"].to_list() == [-1234, 2.5]
+
+
+def test_an_unknown_flag_is_refused_until_it_is_listed(tmp_path):
+    path = table(tmp_path, "amount;D/C", "10;S", "5;H")
+    assert "row 2, column 'D/C': 'S' means neither" in refusal(path)
+    assert read(path, debit_flags=["S"], credit_flags=["H"])["amount"].to_list() == [-10, 5]
+
+
+def test_a_row_with_neither_debit_nor_credit(tmp_path):
+    assert "row 3, column 'Debit'" in refusal(table(tmp_path, "Debit;Credit", "10;", ";"))
+
+
+def test_an_overdrawn_balance(tmp_path):
+    assert read(table(tmp_path, "amount;balance", "-5;5.00 CR", "-10;5.00 DR"))["balance"].to_list() == [
+        5,
+        -5,
+    ]
+
+
+def test_lines_that_are_no_transactions_are_set_aside_by_name(tmp_path):
+    lines = [
+        "100;Opening balance;",
+        "-40;TOTAL;",
+        "-5;Balance transfer;",
+        "-7;Shop;Pending",
+        "-9;Shop;DECLINED",
+    ]
+    ledger = stored(table(tmp_path, "amount;details;status", *lines, "55;Closing Balance 31/01/2024;"))
+    assert ledger.shards[0].read()["amount"].to_list() == [-40, -5]
+    assert ledger.summary.set_aside == {
+        "closing balance": 1,
+        "declined": 1,
+        "opening balance": 1,
+        "pending": 1,
+    }
+    assert "Rows:     6 read = 2 used + 4 set aside" in ledger.summary.lines()

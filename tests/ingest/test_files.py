@@ -1,0 +1,52 @@
+import pytest
+
+from tests.ingest.helpers import read, refusal, stored, write, write_workbook
+from txscore_core.ingest import read_ledger
+from txscore_core.ingest.files import client_in_name
+
+ROW = "date,amount\n2024-01-31,1\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "client"),
+    [
+        ("/a/transactions_123.xls", "123"),
+        ("/a/123.csv", "123"),
+        ("/a/Statement 007 (1).CSV", "007"),
+        ("/a/C-12_b.xlsx", "C-12_b"),
+        ("/a/exporter.csv", "exporter"),
+        ("/a/client_9/transactions.csv", "9"),
+    ],
+)
+def test_the_client_in_a_name(path, client):
+    assert client_in_name(path, None) == client
+
+
+def test_an_id_pattern_reads_the_path(tmp_path):
+    write(tmp_path / "id12" / "jan.csv", ROW)
+    assert read(tmp_path, id_pattern=r"/id(\d+)/")["client_id"].to_list() == ["12"]
+    assert "id_pattern" in refusal(tmp_path, id_pattern=r"/no(\d+)/")
+
+
+def test_a_folder_as_users_keep_it(tmp_path):
+    write(tmp_path / "année [2024]" / "a b" / "1.csv", ROW)
+    write(tmp_path / "2.TSV", "amount\tdate\n1\t2024-01-31\n")
+    for name in ["~$3.xlsx", ".4.csv", ".git/5.csv", "README.txt", "letter.pdf"]:
+        write(tmp_path / name, "junk")
+    write_workbook(tmp_path / "targets.xls", [["CaseId", "default"], [1, 0]])
+    (tmp_path / "loop").symlink_to(tmp_path)
+    summary = stored(tmp_path).summary
+    assert (summary.files, summary.clients, summary.problems) == (2, 2, [])
+    assert summary.passed_over == ["README.txt", "letter.pdf", "targets.xls"]
+
+
+def test_a_file_counts_once_and_may_be_excluded(tmp_path):
+    path = write(tmp_path / "1.csv", ROW)
+    write(tmp_path / "model" / "2.csv", ROW)
+    assert read_ledger([tmp_path, path], exclude=[tmp_path / "model"]).height == 1
+
+
+def test_nothing_to_read(tmp_path):
+    assert "found no transaction files" in refusal(tmp_path)
+    assert "no such file" in refusal(tmp_path / "absent")
+    assert "lists applications" in refusal(write(tmp_path / "targets.csv", "CaseId,default\n1,0\n"))

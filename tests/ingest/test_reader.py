@@ -1,0 +1,173 @@
+import zipfile
+from datetime import date
+
+import pytest
+
+from tests.ingest.helpers import read, refusal, write, write_workbook
+from txscore_core.ingest import reader, text, workbook
+
+CLEAN = 'date,amount,category\n2024-01-31,-12.50,"café, crème brûlée"\n2024-02-01,1000,salary\n'
+CELLS = [
+    ["date", "amount", "category"],
+    [date(2024, 1, 31), -12.5, "café, crème brûlée"],
+    [date(2024, 2, 1), 1000, "salary"],
+]
+EXPECTED = [("1", day, amount, category, None, None) for day, amount, category in CELLS[1:]]
+HEADER, FIRST, LAST = CLEAN.splitlines(keepends=True)
+
+
+def separated(separator):
+    return CLEAN.replace(",", separator).replace(f"café{separator}", "café,")
+
+
+FORMS = {
+    "semicolons": separated(";"),
+    "tabs": separated("\t"),
+    "bars": separated("|"),
+    "padded": separated(", "),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.rstrip(),
+    "quoted line break": CLEAN.replace("é, ", "é,\r\n"),
+    "line break in the header": CLEAN.replace("date", '"Booking\ndate"'),
+    "titles": 'sep=,\nStatement of "J. Doe"\nDate: 2024-03-01\nBalance,"1,000.00"\n\n' + CLEAN,
+    "blank rows": HEADER + "\n" + FIRST + "  \n,,\n" + LAST + "\n\n",
+    "repeated header": HEADER + FIRST + HEADER + LAST,
+    "units row": HEADER + ",EUR,\n" + FIRST + LAST,
+    "totals": CLEAN + "Total,987.50,\n",
+    "dated totals": CLEAN + "2024-02-01,987.50,Total\n",
+    "footer": CLEAN + "Generated on 1 March 2024\n",
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators under the header": HEADER + (FIRST + LAST).replace("\n", ",,\n"),
+    "other names": CLEAN.replace(HEADER, " Transaction_DATE ,Sum (EUR),CATEGORY\n"),
+    "stray quote": HEADER.replace("\n", ",note\n") + FIRST.replace("\n", ',5" nail\n') + LAST,
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_text_forms(tmp_path, form):
+    assert read(write(tmp_path / "1.csv", FORMS[form])).rows() == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_encodings_beside_a_utf8_file(tmp_path, encoding):
+    write(tmp_path / "1.csv", CLEAN, encoding)
+    write(tmp_path / "2.csv", CLEAN)
+    assert read(tmp_path)["category"].sort().to_list() == ["café, crème brûlée"] * 2 + ["salary"] * 2
+
+
+def test_a_cyrillic_code_page_with_named_columns(tmp_path):
+    content = "Дата;Сумма;Категория\n31.01.2024;-12,50;Продукты и напитки\n"
+    columns = {"date": "Дата", "amount": "Сумма", "category": "Категория"}
+    ledger = read(write(tmp_path / "1.csv", content, "cp1251"), columns=columns)
+    assert ledger.row(0)[1:4] == (date(2024, 1, 31), -12.5, "продукты и напитки")
+
+
+@pytest.mark.parametrize("suffix", [".xls", ".xlsx"])
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        CELLS,
+        [[], ["Statement"], [], *([None, *row] for row in CELLS), [None, "Total", 987.5]],
+        [*CELLS[:2], [], CELLS[0], CELLS[2]],
+        {"Empty": [], "Cover": [["Bank", 5]], "Data": CELLS},
+    ],
+)
+def test_workbook_forms(tmp_path, suffix, sheets):
+    assert read(write_workbook(tmp_path / f"1{suffix}", sheets)).rows() == EXPECTED
+
+
+def test_content_tells_the_format(tmp_path):
+    assert read(write(tmp_path / "1.xls", CLEAN)).rows() == EXPECTED
+    assert read(write_workbook(tmp_path / "1.xlsx", CELLS).rename(tmp_path / "1.csv")).rows() == EXPECTED
+
+
+def test_two_sheets_of_transactions_need_a_choice(tmp_path):
+    path = write_workbook(tmp_path / "1.xlsx", {"Jan": CELLS[:2], "Feb": CELLS[::2]})
+    assert 'sheet = "Jan"' in refusal(path)
+    assert read(path, sheet="Feb").rows() == EXPECTED[1:]
+
+
+@pytest.mark.parametrize("top", [[], [[], []], [["Title"]]])
+def test_workbook_problems_give_the_row_that_excel_shows(tmp_path, top):
+    path = write_workbook(tmp_path / "1.xlsx", [*top, *CELLS, [date(2024, 2, 2), "ten"]])
+    assert f"row {len(top) + 4}, column 'amount': 'ten'" in refusal(path)
+
+
+def test_positions_stand_in_for_a_header(tmp_path):
+    columns = {"date": 1, "amount": 2, "category": 3}
+    for path in [write(tmp_path / "1.csv", FIRST + LAST), write_workbook(tmp_path / "1.xlsx", CELLS[1:])]:
+        assert "position" in refusal(path)
+        assert read(path, columns=columns).rows() == EXPECTED
+    assert (
+        read(write(tmp_path / "1.csv", "Tag,Betrag,Art\n" + FIRST + LAST), columns=columns).rows() == EXPECTED
+    )
+
+
+def test_rival_columns_need_a_choice(tmp_path):
+    path = write(tmp_path / "1.csv", "date,Amount (EUR),Amount (USD)\n2024-01-31,1,2\n")
+    assert "could each be the amount" in refusal(path)
+    assert read(path, columns={"amount": "Amount (USD)"})["amount"][0] == 2
+
+
+def test_a_misspelt_column_setting_is_refused(tmp_path):
+    assert "no file has the column 'Kunde'" in refusal(
+        write(tmp_path / "1.csv", CLEAN), columns={"client_id": "Kunde"}
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "empty"),
+        (b"<html><table><tr><td>date</td></tr></table></html>", "HTML"),
+        (b"PK\x03\x04 and no more", "broken or password-protected"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(2_000), "broken or password-protected"),
+        (b"PAR1 and no more", "broken Parquet"),
+        (b"date,category\n2024-01-31,rent\n", "found no amount column among 'date', 'category'"),
+        (b"date,amount,category\n2024-01-31,5,a\n2024-01-31,1,234.5,\n2024-01-31,6,b\n", "row 3"),
+        (b"date,amount\n2024-01-31,1,234.5\n", "more cells than the header"),
+        (b'date,amount,note\n2024-01-31,5,"open\n2024-02-01,6,b\n', "row 2 has a quotation mark"),
+        (b"date,amount" + b",x" * 5_000 + b"\n", "limit is 5,000"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_bad_files_name_their_cause(tmp_path, content, cause):
+    (tmp_path / "1.xls").write_bytes(content)
+    assert cause in refusal(tmp_path)
+
+
+def test_a_cut_off_workbook(tmp_path):
+    path = write_workbook(tmp_path / "1.xls", CELLS * 200)
+    path.write_bytes(path.read_bytes()[:9_000])
+    assert "broken" in refusal(path)
+
+
+def test_workbook_limits(tmp_path, monkeypatch):
+    path = write_workbook(tmp_path / "1.xlsx", [*CELLS, *[[]] * 9_000, [None] * 9_000 + ["stray"]])
+    assert "reaches to cell MHE9004" in refusal(path)
+    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 10_000)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(10_001))
+    assert "unpacks to" in refusal(path)
+
+
+def test_irregular_files_do_not_disturb_their_neighbours(tmp_path):
+    forms = [CLEAN, FORMS["quoted line break"], CLEAN, FORMS["trailing separators under the header"], CLEAN]
+    for number, content in enumerate(forms):
+        write(tmp_path / f"{number}.csv", content)
+    assert read(tmp_path).sort("client_id", "date").rows() == [
+        (n, *row[1:]) for n in "01234" for row in EXPECTED
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_large_file_is_read_in_pieces_and_settled_as_a_whole(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(reader, "PIECE_BYTES", 300)
+    monkeypatch.setattr(text, "PIECE_BYTES", 300)
+    content = "date;amount;category\r\n" + '04/05/2024;1.234;"two\r\nlines"\r\n' * 30
+    content += "04/13/2024;5,50;café, crème brûlée\r\n"
+    ledger = read(write(tmp_path / "1.csv", content, encoding))
+    expected = [(date(2024, 4, 5), 1234, "two lines")] * 30 + [(date(2024, 4, 13), 5.5, "café, crème brûlée")]
+    assert ledger.select("date", "amount", "category").rows() == expected
+    assert "row 33" in refusal(write(tmp_path / "1.csv", content + "04/14/2024;nan;x", encoding))
