@@ -27,30 +27,31 @@ STATUSES = {
 NO_LABELS = ("client_id", "date", "mcc", "currency", "flag", *NUMBERS)
 
 
-def set_aside(table: Table, undated: pl.Series, amounts: pl.Series) -> pl.Series | None:
+def set_aside(table: Table, rows: pl.DataFrame) -> pl.Series | None:
     """Each row's reason, or null for a transaction. None when every row is one."""
     roles = table.roles
     other = {roles[role] for role in NO_LABELS if role in roles}
     texts = [at for at, dtype in enumerate(table.cells.dtypes) if dtype == pl.String and at not in other]
-    suspects = [pl.nth(at).str.contains(ANY_LABEL) for at in texts]
+    suspects = [pl.nth(at).str.contains(ANY_LABEL) for at in texts if at != roles.get("category")]
     if roles.get("status") in texts:
         suspects.append(pl.nth(roles["status"]).str.contains(f"(?i)^ *(?:{'|'.join(STATUSES)}) *$"))
-    suspect = pl.any_horizontal(pl.lit(undated), pl.lit(amounts).is_null(), *suspects)
+    if "category" in rows and (labels := {*LABELS, "total"}.intersection(rows["category"].unique())):
+        suspects.append(pl.lit(rows["category"].is_in(list(labels))))
+    suspect = pl.any_horizontal(rows["date"].is_null(), rows["amount"].is_null(), *suspects)
     at = table.cells.lazy().select(suspect.arg_true()).collect(engine="in-memory").to_series()
     if at.is_empty():
         return None
-    rows = table.cells.drop(OVERLONG, strict=False)[at].select(pl.all().cast(pl.String, strict=False))
+    suspected = table.cells.drop(OVERLONG, strict=False)[at].select(pl.all().cast(pl.String, strict=False))
     amount = pl.col("amount")
-    facts = table.places.with_columns(amount=amounts).select(
-        "row", undated=undated, is_sum=(2 * amount - amount.sum().over("file")).abs() < 0.005
-    )
+    is_sum = (2 * amount - amount.sum().over("file")).abs() < 0.005
+    facts = rows.select(table.places["row"], pl.col("date").is_null(), is_sum)
     reasons = []
-    for written, (row, no_date, is_sum) in zip(rows.fill_null("").rows(), facts[at].rows(), strict=True):
+    for written, (row, no_date, is_sum) in zip(suspected.fill_null("").rows(), facts[at].rows(), strict=True):
         cells = [" ".join(cell.lower().split()) for cell in written]
         reasons.append(
             _undated_reason(table, cells, row) if no_date else _dated_reason(table, cells, texts, is_sum)
         )
-    by_row = pl.repeat(None, len(undated), dtype=pl.String, eager=True)
+    by_row = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
     return by_row.scatter(at, pl.Series(reasons, dtype=pl.String))
 
 

@@ -30,13 +30,16 @@ def parse_ids(cells: pl.Series) -> pl.Series:
 
 
 def parse_categories(cells: pl.Series) -> pl.Series:
+    """As an Enum, so that what is asked of categories is asked once of each."""
+
     def parse(distinct: pl.Series) -> pl.DataFrame:
         if len(distinct) > MAX_CATEGORIES:
             raise InputError(
                 f"the category column has over {MAX_CATEGORIES:,} distinct values, which is the limit. "
                 'If it is free text, leave it out with category = "" under [input.columns].'
             )
-        return pl.Series([plain_word(text) for text in distinct], dtype=pl.String).to_frame()
+        words = [plain_word(text) for text in distinct]
+        return pl.Series(words, dtype=pl.Enum(sorted(set(filter(None, words))))).to_frame()
 
     return by_distinct(as_text(cells), parse).to_series()
 

@@ -1,5 +1,6 @@
 """Finds the input files, and the client that a file's name stands for."""
 
+import io
 import os
 import re
 import unicodedata
@@ -89,5 +90,5 @@ def printable(path: str) -> str:
 
 def read_up_to(path: str, limit: int) -> bytes | None:
     """The file's content, or None when it is larger than `limit`."""
-    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (see Listing)
+    with io.FileIO(path) as file:
         return None if os.fstat(file.fileno()).st_size > limit else file.readall()

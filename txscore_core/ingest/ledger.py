@@ -8,7 +8,7 @@ from polars.io.plugins import register_io_source
 from pydantic import BaseModel
 
 from txscore_core.ingest.conventions import Conventions, Reading
-from txscore_core.ingest.rows import ledger_of, readable
+from txscore_core.ingest.rows import ROWS, ledger_of, readable
 from txscore_core.ingest.summary import IngestSummary, problems_error
 from txscore_core.schema import LEDGER
 from txscore_core.store import Artifact, content_key
@@ -40,7 +40,10 @@ class Sources(BaseModel):
 
     def scan(self, root: Path, buckets: range = range(BUCKETS)) -> pl.LazyFrame:
         def scan(batch: StoredRows) -> pl.LazyFrame:
-            rows = pl.scan_parquet([root / path for path in batch.paths], glob=False, hive_partitioning=False)
+            paths, schema = [root / path for path in batch.paths], {**ROWS, "bucket": pl.UInt16()}
+            rows = pl.scan_parquet(
+                paths, glob=False, hive_partitioning=False, schema=schema, missing_columns="insert"
+            )
             if len(buckets) < BUCKETS:
                 rows = rows.filter(_within(pl.col("bucket"), buckets))
             if batch.stale_files:

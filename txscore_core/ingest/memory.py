@@ -8,7 +8,7 @@ import polars as pl
 from txscore_core.ingest.conventions import Conventions
 from txscore_core.ingest.files import Paths, find_files
 from txscore_core.ingest.notes import Findings
-from txscore_core.ingest.rows import ledger_of, readable
+from txscore_core.ingest.rows import ROWS, ledger_of, readable
 from txscore_core.ingest.settle import settle
 from txscore_core.ingest.summary import problems_error
 from txscore_core.ingest.transactions import parse_files
@@ -28,7 +28,7 @@ def read_ledger(
     """
     files = find_files(paths, exclude).files
     frames, findings = zip(*parse_files(files, settings), strict=True)
-    rows = pl.concat(frames).lazy()
+    rows = pl.concat([ROWS.to_frame(), *frames], how="diagonal").lazy()
     settled = settle(files, Findings.joined(findings), rows, settings, conventions)
     if settled.problems:
         raise problems_error(settled.problems)

@@ -39,10 +39,9 @@ def parse_numbers(cells: pl.Series) -> pl.DataFrame:
     answer = pl.lit(None, ANSWER)
     if not cells.dtype.is_numeric():
         cells = as_text(cells)
-        value = pl.when(cell.str.slice(-4, 1) != ".").then(value)  # 1.234 may be a thousand.
-        value = pl.when(cell.str.len_bytes() < 4).then(number).otherwise(value)
-        value = pl.when(value.is_finite()).then(value)
-        answer = pl.when(cell.str.contains(".", literal=True)).then(pl.lit(FIRST, ANSWER))
+        point = cell.str.find(".", literal=True)
+        value = pl.when((cell.str.len_bytes() - point).ne_missing(4)).then(value)  # 1.234 may be a thousand.
+        answer = pl.when(point.is_not_null()).then(pl.lit(FIRST, ANSWER))
     plain = (
         cells.to_frame()
         .lazy()

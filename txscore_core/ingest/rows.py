@@ -9,6 +9,16 @@ from txscore_core.ingest.conventions import Reading
 from txscore_core.ingest.overlaps import copies, overlapping_clients, spans
 from txscore_core.schema import LEDGER
 
+# Parsed rows. One with an unreadable value stays, with no amount, to tell whose it was.
+ROWS = pl.Schema(
+    {
+        "file": pl.UInt32(),
+        **LEDGER,
+        **{f"other_{name}": LEDGER[name] for name in ("date", "amount", "balance")},
+        "currency": pl.String(),
+    }
+)
+
 
 @dataclass(frozen=True)
 class Tally:

@@ -1,5 +1,6 @@
 """Recognises card exports, which list purchases, and often the debt, as positive numbers."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,31 +11,35 @@ from txscore_core.ingest.conventions import Conventions
 from txscore_core.ingest.notes import SIGN_COUNTS, SIGNS
 from txscore_core.settings.input import InputSettings
 
-PURCHASES = r"grocer|supermarket|restaurant|dining|food|fuel|petrol|shopping|retail|cloth|pharmac|purchase"
-INCOME = r"^(?:salary|salaries|wages?|payroll|income|paycheck)$"
+PURCHASES = re.compile(
+    "grocer|supermarket|restaurant|dining|food|fuel|petrol|shopping|retail|cloth|pharmac|purchase"
+)
+INCOME = re.compile("^(salary|salaries|wages?|payroll|income|paycheck)$")
 # A convention is recognised from at least this much, by a majority of at least this share.
 MIN_ROWS, MIN_CLIENTS, CLEAR_SHARE = 20, 5, 0.75
 REMEDY = 'Set sign = "money_in_positive" or "money_out_positive" under [input]'
 
 
 def count_signs(rows: pl.DataFrame) -> pl.DataFrame:
-    """SIGNS of parsed rows, which are still in their files' order."""
-    amount, category = pl.col("amount"), pl.col("category")
-    words = rows["category"].unique()
+    """SIGNS of parsed rows, in their files' order. They lack the optional columns that the files lack."""
+    amount, file = pl.col("amount"), pl.col("file")
     signed = ~pl.col("directed") & (amount != 0)
-    is_purchase = category.is_in(words.filter(words.str.contains(PURCHASES)).implode())
-    is_income = category.is_in(words.filter(words.str.contains(INCOME)).implode())
-    flags = {"signed": signed, "income": signed & is_income}
-    flags["purchases"] = signed & (is_purchase | pl.col("mcc").is_not_null())
+    flags = {"signed": signed}
+    if "category" in rows:
+        words = rows["category"].unique().drop_nulls().to_list()
+        for kind, pattern in [("purchases", PURCHASES), ("income", INCOME)]:
+            flags[kind] = signed & pl.col("category").is_in(list(filter(pattern.search, words)))
+    if "mcc" in rows:
+        flags["purchases"] = flags.get("purchases", False) | signed & pl.col("mcc").is_not_null()
     flags |= {f"{kind}_positive": flag & (amount > 0) for kind, flag in flags.items()}
-    for name, sign in [("balance_follows", 1), ("balance_opposes", -1)]:
-        step = pl.col("balance").diff() * sign
-        # Oldest first, a step is this row's amount; newest first, it undoes the row above.
-        fits = ((step - amount).abs() < 0.005) | ((step + amount.shift()).abs() < 0.005)
-        has_balances = rows["balance"].null_count() < rows.height
-        flags[name] = fits & (pl.col("file") == pl.col("file").shift()) if has_balances else pl.lit(False)
-    counts = rows.lazy().select("file", **flags).group_by("file").agg(pl.col(SIGN_COUNTS).sum())
-    return counts.collect(engine="in-memory").cast(SIGNS)
+    if "balance" in rows:
+        step = pl.when(file == file.shift()).then(pl.col("balance").diff())
+        for name, move in [("balance_follows", step), ("balance_opposes", -step)]:
+            # Oldest first, a step is this row's amount; newest first, it undoes the row above.
+            flags[name] = ((move - amount).abs() < 0.005) | ((move + amount.shift()).abs() < 0.005)
+    counts = rows.lazy().select(file.set_sorted(), **flags).group_by("file").sum()
+    zeros = {name: pl.lit(0, pl.UInt32) for name in SIGN_COUNTS if name not in flags}
+    return counts.with_columns(**zeros).select(SIGNS.names()).collect(engine="in-memory")
 
 
 @dataclass(frozen=True)

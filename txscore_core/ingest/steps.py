@@ -201,7 +201,7 @@ def _batches(files: Sequence[tuple[str, str, int]], settings: InputSettings) -> 
 
 
 def _store_rows(store: Store, frames: Sequence[pl.DataFrame]) -> str:
-    rows = pl.concat(frames).with_columns(BUCKET).sort("bucket", maintain_order=True)
+    rows = pl.concat(frames, how="diagonal").with_columns(BUCKET).sort("bucket", maintain_order=True)
     rows.write_parquet(buffer := io.BytesIO(), compression="lz4", row_group_size=ROW_GROUP_ROWS)
     key = xxhash.xxh3_128_hexdigest(data := buffer.getvalue())
     return store.put(ROWS_STEP, key, {ROWS_FILE: data}).key

@@ -1,5 +1,6 @@
 """Reads delimited text. Files with one header are joined and parsed in one call."""
 
+import codecs
 import csv
 import io
 import re
@@ -7,7 +8,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 
 import chardet
@@ -23,35 +23,35 @@ ENCODINGS = (
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
     *("gb18030", "big5"),
 )
-LINE = re.compile(r'((?:[^"\n]+|"[^"]{0,200}"|")*+)\n')
-MAX_HEADER_CHARACTERS = 1 << 18
+LINE = re.compile(rb'((?:[^"\n]+|"[^"]{0,200}"|")*+)\n')
+MAX_HEADER_BYTES = 130_000
 
 
 @dataclass(frozen=True)
 class Body:
-    """The whole lines under a header."""
+    """The whole lines under a header, in UTF-8."""
 
     file: int
     first_row: int
-    text: str
+    text: bytes
 
 
 def read_texts(files: Mapping[int, bytes], wanted: Wanted) -> Iterator[Table | Refusal]:
     # What is UTF-8 when joined is UTF-8 file by file, so one detection usually serves them all.
-    together = _encoding(b"\n".join([b"", *files.values()]))
+    all_utf8 = _encoding(b"\n".join([b"", *files.values()])) in ("ascii", "utf-8")
     bodies: dict[Layout, list[Body]] = defaultdict(list)
-    first_lines: dict[str, list[Body]] = {}
+    by_first_line: dict[bytes, list[Body]] = {}
     for file, data in files.items():
         try:
-            text = _decode(data, together if together in ("ascii", "utf-8") else _encoding(data))
-            line, _, rest = text.partition("\n")
-            if line in first_lines:
-                first_lines[line].append(Body(file, 2, rest))
+            text = _whole_lines(data if all_utf8 else _to_utf8(data))
+            line, _, rest = text.partition(b"\n")
+            if line in by_first_line:
+                by_first_line[line].append(Body(file, 2, rest))
                 continue
             layout, body = _split_header(file, text, wanted)
             bodies[layout].append(body)
-            if body.first_row == 2 and len(body.text) == len(rest):
-                first_lines[line] = bodies[layout]
+            if len(body.text) == len(rest):
+                by_first_line[line] = bodies[layout]
         except InputError as error:
             yield Refusal(file, error)
     for layout, same in bodies.items():
@@ -65,51 +65,53 @@ def read_large_text(file: int, path: Path, wanted: Wanted) -> Iterator[Table | R
         encoding = _encoding(next((block for block in blocks if not block.isascii()), b""))
     with path.open(encoding=encoding) as stream:
         try:
-            layout, body = _split_header(file, _whole_rows(stream).removeprefix("\ufeff"), wanted)
+            layout, body = _split_header(file, _next_piece(stream), wanted)
             while body.text:
                 (table,) = _parse(layout, [body])
                 yield table
                 if isinstance(table, Refusal):
                     return
-                body = Body(file, body.first_row + table.cells.height, _whole_rows(stream))
+                body = Body(file, body.first_row + table.cells.height, _next_piece(stream))
         except UnicodeError as error:
             raise InputError(f"it mixes text encodings ({error}). Save it as UTF-8.") from error
 
 
-def _whole_rows(stream: io.TextIOBase) -> str:
-    lines = [stream.read(PIECE_BYTES) + stream.readline()]
-    quotes = lines[0].count('"')
+def _next_piece(stream: io.TextIOBase) -> bytes:
+    lines = [stream.read(PIECE_BYTES), stream.readline()]
+    quotes = sum(line.count('"') for line in lines if '"' in line)
     while quotes % 2 and len(lines) < 1_000:  # Inside a quoted line break, or past a stray quote.
         lines.append(stream.readline())
         quotes += lines[-1].count('"')
-    text = "".join(lines)
-    return text if not text or text.endswith("\n") else text + "\n"
+    return _whole_lines("".join(lines).encode()) if lines[0] else b""
 
 
 def _encoding(data: bytes) -> str | None:
     return chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
 
 
-def _decode(data: bytes, encoding: str | None) -> str:
-    if encoding is None:
+def _to_utf8(data: bytes) -> bytes:
+    if (encoding := _encoding(data)) is None:
         raise InputError("it is not text, a workbook or Parquet. Export it as CSV or .xlsx.")
-    text = data.decode(encoding, errors="replace").removeprefix("\ufeff")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text if text.endswith("\n") else text + "\n"
+    return data.decode(encoding, errors="replace").encode()
 
 
-def _split_header(file: int, text: str, wanted: Wanted) -> tuple[Layout, Body]:
-    if re.match(r"\s*<(!doctype|html|table|\?xml|head|body|meta|div|style)", text, re.IGNORECASE):
+def _whole_lines(text: bytes) -> bytes:
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return (text if text.endswith(b"\n") else text + b"\n").removeprefix(codecs.BOM_UTF8)
+
+
+def _split_header(file: int, text: bytes, wanted: Wanted) -> tuple[Layout, Body]:
+    if re.match(rb"\s*<(!doctype|html|table|\?xml|head|body|meta|div|style)", text, re.IGNORECASE):
         raise InputError("it is an HTML or XML page, not a table. Open it in Excel and save it as .xlsx.")
-    top = []
-    for row, line in enumerate(islice(LINE.finditer(text, 0, MAX_HEADER_CHARACTERS), HEADER_SEARCH_ROWS), 1):
-        separator = _separator(line[1])
-        if layout := wanted.header(_cells(line[1], separator), separator):
-            return layout, Body(file, row + 1, text[line.end() :])
-        top.append(line[1])
+    top, end = list[str](), 0
+    while len(top) < HEADER_SEARCH_ROWS and (line := LINE.match(text, end, MAX_HEADER_BYTES)):
+        top.append(line[1].decode(errors="replace"))
+        separator, end = _separator(top[-1]), line.end()
+        if layout := wanted.header(_cells(top[-1], separator), separator):
+            return layout, Body(file, len(top) + 1, text[end:])
     if not top:
-        raise InputError(f"its first line is longer than {MAX_HEADER_CHARACTERS:,} characters.")
+        raise InputError(f"its first line is longer than the limit of {MAX_HEADER_BYTES:,} bytes.")
     separator = _separator("\n".join(top))
     return wanted.headerless([_cells(line, separator) for line in top], separator), Body(file, 1, text)
 
@@ -121,14 +123,13 @@ def _separator(sample: str) -> str:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    line = line.replace("\n", " ")[: csv.field_size_limit()]
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return next(csv.reader([line.replace("\n", " ")], delimiter=separator, skipinitialspace=True), [])
 
 
 def _parse(layout: Layout, bodies: Sequence[Body]) -> Iterator[Table | Refusal]:
     """Halves the files until the irregular ones stand alone, so that the others stay quick."""
-    spans = [Span(body.file, body.first_row, body.text.count("\n")) for body in bodies]
-    cells = _parse_regular(layout, "".join(body.text for body in bodies))
+    spans = [Span(body.file, body.first_row, body.text.count(b"\n")) for body in bodies]
+    cells = _parse_regular(layout, bodies)
     if cells is not None and cells.height == sum(span.rows for span in spans):
         yield Table(layout, cells, spans)
     elif len(bodies) > 1:
@@ -143,19 +144,20 @@ def _parse(layout: Layout, bodies: Sequence[Body]) -> Iterator[Table | Refusal]:
             yield Refusal(body.file, error)
 
 
-def _parse_regular(layout: Layout, text: str) -> pl.DataFrame | None:
-    if '"' in text and f'{layout.separator} "' in text:  # Polars takes such a quote for text.
+def _parse_regular(layout: Layout, bodies: Sequence[Body]) -> pl.DataFrame | None:
+    header = layout.separator.join(positions(len(layout.names))) + "\n"
+    text = b"".join([header.encode(), *(body.text for body in bodies)])
+    if b'"' in text and f'{layout.separator} "'.encode() in text:  # Polars takes such a quote for text.
         return None
-    header = layout.separator.join(positions(len(layout.names)))
     try:
-        return pl.read_csv(f"{header}\n{text}".encode(), separator=layout.separator, infer_schema=False)
+        return pl.read_csv(text, separator=layout.separator, infer_schema=False)
     except pl.exceptions.PolarsError:
         return None
 
 
 def _parse_irregular(layout: Layout, body: Body) -> pl.DataFrame:
     """For stray quotes, padded quotes, and rows with more cells than the header."""
-    text = re.sub(rf'" +(?=[{re.escape(layout.separator)}\n])', '"', body.text)
+    text = re.sub(rf'" +(?=[{re.escape(layout.separator)}\n])', '"', body.text.decode(errors="replace"))
     reader = csv.reader(io.StringIO(text), delimiter=layout.separator, skipinitialspace=True, strict=True)
     rows: list[list[str]] = []
     try:

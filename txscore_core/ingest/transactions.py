@@ -17,20 +17,11 @@ from txscore_core.ingest.layout import MONEY, NUMBERS, NotAStatementError, trans
 from txscore_core.ingest.notes import Findings, note, note_faults
 from txscore_core.ingest.numbers import CODES, parse_numbers
 from txscore_core.ingest.reader import read_tables
+from txscore_core.ingest.rows import ROWS
 from txscore_core.ingest.signs import count_signs
 from txscore_core.ingest.table import OVERLONG, Refusal, Table
-from txscore_core.schema import LEDGER
 from txscore_core.settings.input import InputSettings
 
-# A row with an unreadable value stays, with no amount, to tell whose it was.
-ROWS = pl.Schema(
-    {
-        "file": pl.UInt32(),
-        **LEDGER,
-        **{f"other_{name}": LEDGER[name] for name in ("date", "amount", "balance")},
-        "currency": pl.String(),
-    }
-)
 FAULTS = {
     "client_id": "is no client id: it is blank, or a spreadsheet has rounded it. Export ids as text.",
     "date": UNREADABLE_DATE,
@@ -45,11 +36,14 @@ FAULTS = {
 
 
 def parse_files(paths: Sequence[str], settings: InputSettings) -> Iterator[tuple[pl.DataFrame, Findings]]:
-    """ROWS and findings, a table at a time. A file's number is its place in `paths`."""
+    """ROWS, less the empty columns, and findings, a table at a time. A file's number is its place in `paths`."""
     for table in read_tables(dict(enumerate(paths)), transactions_wanted(settings)):
         if isinstance(table, Refusal):
             topic = notes.PASSED_OVER if isinstance(table.error, NotAStatementError) else notes.REFUSED
-            yield ROWS.to_frame(), Findings.of_whole_file(table.file, topic, str(table.error))
+            yield (
+                ROWS.to_frame().select("file", "client_id"),
+                Findings.of_whole_file(table.file, topic, str(table.error)),
+            )
             continue
         try:
             yield _parse_table(table, paths, settings)
@@ -82,23 +76,27 @@ def _parse_table(
     found = note(table, notes.DAY_ORDER, dates["answer"], roles["date"])
     for role, parsed in numbers.items():
         found += note(table, notes.DECIMAL, parsed["answer"], roles[role])
-    reasons = set_aside(table, faults["date"], amounts["amount"])
-    rows, bad_values = _without_bad_values(table, pl.DataFrame(columns), faults, reasons)
+    rows = pl.DataFrame(columns)
+    reasons = set_aside(table, rows)
+    rows, bad_values = _without_bad_values(table, rows, faults, reasons)
     if reasons is not None:
         found += note(table, notes.SET_ASIDE, reasons, 0)
         rows = rows.filter(reasons.is_null())
     if currencies is not None:
         used = currencies if reasons is None else currencies.set(reasons.is_not_null(), None)
         found += note(table, notes.CURRENCY, used, roles[currency_role])
-    rows = rows.with_columns(
-        pl.lit(None, kind).alias(name) for name, kind in ROWS.items() if name not in columns
-    )
     layout = table.layout.model_dump_json()
     pieces = pl.DataFrame(
         [(span.file, layout, span.rows) for span in table.spans], notes.PIECES, orient="row"
     )
     findings = Findings(pieces, count_signs(rows), pl.concat([notes.NOTES.to_frame(), *found, *bad_values]))
-    return rows.select(ROWS.names()), findings
+    return rows.select(
+        pl.col(name).cast(kind) for name, kind in ROWS.items() if _has_values(rows, name)
+    ), findings
+
+
+def _has_values(rows: pl.DataFrame, name: str) -> bool:
+    return name in ("file", "client_id") or (name in rows and rows[name].null_count() < rows.height)
 
 
 def _clients(table: Table, paths: Sequence[str], pattern: str | None) -> pl.Series:
