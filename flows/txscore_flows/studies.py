@@ -15,16 +15,15 @@ from txscore_core.studies.grid import Plan, Representation, Study
 from txscore_core.studies.records import Conclusion
 from txscore_core.studies.wording import features_name, treatment_name
 from txscore_core.tables import write_table
-from txscore_flows.flow import (
+from txscore_flows.flow import Outcome, conclude, flow
+from txscore_flows.parameters import (
+    DEFAULTS,
     Dated,
-    Outcome,
     OutFolder,
     Overwrite,
     Paths,
     SkipBadFiles,
     Targets,
-    conclude,
-    flow,
     output_path,
 )
 from txscore_flows.reading import read_ledger
@@ -39,7 +38,6 @@ Vectors = Annotated[
 Future = PrefectFuture[Artifact]
 
 REPORT = "report.html"
-DEFAULTS = Settings()
 
 
 @flow
@@ -114,7 +112,8 @@ def _study(
     run.wait("Fitting models", [*learned, *cells])
     findings = run.submit(tasks.compare_results, portfolio, planned, learned, cells)
     report = run.submit(tasks.write_report, study, findings)
-    return _publish(study, *run.wait("Writing the report", [findings, report]), output=output)
+    run.wait("Writing the report", [findings, report])
+    return _publish(study, findings.result(), report.result(), output)
 
 
 def _submit_grid(run: Run, portfolio: Future, planned: Future) -> tuple[list[Future], list[Future]]:
@@ -137,13 +136,13 @@ def _submit_grid(run: Run, portfolio: Future, planned: Future) -> tuple[list[Fut
     return list(learned.values()), cells
 
 
-def _publish(study: Study, findings: Artifact, report: Artifact, *, output: Output) -> Outcome:
-    files = report.files()
+def _publish(study: Study, findings: Artifact, report: Artifact, output: Output) -> Outcome:
+    files = report.files([REPORT, "headlines.md"])
     with output.draft() as draft:
         draft.mkdir()
         (draft / REPORT).write_bytes(files[REPORT])
-        for table in (draft / name for name in output.names if name != REPORT):
-            write_table(findings.scan(f"{table.stem}.parquet"), table)
+        for table in findings.folder.glob("*.parquet"):
+            write_table(findings.scan(table.name), draft / f"{table.stem}.csv")
     create_markdown_artifact(
         files["headlines.md"].decode(), f"study-{study}", "The conclusion and main tables"
     )

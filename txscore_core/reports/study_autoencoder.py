@@ -10,7 +10,7 @@ from txscore_core.reports import formats, page
 from txscore_core.reports import study_parts as parts
 from txscore_core.reports.figures import BLUE, GREY, ORANGE, Chart, draw, label
 from txscore_core.reports.study_parts import capitalized
-from txscore_core.reports.tables import Cell, Table
+from txscore_core.reports.tables import Rows, Table
 from txscore_core.studies.records import AutoencoderTable, Leak, PaperFindings
 from txscore_core.studies.wording import autoencoder_name, words
 
@@ -75,7 +75,7 @@ def _baseline_table(findings: PaperFindings) -> Table:
 
 
 def _filter_table(table: AutoencoderTable) -> Table:
-    rows: list[list[Cell]] = [
+    rows: Rows = [
         [
             capitalized(row.everyone.configuration.features),
             *(formats.number(result.auc.value) for result in (row.everyone, row.random, row.filtered)),

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from txscore_core.evaluation.records import Tone
 from txscore_core.reports import formats
-from txscore_core.reports.tables import Badge, Bar, Table, Tone, markdown_text
+from txscore_core.reports.tables import Badge, Bar, Table, markdown_text
 from txscore_core.studies.records import Findings, Gain, Leak, Verdict
 from txscore_core.studies.wording import describe
 

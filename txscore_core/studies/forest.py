@@ -22,8 +22,7 @@ class Forest:
 
     def scores(self, inputs: Array) -> Array:
         inputs = np.ascontiguousarray(inputs, dtype=np.float32)
-        total: Array = sum(tree.predict(inputs)[:, 0] for tree in self.trees)
-        return total / len(self.trees)
+        return np.asarray(sum(tree.predict(inputs)[:, 0] for tree in self.trees) / len(self.trees))
 
     def importances(self) -> Array:
         """Each input's share of the fall in impurity."""

@@ -108,11 +108,8 @@ def _outliers(portfolio: Portfolio, each: Configuration, screens: Sequence[Artif
         .agg(removed=pl.col("removed").sum(), screened=pl.len(), distance=pl.col("distance").mean().round(6))
         .sort("distance", "row", descending=[True, False])
     )
-    named = {
-        "autoencoder": pl.lit(autoencoder_name(each)),
-        "client_id": portfolio.clients.gather(rows["row"]),
-    }
-    return rows.select(**named).hstack(rows.drop("row"))
+    clients = portfolio.clients.gather(rows["row"])
+    return rows.select(pl.lit(autoencoder_name(each)).alias("autoencoder"), clients, pl.exclude("row"))
 
 
 def _importances(portfolio: Portfolio, seed: int) -> dict[str, float]:

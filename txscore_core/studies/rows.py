@@ -80,4 +80,4 @@ def standardized(values: Array, training: Array) -> Array:
     seen = values[training]
     # A column that is constant in training can teach nothing, and becomes 0 for everyone.
     deviation = np.where(np.ptp(seen, axis=0) > 0, seen.std(axis=0), np.inf)
-    return ((values - seen.mean(axis=0)) / deviation).astype(np.float32)
+    return np.asarray((values - seen.mean(axis=0)) / deviation, dtype=np.float32)
