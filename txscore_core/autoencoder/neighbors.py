@@ -1,4 +1,4 @@
-"""The exact k-nearest-neighbour search, in memory that grows linearly. Points are columns: (dimensions, n)."""
+"""The exact k-nearest-neighbour search, in linear memory. Points are columns: (dimensions, n)."""
 
 import math
 from functools import reduce
@@ -36,7 +36,7 @@ def _distance_factors(points: jax.Array, count: jax.Array | int) -> tuple[jax.Ar
     real = jnp.arange(points.shape[1]) < count
     # The expansion cancels badly far from the origin.
     points = jnp.where(real, points - jnp.where(real, points, 0).sum(axis=1, keepdims=True) / count, 0)
-    norms = jnp.square(points).sum(axis=0)
+    norms = first_axis_sum(jnp.square(points))
     ones = jnp.ones_like(norms)
     return jnp.vstack([jnp.where(real, norms, FAR), points, ones]).T, jnp.vstack([ones, -2 * points, norms])
 
@@ -56,9 +56,14 @@ def anchor_sums(points: jax.Array, count: jax.Array | int, anchors: jax.Array) -
     """The sum of each point's distances to its `anchors`, indices (k, n or 1); FAR for padding."""
     # Term by term, this becomes one vectorised loop; a reduction would not.
     squared = reduce(lax.add, (jnp.square(axis - take(axis, anchors)) for axis in points))
-    return jnp.where(jnp.arange(points.shape[1]) < count, jnp.sqrt(squared).sum(axis=0), FAR)
+    return jnp.where(jnp.arange(points.shape[1]) < count, first_axis_sum(jnp.sqrt(squared)), FAR)
 
 
 def neighbor_sums(points: jax.Array, count: jax.Array | int, k: int, tile: int) -> jax.Array:
     """The sum of each point's distances to its `k` nearest others."""
     return anchor_sums(points, count, nearest(points, count, k + 1, tile))
+
+
+def first_axis_sum(values: jax.Array) -> jax.Array:
+    """`values.sum(axis=0)`, whose rounding on a CPU would vary with the number of threads."""
+    return jnp.tensordot(jnp.ones(len(values), values.dtype), values, 1, precision="highest")

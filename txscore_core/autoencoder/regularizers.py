@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 
 from txscore_core.autoencoder.boundary import READINGS, TINY, Window, best_size, ratio
-from txscore_core.autoencoder.neighbors import anchor_sums, nearest, neighbor_sums
+from txscore_core.autoencoder.neighbors import anchor_sums, first_axis_sum, nearest, neighbor_sums
 from txscore_core.autoencoder.ordering import argmin, argsort, take
 
 
@@ -75,7 +75,7 @@ class Regularizer:
         rows = take(cluster.order, jnp.clip(cluster.size + jnp.arange(-reach, reach), 0, window.count - 1))
         anchors = cluster.anchors if self.kind.centered else take(cluster.anchors, rows)
         others = encode(anchors.ravel()).reshape(-1, *anchors.shape)
-        distances = _lengths(encode(rows)[:, None] - others).sum(axis=0)
+        distances = first_axis_sum(_lengths(encode(rows)[:, None] - others))
         inner, outer = (side[reach - 1] for side in READINGS[self.boundary](distances, window.margin))
         inner, outer = jnp.maximum(inner, 0), jnp.maximum(outer, 0)
         following = cluster._replace(previous=inner + TINY) if self.kind.stabilized else cluster
@@ -89,5 +89,5 @@ class Regularizer:
 
 def _lengths(vectors: jax.Array) -> jax.Array:
     """Column norms with a gradient of 0, not NaN, at zero: where twins and the centre itself lie."""
-    squared = jnp.square(vectors).sum(axis=0)
+    squared = first_axis_sum(jnp.square(vectors))
     return jnp.where(squared > 0, jnp.sqrt(jnp.where(squared > 0, squared, 1)), 0)

@@ -20,6 +20,8 @@ BATCH = 256
 POOL = 128 * BATCH
 LEARNING_RATE = 0.01
 SNAPSHOTS = 5
+# A step's loops last microseconds, less than it takes to share one between CPU threads.
+COMPILER_OPTIONS = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
 
 
 class Problem(NamedTuple):
@@ -74,7 +76,7 @@ def snapshot_steps(steps: int) -> NDArray[np.intp]:
     return np.unique(np.linspace(0, steps - 1, SNAPSHOTS).astype(np.intp))
 
 
-@partial(jax.jit, static_argnames=["regularizer", "steps"])
+@partial(jax.jit, static_argnames=["regularizer", "steps"], compiler_options=COMPILER_OPTIONS)
 def train(
     weights: Weights, problem: Problem, regularizer: Regularizer, steps: int
 ) -> tuple[Weights, jax.Array, Trace]:
