@@ -14,10 +14,11 @@ LOOPBACK = "127.0.0.1"
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 DEFAULTS = {
-    # Prefect reports home through three separate channels.
+    # Prefect reports home through several separate channels.
     "DO_NOT_TRACK": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
     "PREFECT_HOME": str(HOME / "prefect"),
     "PREFECT_UI_STATIC_DIRECTORY": str(HOME / "prefect" / "ui"),
     "PREFECT_SERVER_UI_API_URL": "/api",

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import shorten
 from typing import Any, ParamSpec, cast
 
 import httpx
@@ -52,7 +53,7 @@ def reaching(url: str) -> Iterator[None]:
         cause = error if isinstance(error, httpx.HTTPError) else error.__cause__
         if not isinstance(cause, httpx.HTTPError):
             raise
-        reason = str(cause).partition("\n")[0]
+        reason = shorten(str(cause).partition("For more information")[0], 200)
         raise InputError(
             f"Prefect's server at {url} cannot be used ({reason}). "
             "Check that it is running, and the PREFECT_API_URL and PREFECT_API_AUTH_STRING variables."

@@ -11,6 +11,7 @@ from prefect.context import FlowRunContext
 from prefect.futures import PrefectFuture, as_completed
 from prefect.settings import get_current_settings
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
+from prefect.utilities.annotations import opaque
 
 from txscore_core.errors import InputError
 from txscore_core.pruning import in_use
@@ -38,7 +39,7 @@ class Run:
         """Start `task(store, *args)`. Futures among the arguments, and in `after`, are the graph's edges."""
         self.submitted += 1
         named = task.with_options(task_run_name=lambda: task.name if of is None else f"{task.name}: {of}")
-        return named.submit(self.store, *args, wait_for=list(after))
+        return named.submit(*map(_shallow, [self.store, *args]), wait_for=[*map(opaque, after)])
 
     def wait(self, title: str, futures: Sequence[PrefectFuture[Any]]) -> list[Any]:
         """The results in order, showing one stage of progress. The first failure is raised at once."""
@@ -66,6 +67,15 @@ def running(settings: Settings, stages: int) -> Iterator[Run]:
         yield run
         if settings.compute.dask or is_temporary(get_current_settings().api.url or ""):
             _wait_until_recorded(context, run.submitted)
+
+
+def _shallow(argument: Any) -> Any:
+    """Prefect looks for futures in every corner of an argument, which is slow for a list of 20,000 files."""
+    if isinstance(argument, list):
+        return [*map(_shallow, argument)]
+    if isinstance(argument, dict):
+        return {key: _shallow(value) for key, value in argument.items()}
+    return opaque(argument)
 
 
 def _task_runner(dask: int | str | None) -> TaskRunner[Any]:

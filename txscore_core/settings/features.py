@@ -30,7 +30,7 @@ def _ascending(codes: str) -> str:
 
 
 MccRange = Annotated[str, StringConstraints(pattern=r"^[0-9]{4}(-[0-9]{4})?$"), AfterValidator(_ascending)]
-Words = Annotated[str, StringConstraints(pattern=r"[\p{L}\p{N}]")]
+Words = Annotated[str, StringConstraints(pattern=r"[^\W_]")]
 
 
 class FeatureSettings(Section):
