@@ -13,8 +13,13 @@ def test_slope_agrees_with_statsmodels(overconfidence, centre):
     log_odds = random.normal(size=4000)
     labels = (random.random(4000) < special.expit(centre + 1.5 * log_odds)).astype(np.int8)
     claimed = overconfidence * log_odds - 2
-    expected = sm.Logit(labels, sm.add_constant(claimed)).fit(disp=False).params[1]
-    assert calibration_slope(labels, special.expit(claimed)) == pytest.approx(expected, rel=1e-6)
+    clients = np.arange(4000) // 3
+    clustered = {"groups": clients, "use_correction": False}
+    fit = sm.Logit(labels, sm.add_constant(claimed)).fit(disp=False, cov_type="cluster", cov_kwds=clustered)
+    slope = calibration_slope(labels, special.expit(claimed), clients)
+    assert (slope.value, slope.low, slope.high) == pytest.approx(
+        (fit.params[1], *fit.conf_int()[1]), rel=1e-5
+    )
 
 
 @pytest.mark.parametrize("pd", [[0.2, 0.2, 0.2, 0.2], [0.1, 0.2, 0.8, 0.9], [0.0, 0.5, 0.5, 1.0]])

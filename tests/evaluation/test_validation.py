@@ -10,8 +10,9 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from tests.evaluation.helpers import held_out_of, population, validation_of
 from txscore_core.evaluation.drift import Batch
-from txscore_core.evaluation.facts import Population
+from txscore_core.evaluation.facts import Driver, Population
 from txscore_core.evaluation.validation_record import Validation
+from txscore_core.settings import Settings
 
 BATCH = population(3000, np.random.default_rng(0))
 HELD_OUT = held_out_of(BATCH)
@@ -123,6 +124,28 @@ def test_inferred_dates_and_unscored_applications_are_warnings():
     assert result.as_of_inferred
     assert "as_of was inferred" in warnings_of(result)
     assert "1,000 of 4,000" in warnings_of(result)
+
+
+def test_application_columns_and_unfolded_sensitive_spending_are_caveats(validation):
+    driver = Driver(name="use:region=north", wording="region is north", family="region", importance=1)
+    settings = Settings(features={"fold_sensitive": False})
+    result = validation_of(
+        HELD_OUT,
+        BATCH.inputs,
+        model=validation.model.model_copy(update={"drivers": [driver]}),
+        provenance=validation.provenance.model_copy(update={"settings": settings}),
+    )
+    assert "health, religion" in warnings_of(result)
+    assert result.verdict.caveats[1].text.endswith("day of each decision: region.")
+
+
+def test_a_filter_that_is_used_and_hurts_is_a_warning(validation):
+    forced = validation.model.filter.model_copy(update={"mode": "always", "used": True})
+    held_out = HELD_OUT.with_columns(pd_filtered=pl.col("pd").reverse())
+    result = validation_of(
+        held_out, BATCH.inputs, model=validation.model.model_copy(update={"filter": forced})
+    )
+    assert "lowers the AUC" in warnings_of(result)
 
 
 def test_a_group_that_is_approved_less_is_a_warning():

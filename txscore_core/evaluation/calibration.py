@@ -3,14 +3,18 @@
 import numpy as np
 from scipy.special import betainc, betaincinv, expit, logit
 
+from txscore_core.evaluation.ranking import Z_95
 from txscore_core.evaluation.records import Interval
-from txscore_core.evaluation.splits import Array
+from txscore_core.evaluation.splits import Array, Clients, client_numbers
+
+MOST_NEWTON_STEPS = 200
 
 
-def calibration_slope(labels: Array, pd: Array) -> float | None:
+def calibration_slope(labels: Array, pd: Array, clients: Clients = None) -> Interval | None:
     """The slope of a logistic fit of the outcome on the PD's log-odds: 1 is right, less is overconfident.
 
-    None where no finite slope exists, as when the PDs are constant or split the classes perfectly.
+    The interval is the sandwich estimate, clustered by client. None where no finite slope exists, as
+    when the PDs are constant or split the classes perfectly.
     """
     log_odds = logit(np.clip(pd.astype(np.float64), 1e-9, 1 - 1e-9))
     bad, good = log_odds[labels == 1], log_odds[labels == 0]
@@ -19,16 +23,21 @@ def calibration_slope(labels: Array, pd: Array) -> float | None:
     spread = log_odds.std()
     x = (log_odds - log_odds.mean()) / spread
     coefficients = np.array([logit(labels.mean()), 0.0])
-    for _ in range(200):
+    for _ in range(MOST_NEWTON_STEPS):
         fitted = expit(coefficients[0] + coefficients[1] * x)
         error, weight = labels - fitted, fitted * (1 - fitted)
         cross = (weight * x).sum()
-        curvature = [[weight.sum(), cross], [cross, (weight * x * x).sum()]]
-        step = np.linalg.solve(curvature, [error.sum(), (error * x).sum()])
-        # Newton's full step can overshoot when defaults are rare.
-        coefficients += step / max(1.0, np.abs(step).max())
+        inverse = np.linalg.pinv([[weight.sum(), cross], [cross, (weight * x * x).sum()]])
+        step = inverse @ [error.sum(), (error * x).sum()]
         if np.abs(step).max() < 1e-7:
-            return float(coefficients[1] / spread)
+            influence = np.bincount(
+                client_numbers(clients, len(x)), error * (inverse[1, 0] + inverse[1, 1] * x)
+            )
+            slope, margin = coefficients[1] / spread, Z_95 * np.sqrt(np.sum(influence**2)) / spread
+            return Interval(value=slope, low=slope - margin, high=slope + margin)
+        coefficients += step / max(
+            1.0, np.abs(step).max()
+        )  # A full step can overshoot when defaults are rare.
     return None
 
 

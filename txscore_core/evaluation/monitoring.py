@@ -62,7 +62,7 @@ def _compare(
     psi = stability.psi(training, batch, noise)
     # The square root of a PSI behaves like a distance, so it is the roots that add.
     by_chance = stability.chance_psi(training, batch, noise, chance)
-    limit = (np.sqrt(max(by_chance, settings.min_psi)) + np.sqrt(allowance)) ** 2
+    limit = max((np.sqrt(by_chance) + np.sqrt(allowance)) ** 2, settings.min_psi)
     occupied = training + batch > 0
     return Stability(
         name=frozen.name,

@@ -7,6 +7,7 @@ from txscore_core.evaluation.facts import Grade
 from txscore_core.evaluation.metrics import auc_interval
 from txscore_core.evaluation.ranking import has_auc
 from txscore_core.evaluation.records import Outcomes, Segment
+from txscore_core.evaluation.splits import client_numbers
 from txscore_core.schema import LABEL
 
 
@@ -34,11 +35,11 @@ def segment(name: str, rows: pl.DataFrame) -> Segment:
     """Rows that have a `fold` column count as cross-validated."""
     labels, pd = rows[LABEL].to_numpy(), rows["pd"].to_numpy()
     folds = rows["fold"].to_numpy() if "fold" in rows.columns else None
-    ranked = has_auc(labels, folds)
+    ranked, clients = has_auc(labels, folds), client_numbers(rows["client_id"], len(rows))
     return Segment(
         **dict(outcomes(name, rows)),
-        auc=auc_interval(labels, pd, folds=folds, clients=rows["client_id"]) if ranked else None,
-        calibration_slope=calibration_slope(labels, pd),
+        auc=auc_interval(labels, pd, folds=folds, clients=clients) if ranked else None,
+        calibration_slope=calibration_slope(labels, pd, clients),
     )
 
 

@@ -40,7 +40,7 @@ class Segment(Outcomes):
     """Outcomes, and how well the PDs rank within the set. None where it lacks one class."""
 
     auc: Interval | None
-    calibration_slope: float | None
+    calibration_slope: Interval | None
 
 
 class ThresholdMetrics(Record):

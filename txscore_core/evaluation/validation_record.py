@@ -109,7 +109,7 @@ class Evidence(Record):
     average_precision: float
     brier: float
     brier_without_model: float  # Giving everyone the default rate.
-    calibration_slope: float | None
+    calibration_slope: Interval | None
     applications: int
     clients: int
     defaults: int

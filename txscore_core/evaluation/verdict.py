@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from txscore_core.evaluation.records import Outcomes, Tone
 from txscore_core.evaluation.validation_record import Caveat, Evidence, Verdict
+from txscore_core.schema import USE
 
 # Judged by the low end of the AUC's interval, so that a lucky small sample earns no praise.
 STRENGTHS = ((0.8, "very well"), (0.7, "well"), (0.6, "moderately well"), (0.5, "only weakly"))
@@ -15,7 +16,7 @@ SIGNIFICANCE = 0.05
 
 
 def reach_verdict(evidence: Evidence) -> Verdict:
-    checks = (_leaks, _sample, _dates, _calibration, _filter, _groups, _scope)
+    checks = (_leaks, _inputs, _sample, _dates, _calibration, _filter, _groups, _scope)
     caveats = [Caveat(tone=tone, text=text) for check in checks for tone, text in check(evidence)]
     caveats.sort(key=lambda caveat: ("bad", "warn", "plain").index(caveat.tone))
     headline, tone = _headline(evidence, warned=caveats[0].tone != "plain")
@@ -51,6 +52,20 @@ def _leaks(evidence: Evidence) -> Iterator[tuple[Tone, str]]:
             "bad",
             f"Possible leak: the label is nearly given away by {named}{more}. Unless that was known on the "
             "day of each decision, every figure here is too good: leave it out and train again.",
+        )
+
+
+def _inputs(evidence: Evidence) -> Iterator[tuple[Tone, str]]:
+    if not evidence.provenance.settings.features.fold_sensitive:
+        yield (
+            "warn",
+            "Spending that can reveal health, religion, politics or the like may move scores and be a reason.",
+        )
+    columns = dict.fromkeys(driver.family for driver in evidence.model.drivers if driver.name.startswith(USE))
+    if columns and not evidence.leaks:
+        yield (
+            "plain",
+            f"The figures hold only if these were known on the day of each decision: {', '.join(columns)}.",
         )
 
 
@@ -95,8 +110,8 @@ def _dates(evidence: Evidence) -> Iterator[tuple[Tone, str]]:
 
 def _calibration(evidence: Evidence) -> Iterator[tuple[Tone, str]]:
     slope, (lowest, highest) = evidence.calibration_slope, SOUND_SLOPES
-    if slope is not None and not lowest <= slope <= highest:
-        fault = "too extreme" if slope < 1 else "too close to the average"
+    if slope and slope.excludes(1) and not lowest <= slope.value <= highest:
+        fault = "too extreme" if slope.value < 1 else "too close to the average"
         yield "warn", f"The PDs are {fault}: the calibration slope is {slope:.2f}, where 1 is right."
     if failed := [grade.name for grade in evidence.grades if understates(grade, len(evidence.grades))]:
         yield "warn", f"More defaulted than the PDs allow for in grade {', '.join(failed)}."

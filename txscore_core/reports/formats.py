@@ -22,8 +22,8 @@ def p_value(value: float | None) -> str:
     return "< 0.001" if value is not None and value < 0.001 else number(value)
 
 
-def interval(estimate: Interval | None) -> str:
-    return ABSENT if estimate is None else f"{estimate:z.3f}"
+def interval(estimate: Interval | None, digits: int = 3) -> str:
+    return ABSENT if estimate is None else f"{estimate:z.{digits}f}"
 
 
 def percent_interval(estimate: Interval | None) -> str:

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from txscore_core.evaluation.records import Outcomes, Segment
 from txscore_core.reports import figures
-from txscore_core.reports.formats import count, interval, number, percent, percent_interval
+from txscore_core.reports.formats import count, interval, percent, percent_interval
 from txscore_core.reports.tables import Table
 
-OUTCOME_HEADER = ("Applications", "Defaults", "Mean PD", "Default rate (95% interval)")
+OUTCOME_HEADER = ("Applications", "Defaults", "Mean PD", "Default rate")
+RATE_TICKS = (0.001, 0.004, 0.01, 0.025, 0.05, 0.1, 0.2, 0.4, 0.6, 1)
+ROOT_SCALE = (lambda rate: np.sqrt(np.maximum(rate, 0)), np.square)
 
 
 def outcome_cells(found: Outcomes) -> list[str]:
@@ -17,12 +20,12 @@ def outcome_cells(found: Outcomes) -> list[str]:
     return [count(found.applications), count(found.defaults), percent(found.mean_pd), rate]
 
 
-def segment_table(first_column: str, segments: Sequence[Segment], caption: str = "") -> Table:
+def segment_table(first_column: str, segments: Sequence[Segment]) -> Table:
     rows = [
-        [each.name, *outcome_cells(each), interval(each.auc), number(each.calibration_slope, 2)]
+        [each.name, *outcome_cells(each), interval(each.auc), interval(each.calibration_slope, 2)]
         for each in segments
     ]
-    return Table([first_column, *OUTCOME_HEADER, "AUC (95% interval)", "Calibration slope"], rows, caption)
+    return Table([first_column, *OUTCOME_HEADER, "AUC", "Calibration slope"], rows)
 
 
 def calibration_chart(bands: Sequence[Outcomes], caption: str) -> figures.Chart:
@@ -32,7 +35,12 @@ def calibration_chart(bands: Sequence[Outcomes], caption: str) -> figures.Chart:
         axes.plot([0, top], [0, top], color=figures.GREY, linestyle="--", linewidth=1)
         axes.vlines(predicted, [rate.low for rate in rates], [rate.high for rate in rates], alpha=0.45)
         axes.plot(predicted, [rate.value for rate in rates], "o", markersize=4.5, clip_on=False)
+        # Most PDs are small, and would crowd into one corner of a linear scale.
+        axes.set_xscale("function", functions=ROOT_SCALE)
+        axes.set_yscale("function", functions=ROOT_SCALE)
         axes.set(title="Calibration", xlabel="Mean PD", ylabel="Default rate", xlim=(0, top), ylim=(0, top))
         figures.label_as_shares(axes.xaxis, axes.yaxis)
+        ticks = [0, *(tick for tick in RATE_TICKS if top / 100 < tick <= top)]
+        axes.set(xticks=ticks, yticks=ticks)
 
     return figures.draw(paint, caption)

@@ -43,7 +43,7 @@ def calibration(validation: Validation) -> Chart:
     return calibration_chart(
         validation.calibration,
         "Each point is a band of applications with like PDs, with its 95% interval. "
-        "Above the dashed line, the PDs are too low.",
+        "Above the dashed line, the PDs are too low. The scales are square-root.",
     )
 
 

@@ -22,7 +22,7 @@ MOST_ROWS = 15
 TRAINING_SETTINGS = {"seed", "input", "features", "filter", "model"}
 DIRECTIONS = {1: "raises risk", -1: "lowers risk", 0: "either way"}
 STATUSES = {
-    "ok": "Modelled",
+    "ok": "Modelled, with enough history",
     "thin": "Modelled, with a thin file",
     "no_data": "Left out: no transactions before the date",
     "unreadable": "Left out: unreadable file",
@@ -32,18 +32,18 @@ STATUSES = {
 def headline(validation: Validation) -> Table:
     gini = Interval(value=validation.gini, low=validation.gini_low, high=validation.gini_high)
     rows: Rows = [
-        ["AUC (95% interval)", interval(validation.auc_interval)],
-        ["Gini (95% interval)", interval(gini)],
+        ["AUC", interval(validation.auc_interval)],
+        ["Gini", interval(gini)],
         ["KS", number(validation.ks)],
         ["Average precision", number(validation.average_precision)],
         ["Brier score", number(validation.brier, 4)],
-        ["Calibration slope", number(validation.calibration_slope, 2)],
+        ["Calibration slope", interval(validation.calibration_slope, 2)],
         ["Applications", count(validation.applications)],
         ["Defaults", count(validation.defaults)],
     ]
     if validation.out_of_time:
         rows.insert(1, ["AUC out of time", interval(validation.out_of_time.result.auc)])
-    return Table(["Measure", "Held-out result"], rows)
+    return Table(["Measure", "Held-out result (95% interval)"], rows)
 
 
 def folds(validation: Validation) -> Table:
@@ -115,7 +115,7 @@ def drivers(validation: Validation) -> Table:
 
 
 def families(validation: Validation) -> Table:
-    shares = list(validation.family_shares.items())[:MOST_ROWS]
+    shares = list(validation.family_shares.items())[:10]
     rows: Rows = [[family, Bar(share / shares[0][1], percent(share))] for family, share in shares]
     return Table(["Family of inputs", "Share of the effect"], rows)
 
@@ -142,7 +142,7 @@ def filter_effect(effect: FilterEffect) -> Table:
         return [name, interval(auc), difference(gain), finding]
 
     return Table(
-        ["Trained on", "AUC (95% interval)", "The filter's gain (paired)", "Finding"],
+        ["Trained on", "AUC", "The filter's gain (paired)", "Finding"],
         [
             ["The defaulters that the filter keeps", interval(effect.auc_filtered), "", ""],
             compared("All defaulters", effect.auc_unfiltered, effect.over_unfiltered),
@@ -176,7 +176,7 @@ def approvals(audit: Audit) -> Table:
     return Table(
         [
             audit.column,
-            "Approved (95% interval)",
+            "Approved",
             "Ratio to the most approved",
             "Approved, of those who repaid",
         ],
