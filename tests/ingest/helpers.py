@@ -33,7 +33,9 @@ def write_workbook(path, sheets, system_1904=False):
         sheet = add_sheet(name)
         for row, cells in enumerate(rows):
             for column, cell in enumerate(cells):
-                if cell is not None:
+                if cell == "=1/0":
+                    sheet.write_formula(row, column, cell, None, "#DIV/0!")
+                elif cell is not None:
                     sheet.write(row, column, cell, *([dated] if isinstance(cell, date) else []))
     book.save(path) if path.suffix == ".xls" else book.close()
     return path

@@ -31,6 +31,7 @@ FORMS = {
     "quoted line break": CLEAN.replace("é, ", "é,\r\n"),
     "line break in the header": CLEAN.replace("date", '"Booking\ndate"'),
     "titles": 'sep=,\nStatement of "J. Doe"\nDate: 2024-03-01\nBalance,"1,000.00"\n\n' + CLEAN,
+    "a title that names the columns": "Date,01/03/2024,Amount,987.50\n" + CLEAN,
     "blank rows": HEADER + "\n" + FIRST + "  \n,,\n" + LAST + "\n\n",
     "repeated header": HEADER + FIRST + HEADER + LAST,
     "units row": HEADER + ",EUR,\n" + FIRST + LAST,
@@ -171,3 +172,12 @@ def test_a_large_file_is_read_in_pieces_and_settled_as_a_whole(tmp_path, monkeyp
     expected = [(date(2024, 4, 5), 1234, "two lines")] * 30 + [(date(2024, 4, 13), 5.5, "café, crème brûlée")]
     assert ledger.select("date", "amount", "category").rows() == expected
     assert "row 33" in refusal(write(tmp_path / "1.csv", content + "04/14/2024;nan;x", encoding))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [("cp1252", "£ fee"), ("cp1252", "crème"), ("cp1250", "výběr"), ("cp1251", "зарплата")],
+)
+def test_one_word_among_many_numbers_tells_the_code_page(tmp_path, encoding, word):
+    content = HEADER + LAST * 300 + f"2024-02-02,5,{word}\n"
+    assert read(write(tmp_path / "1.csv", content, encoding))["category"][-1] == word

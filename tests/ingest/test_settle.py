@@ -127,3 +127,18 @@ def test_a_row_of_no_client_spoils_everyone_in_its_file(tmp_path):
     write(tmp_path / "a.csv", "client,date,amount\n1,2024-01-31,1\n,2024-01-31,1\n2,2024-01-31,1\n")
     write(tmp_path / "b.csv", "client,date,amount\n3,2024-01-31,1\n")
     assert stored(tmp_path).unreadable == ("1", "2")
+
+
+@pytest.mark.parametrize(("bulk", "known"), [("all.csv", True), ("1.csv", False)])
+def test_a_broken_file_named_like_a_client_of_a_bulk_file(tmp_path, bulk, known):
+    write(tmp_path / bulk, "client,date,amount\n1,2024-01-31,1\n2,2024-01-31,1\n")
+    write(tmp_path / "2.xlsx", "PK\x03\x04")
+    ledger = stored(tmp_path)
+    assert (ledger.summary.problems[0].clients_known, ledger.unreadable) == (known, ("2",) * known)
+
+
+def test_a_balance_that_purchases_lower_keeps_its_sign(tmp_path):
+    path = write(
+        tmp_path / "1.csv", "date,amount,balance\n2024-01-03,5,65\n2024-01-01,10,90\n2024-01-02,20,70\n"
+    )
+    assert read(path, sign="money_out_positive").select("amount", "balance").row(0) == (-5, 65)

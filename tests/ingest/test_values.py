@@ -177,3 +177,19 @@ def test_too_many_categories(tmp_path, monkeypatch):
     path = write(tmp_path / "1.csv", "date,amount,category\n" + "".join(f"2024-01-31,1,{c}\n" for c in "abc"))
     assert "over 2 distinct values" in refusal(path)
     assert read(path, columns={"category": ""})["category"].null_count() == 3
+
+
+def test_dates_that_may_start_with_their_year(tmp_path):
+    path = statement(tmp_path / "1.csv", ["24-01-05", "24-01-31", "24-02-14"], [1, 2, 3])
+    assert "'24-01-05' may start with its year" in refusal(path)
+    assert read(path, date_format="%y-%m-%d")["date"][1] == date(2024, 1, 31)
+
+
+@pytest.mark.parametrize("top", [[], [["Title"], []]])
+def test_a_spreadsheet_error_is_no_empty_debit(tmp_path, top):
+    day = date(2024, 1, 31)
+    rows = [*top, ["date", "debit", "credit"], [day, 1.234, 0], [day, "=1/0", 0], [day, None, 5]]
+    path = write_workbook(tmp_path / "1.xlsx", rows)
+    assert refusal(path).startswith(
+        f"{path}, row {len(top) + 3}, column 'debit': 'Error(Div0)' is not an amount"
+    )

@@ -9,7 +9,7 @@ from txscore_core.errors import InputError
 from txscore_core.ingest import notes
 from txscore_core.ingest.cells import as_text, by_distinct
 from txscore_core.ingest.codes import parse_ids, plain_word
-from txscore_core.ingest.dates import UNREADABLE_DATE, parse_dates
+from txscore_core.ingest.dates import UNREADABLE_DATE, note_dates, parse_dates
 from txscore_core.ingest.layout import targets_wanted, words
 from txscore_core.ingest.numbers import parse_numbers
 from txscore_core.ingest.reader import read_tables
@@ -135,7 +135,8 @@ class _Sheet:
         at = self.table.roles["as_of"]
         days = parse_dates(self.table.column("as_of"), self._settings.date_format)
         self._fault(days["value"].is_null(), at, UNREADABLE_DATE)
-        return self._keep_open(notes.DAY_ORDER, days, at)
+        self._notes += note_dates(self.table, days, at)
+        return notes.DAY_ORDER, days
 
     def labels(self) -> pl.Series:
         at = self.table.roles[LABEL]
@@ -162,7 +163,8 @@ class _Sheet:
     def numbers(self, at: int) -> Column:
         numbers = self._parse_numbers(at)
         self._fault(numbers["value"].is_null() & ~numbers["blank"], at, FAULTS["balance"])
-        return self._keep_open(notes.DECIMAL, numbers, at)
+        self._notes += notes.note(self.table, notes.DECIMAL, numbers["answer"], at)
+        return notes.DECIMAL, numbers
 
     def checked(self, columns: Mapping[str, Column]) -> pl.DataFrame:
         """The rows that count, with their ROW numbers and with what was open settled."""
@@ -219,10 +221,6 @@ class _Sheet:
         elif cells.dtype.is_float():
             cells = cells.fill_nan(None)
         return parse_numbers(cells)
-
-    def _keep_open(self, topic: str, readings: pl.DataFrame, at: int) -> Column:
-        self._notes += notes.note(self.table, topic, readings["answer"], at)
-        return topic, readings
 
     def _fault(self, faulty: pl.Series, at: int, message: str) -> None:
         self._notes += notes.note_faults(self.table, faulty & self._counts, at, message)

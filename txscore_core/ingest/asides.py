@@ -48,9 +48,9 @@ def set_aside(table: Table, rows: pl.DataFrame) -> pl.Series | None:
     reasons = []
     for written, (row, no_date, is_sum) in zip(suspected.fill_null("").rows(), facts[at].rows(), strict=True):
         cells = [" ".join(cell.lower().split()) for cell in written]
-        reasons.append(
-            _undated_reason(table, cells, row) if no_date else _dated_reason(table, cells, texts, is_sum)
-        )
+        status = STATUSES.get(cells[roles["status"]]) if "status" in roles else None
+        named = _undated_reason(table, cells, row) if no_date else _dated_reason(table, cells, texts, is_sum)
+        reasons.append(status or named)
     by_row = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
     return by_row.scatter(at, pl.Series(reasons, dtype=pl.String))
 
@@ -60,8 +60,6 @@ def _label(cell: str) -> str | None:
 
 
 def _dated_reason(table: Table, cells: Sequence[str], texts: Sequence[int], is_sum: bool) -> str | None:
-    if "status" in table.roles and (reason := STATUSES.get(cells[table.roles["status"]])):
-        return reason
     for at in texts:
         if cells[at].rstrip(":") == "total" and is_sum:  # Otherwise it is the fuel company.
             return "totals"
@@ -81,7 +79,8 @@ def _undated_reason(table: Table, cells: Sequence[str], row: int) -> str | None:
     if reason := next(filter(None, map(_label, cells)), None):
         return reason
     has_words = bool(re.search(r"[^\W\d]{3}", date))
-    if any(map(UNDATED_TOTAL.match, cells)) and (has_words or not date):
+    is_total = UNDATED_TOTAL.match(next(filter(None, cells))) or "total" in cells
+    if is_total and (has_words or not date):
         return "totals"
     has_no_money = not re.sub(rf"[\W_]|{CODES.replace(' ', '|')}", "", money.upper())
     is_unknown_header = row == 1 and not re.search(r"\d", date + money)

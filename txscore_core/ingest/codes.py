@@ -1,5 +1,6 @@
 """Client ids, categories and merchant category codes, in one spelling each."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
@@ -46,9 +47,9 @@ def parse_categories(cells: pl.Series) -> pl.Series:
 
 @lru_cache(maxsize=1 << 16)
 def plain_word(text: str) -> str | None:
-    """Lower case, with single spaces and nothing invisible; None for a blank."""
+    """Lower case, with single spaces, no full stop and nothing invisible; None for a blank."""
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
-    text = "".join(filter(str.isprintable, text)).removesuffix(".0").strip()
+    text = re.sub(r"^(\d+)\.0$", r"\1", "".join(filter(str.isprintable, text))).rstrip(". ").lstrip()
     return None if text in MISSING else text
 
 

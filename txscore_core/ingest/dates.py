@@ -8,6 +8,8 @@ from functools import lru_cache
 import polars as pl
 
 from txscore_core.ingest.cells import ANSWER, FIRST, OPEN, SECOND, as_text, by_distinct
+from txscore_core.ingest.notes import DAY_ORDER, note
+from txscore_core.ingest.table import Table
 
 # The hundred years that two digits can stand for. Any other year is a slip or a placeholder.
 EARLIEST, LATEST = date(1970, 1, 1), date(2069, 12, 31)
@@ -28,7 +30,8 @@ FORMS = [
 ]
 EITHER_ORDER = re.compile(r"(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)\.?")
 UNREADABLE_DATE = "is not a date from 1970 to 2069. Correct it, or give date_format under [input]."
-DATES = pl.Schema({"value": pl.Date(), "other": pl.Date(), "answer": ANSWER})
+YEAR_FIRST = "year first"
+DATES = pl.Schema({"value": pl.Date(), "other": pl.Date(), "answer": ANSWER, "if_year_first": pl.Date()})
 
 
 def parse_dates(cells: pl.Series, date_format: str | None) -> pl.DataFrame:
@@ -39,15 +42,38 @@ def parse_dates(cells: pl.Series, date_format: str | None) -> pl.DataFrame:
             value=pl.when(day.is_between(EARLIEST, LATEST)).then(day),
             other=pl.lit(None, pl.Date),
             answer=pl.lit(None, ANSWER),
+            if_year_first=pl.lit(None, pl.Date),
         )
     text = as_text(cells)
     if not re.search("%[HI]", date_format or "") and (text.str.len_bytes() > 10).any():
         text = text.str.replace(TIME, "")
 
     def parse(distinct: pl.Series) -> pl.DataFrame:
-        return pl.DataFrame([_read(value, date_format) for value in distinct], DATES, orient="row")
+        readings = [
+            (*_read(value, date_format), None if date_format else _year_first(value)) for value in distinct
+        ]
+        return pl.DataFrame(readings, DATES, orient="row")
 
     return by_distinct(text, parse)
+
+
+def note_dates(table: Table, dates: pl.DataFrame, position: int) -> list[pl.DataFrame]:
+    """NOTES on the day order. Dates that span years as read, but far less as 24-01-31, may be YEAR_FIRST."""
+    found = note(table, DAY_ORDER, dates["answer"], position)
+    if dates["if_year_first"].null_count() == dates.height:
+        return found
+    read, otherwise = pl.col("value"), pl.col("if_year_first")
+    span, other_span = ((day.max() - day.min()).dt.total_days() for day in (read, otherwise))
+    doubtful = (span > 5 * 365) & (span > 4 * other_span) & (otherwise.count() == read.count())
+    answers = dates.select(
+        pl.when(doubtful.over(table.places["file"]) & read.is_not_null()).then(pl.lit(YEAR_FIRST))
+    )
+    return found + note(table, DAY_ORDER, answers.to_series(), position)
+
+
+def _year_first(text: str) -> date | None:
+    found = re.fullmatch(r"\s*(\d\d)[-/.](\d\d)[-/.](\d\d)\s*", text)
+    return _day(*found.groups()) if found else None
 
 
 def day_order(date_format: str | None) -> str | None:

@@ -59,13 +59,7 @@ def _sides(table: Table, amounts: pl.DataFrame, settings: InputSettings) -> pl.E
 
     def side(text: str) -> int | None:
         word = plain_word(text)
-        return (
-            sides.get(word.rstrip("."), UNKNOWN)
-            if word
-            else DEBIT
-            if text == "-" and role == "flag"
-            else None
-        )
+        return sides.get(word, UNKNOWN) if word else DEBIT if text == "-" and role == "flag" else None
 
     def parse(distinct: pl.Series) -> pl.DataFrame:
         return pl.Series([side(text) for text in distinct], dtype=pl.Int8).to_frame()

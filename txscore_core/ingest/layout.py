@@ -13,6 +13,8 @@ from txscore_core.settings.input import Column, InputSettings
 
 HEADER_SEARCH_ROWS = 60
 MAX_COLUMNS = 5_000
+# A title such as "Date, 01/03/2024, Amount, 120" names the columns too.
+A_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+( [\d:]+)?")
 MONEY = ("amount", "debit", "credit")
 NUMBERS = (*MONEY, "balance")
 
@@ -112,10 +114,8 @@ class Wanted:
         if key not in self.known:
             names = tuple(cell.strip() for cell in cells)
             roles = self._roles(names)
-            named = any(not isinstance(self.chosen.get(role), int) for role in roles)
-            self.known[key] = (
-                self._layout(names, roles, separator) if named and self._is_whole(roles) else None
-            )
+            is_header = self._is_whole(roles) and not ("date" in roles and any(map(A_DATE.fullmatch, names)))
+            self.known[key] = self._layout(names, roles, separator) if is_header else None
         return self.known[key]
 
     def headerless(self, rows: Iterable[Sequence[str]], separator: str = "") -> Layout:

@@ -30,7 +30,7 @@ PIECES = pl.Schema({"file": pl.UInt32, "layout": pl.String, "rows": pl.UInt32})
 # How many rows of each kind a piece has, and how many of them are positive.
 SIGN_COUNTS = (
     *("signed", "signed_positive", "purchases", "purchases_positive", "income", "income_positive"),
-    *("balance_follows", "balance_opposes"),
+    *("balances",),
 )
 SIGNS = pl.Schema(dict.fromkeys(["file", *SIGN_COUNTS], pl.UInt32))
 

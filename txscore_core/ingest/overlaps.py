@@ -34,10 +34,9 @@ def copies(rows: pl.DataFrame, clients: pl.Series) -> pl.Series:
         rows.select("file", *same, *DETAILS)
         .with_row_index("place")
         .filter(pl.col("client_id").is_in(clients.implode()))
-        .sort(DETAILS)
-        .with_columns(gaps=gaps, nth=pl.int_range(pl.len()).over("file", *same))
     )
-    twins = rows.filter(pl.len().over(same) > 1)
+    twins = rows.filter(pl.struct(same).hash().is_duplicated()).sort(DETAILS)
+    twins = twins.with_columns(gaps=gaps, nth=pl.int_range(pl.len()).over("file", *same))
     pairs = twins.join(twins, on=[*same, "nth"], suffix="_b").filter(
         pl.col("file") < pl.col("file_b"),
         *((pl.col(name) == pl.col(f"{name}_b")).fill_null(True) for name in DETAILS),

@@ -12,7 +12,7 @@ from txscore_core.errors import InputError
 from txscore_core.ingest import notes
 from txscore_core.ingest.cells import FIRST, OPEN, SECOND
 from txscore_core.ingest.conventions import Conventions, Reading
-from txscore_core.ingest.dates import day_order
+from txscore_core.ingest.dates import YEAR_FIRST, day_order
 from txscore_core.ingest.files import client_in_name, printable
 from txscore_core.ingest.layout import Layout, words
 from txscore_core.ingest.notes import Findings, as_problems
@@ -78,6 +78,11 @@ def choose(
 
     first_way, second_way, setting = QUESTIONS[topic]
     doubts = [
+        (
+            files[YEAR_FIRST],
+            YEAR_FIRST,
+            'may start with its year. Set date_format, such as "%y-%m-%d", under [input].',
+        ),
         (unsettled, OPEN, f"can be read {first_way} or {second_way}. Set {setting} under [input]."),
         (mixed, FIRST, f"is written {first_way}, unlike other rows of the file. Use one form."),
         (mixed, SECOND, f"is written {second_way}, unlike other rows of the file. Use one form."),
@@ -106,13 +111,8 @@ def settle(
     keys = {file: layout.key for file, layout in layouts.items()}
     days = choose(found.notes, notes.DAY_ORDER, keys, settings, saved.month_first if saved else None)
     marks = choose(found.notes, notes.DECIMAL, keys, settings, saved.decimal_comma if saved else None)
-    signs = settle_signs(
-        found.signs,
-        {file: layout.columns_key for file, layout in layouts.items()},
-        settings,
-        saved,
-        lambda: rows.select(pl.col("client_id").n_unique()).collect().item(),
-    )
+    by_columns = {file: layout.columns_key for file, layout in layouts.items()}
+    signs = settle_signs(found.signs, rows, by_columns, settings, saved)
     currency, foreign = _currencies(found.notes, saved)
     refused = found.notes.filter(topic=notes.REFUSED)
     in_rows = pl.concat([found.notes.filter(topic=notes.BAD_VALUE), foreign])
@@ -196,15 +196,21 @@ def _owners(
     """The client of each file that did not open, where other files show that such a name is an id."""
     if not refused:
         return []
-    client = pl.col("client_id")
-    ranges = rows.group_by("file").agg(low=client.min(), high=client.max()).collect()
-    shapes = {
-        _shape(low)
-        for file, low, high in ranges.rows()
-        if low and low == high == client_in_name(paths[file], pattern)
-    }
-    names = [client_in_name(paths[file], pattern) for file in refused]
-    return [name if name and _shape(name) in shapes else None for name in names]
+    client, names = pl.col("client_id"), [client_in_name(paths[file], pattern) for file in refused]
+    of_one, of_many = set(), set()
+    for file, low, high in rows.group_by("file").agg(low=client.min(), high=client.max()).collect().rows():
+        name = client_in_name(paths[file], pattern) or ""
+        if low != high:
+            of_many.add(_shape(name))
+        elif low == name:
+            of_one.add(_shape(name))
+    clients = set(
+        rows.filter(client.is_in(list(filter(None, names)))).select(client.unique()).collect()["client_id"]
+    )
+    return [
+        name if name and _shape(name) not in of_many and (_shape(name) in of_one or name in clients) else None
+        for name in names
+    ]
 
 
 def _shape(name: str) -> tuple[object, ...]:

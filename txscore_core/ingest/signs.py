@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -17,11 +17,12 @@ PURCHASES = re.compile(
 INCOME = re.compile("^(salary|salaries|wages?|payroll|income|paycheck)$")
 # A convention is recognised from at least this much, by a majority of at least this share.
 MIN_ROWS, MIN_CLIENTS, CLEAR_SHARE = 20, 5, 0.75
+SAMPLE_ROWS = 500_000
 REMEDY = 'Set sign = "money_in_positive" or "money_out_positive" under [input]'
 
 
 def count_signs(rows: pl.DataFrame) -> pl.DataFrame:
-    """SIGNS of parsed rows, in their files' order. They lack the optional columns that the files lack."""
+    """SIGNS of parsed rows, which are in order of file and lack the columns that the files lack."""
     amount, file = pl.col("amount"), pl.col("file")
     signed = ~pl.col("directed") & (amount != 0)
     flags = {"signed": signed}
@@ -33,10 +34,7 @@ def count_signs(rows: pl.DataFrame) -> pl.DataFrame:
         flags["purchases"] = flags.get("purchases", False) | signed & pl.col("mcc").is_not_null()
     flags |= {f"{kind}_positive": flag & (amount > 0) for kind, flag in flags.items()}
     if "balance" in rows:
-        step = pl.when(file == file.shift()).then(pl.col("balance").diff())
-        for name, move in [("balance_follows", step), ("balance_opposes", -step)]:
-            # Oldest first, a step is this row's amount; newest first, it undoes the row above.
-            flags[name] = ((move - amount).abs() < 0.005) | ((move + amount.shift()).abs() < 0.005)
+        flags["balances"] = pl.col("balance").is_not_null()
     counts = rows.lazy().select(file.set_sorted(), **flags).group_by("file").sum()
     zeros = {name: pl.lit(0, pl.UInt32) for name in SIGN_COUNTS if name not in flags}
     return counts.with_columns(**zeros).select(SIGNS.names()).collect(engine="in-memory")
@@ -53,41 +51,57 @@ class SettledSigns:
 
 def settle_signs(
     signs: pl.DataFrame,
+    rows: pl.LazyFrame,
     layout_of: Mapping[int, str],
     settings: InputSettings,
     saved: Conventions | None,
-    count_clients: Callable[[], int],
 ) -> SettledSigns:
     """Training decides by layout, over the whole portfolio; scoring only follows what it saved."""
-    by_layout: dict[str, list[int]] = defaultdict(list)
-    for at, file in enumerate(signs["file"]):
-        by_layout[layout_of[file]].append(at)
-    frames = {layout: signs[places] for layout, places in by_layout.items()}
-    totals = {layout: frame.sum().row(0, named=True) for layout, frame in frames.items()}
-    looks = {layout: _looks(total) for layout, total in totals.items() if total["signed"]}
-    if (
-        any(look in ("card", "unsigned") for look in looks.values())
-        and count_clients() < MIN_CLIENTS
-        and not saved
-    ):
-        looks = dict.fromkeys(looks, None)
+    signs = signs.filter(pl.col("signed") > 0)
+    places: dict[str, list[int]] = defaultdict(list)
+    for at, file in enumerate(signs["file"].to_list()):
+        places[layout_of[file]].append(at)
+    totals = {layout: signs[at].sum().row(0, named=True) for layout, at in sorted(places.items())}
+    looks = {layout: _looks(total) for layout, total in totals.items()}
+    if saved is None and {"card", "unsigned"} & set(looks.values()) and _count_clients(rows) < MIN_CLIENTS:
+        looks = dict.fromkeys(looks)
     known = (
         saved.money_out_positive if saved else {key: look == "card" for key, look in looks.items() if look}
     )
     settled = SettledSigns({}, {}, [], [], {})
-    for layout, frame in frames.items():
-        signed_files = frame.filter(pl.col("signed") > 0)["file"].to_list()
-        flips = False
-        if signed_files:
-            flips, doubt = _decide(layout, looks[layout], known, settings, training=saved is None)
-            settled.money_out_positive[layout] = flips
-            settled.flipped_amounts.extend(signed_files if flips else [])
-            settled.doubts.update(dict.fromkeys(signed_files, doubt) if doubt else {})
-        if totals[layout]["balance_follows"] + totals[layout]["balance_opposes"] or saved:
-            debts = _files_of_debt(frame, signed_files if flips else [], layout, saved)
-            settled.balance_is_debt[layout] = bool(debts)
-            settled.flipped_balances.extend(debts)
+    for layout, total in totals.items():
+        files = signs["file"].gather(places[layout]).to_list()
+        flips, doubt = _decide(layout, looks[layout], known, settings, training=saved is None)
+        settled.money_out_positive[layout] = flips
+        settled.flipped_amounts.extend(files if flips else [])
+        settled.doubts.update(dict.fromkeys(files, doubt) if doubt else {})
+        if flips and total["balances"]:
+            if saved is None:
+                is_debt = _balance_is_debt(rows.filter(pl.col("file").is_in(files)), total["balances"])
+            else:
+                is_debt = saved.balance_is_debt.get(layout, all(saved.balance_is_debt.values()))
+            settled.balance_is_debt[layout] = is_debt
+            settled.flipped_balances.extend(files if is_debt else [])
     return settled
+
+
+def _count_clients(rows: pl.LazyFrame) -> int:
+    return int(rows.select(pl.col("client_id").n_unique()).collect().item())
+
+
+def _balance_is_debt(rows: pl.LazyFrame, count: int) -> bool:
+    """Whether purchases raise it: then a balance less its amount is another of the client's balances."""
+    sample = (
+        rows.filter(pl.col("client_id").hash() % (count // SAMPLE_ROWS + 1) == 0)
+        .drop_nulls("balance")
+        .collect()
+    )
+
+    def chained(sign: int) -> int:
+        before = sample.select("client_id", (pl.col("balance") - sign * pl.col("amount")).round(2))
+        return before.join(sample, on=["client_id", "balance"], how="semi").height
+
+    return chained(1) >= chained(-1)
 
 
 def _looks(total: Mapping[str, int]) -> str | None:
@@ -100,8 +114,8 @@ def _looks(total: Mapping[str, int]) -> str | None:
         return "unsigned" if mostly_positive("income") else "card"
     if total["signed"] < MIN_ROWS:
         return None
-    # A shop's account also has many credits, but it has a balance that they raise.
-    has_other_signs = total["purchases"] >= MIN_ROWS or mostly_positive("income") or total["balance_follows"]
+    # A shop's account also has many credits, and a balance.
+    has_other_signs = total["purchases"] >= MIN_ROWS or mostly_positive("income") or total["balances"]
     return "card" if mostly_positive("signed") and not has_other_signs else "account"
 
 
@@ -122,18 +136,3 @@ def _decide(
     if len(usual) > 1 or (look and {look == "card"} != usual):
         return False, f"the portfolio does not show what a positive amount means in this layout. {REMEDY}."
     return usual.pop(), None
-
-
-def _files_of_debt(
-    signs: pl.DataFrame, flipped: Sequence[int], layout: str, saved: Conventions | None
-) -> list[int]:
-    """The files whose balance falls when money comes in."""
-    against = pl.col("balance_opposes").cast(pl.Int64) - pl.col("balance_follows")
-    debt = pl.when(pl.col("file").is_in(flipped)).then(-against).otherwise(against)
-    if saved is None:
-        is_debt = debt.sum() > 0
-    elif layout in saved.balance_is_debt:
-        is_debt = pl.lit(saved.balance_is_debt[layout])
-    else:
-        is_debt = debt.sum().over("file") > 0
-    return signs.filter(is_debt)["file"].to_list()

@@ -23,8 +23,10 @@ ENCODINGS = (
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
     *("gb18030", "big5"),
 )
+BETWEEN_WORDS = bytes.maketrans(b'0123456789,;."+-', b" " * 16)
 LINE = re.compile(rb'((?:[^"\n]+|"[^"]{0,200}"|")*+)\n')
-MAX_HEADER_BYTES = 130_000
+MAX_LINE_BYTES = 130_000
+TOO_LONG = f"it has a line longer than the limit of {MAX_LINE_BYTES:,} bytes. Check that it is a table."
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,8 @@ def read_texts(files: Mapping[int, bytes], wanted: Wanted) -> Iterator[Table | R
 
 def read_large_text(file: int, path: Path, wanted: Wanted) -> Iterator[Table | Refusal]:
     with path.open("rb") as binary:
-        blocks = iter(lambda: binary.read(PIECE_BYTES), b"")
-        # ASCII says nothing about the encoding.
-        encoding = _encoding(next((block for block in blocks if not block.isascii()), b""))
+        blocks = iter(lambda: binary.read(PIECE_BYTES // 8) + binary.readline(MAX_LINE_BYTES), b"")
+        encoding = _encoding(_telling_words(next((block for block in blocks if not block.isascii()), b"")))
     with path.open(encoding=encoding) as stream:
         try:
             layout, body = _split_header(file, _next_piece(stream), wanted)
@@ -77,10 +78,12 @@ def read_large_text(file: int, path: Path, wanted: Wanted) -> Iterator[Table | R
 
 
 def _next_piece(stream: io.TextIOBase) -> bytes:
-    lines = [stream.read(PIECE_BYTES), stream.readline()]
+    lines = [stream.read(PIECE_BYTES), stream.readline(MAX_LINE_BYTES)]
+    if len(lines[1]) == MAX_LINE_BYTES:
+        raise InputError(TOO_LONG)
     quotes = sum(line.count('"') for line in lines if '"' in line)
     while quotes % 2 and len(lines) < 1_000:  # Inside a quoted line break, or past a stray quote.
-        lines.append(stream.readline())
+        lines.append(stream.readline(MAX_LINE_BYTES))
         quotes += lines[-1].count('"')
     return _whole_lines("".join(lines).encode()) if lines[0] else b""
 
@@ -89,8 +92,16 @@ def _encoding(data: bytes) -> str | None:
     return chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
 
 
+def _telling_words(data: bytes) -> bytes:
+    """The words that are not ASCII. Among a statement's digits, the detector misses their language."""
+    words = dict.fromkeys(data.translate(BETWEEN_WORDS).split())
+    return (
+        data if b"\0" in data else b" ".join(word for word in words if not word.isascii())
+    )  # UTF-16 stays whole.
+
+
 def _to_utf8(data: bytes) -> bytes:
-    if (encoding := _encoding(data)) is None:
+    if (encoding := _encoding(_telling_words(data))) is None:
         raise InputError("it is not text, a workbook or Parquet. Export it as CSV or .xlsx.")
     return data.decode(encoding, errors="replace").encode()
 
@@ -105,13 +116,13 @@ def _split_header(file: int, text: bytes, wanted: Wanted) -> tuple[Layout, Body]
     if re.match(rb"\s*<(!doctype|html|table|\?xml|head|body|meta|div|style)", text, re.IGNORECASE):
         raise InputError("it is an HTML or XML page, not a table. Open it in Excel and save it as .xlsx.")
     top, end = list[str](), 0
-    while len(top) < HEADER_SEARCH_ROWS and (line := LINE.match(text, end, MAX_HEADER_BYTES)):
+    while len(top) < HEADER_SEARCH_ROWS and (line := LINE.match(text, end, end + MAX_LINE_BYTES)):
         top.append(line[1].decode(errors="replace"))
         separator, end = _separator(top[-1]), line.end()
         if layout := wanted.header(_cells(top[-1], separator), separator):
             return layout, Body(file, len(top) + 1, text[end:])
     if not top:
-        raise InputError(f"its first line is longer than the limit of {MAX_HEADER_BYTES:,} bytes.")
+        raise InputError(TOO_LONG)
     separator = _separator("\n".join(top))
     return wanted.headerless([_cells(line, separator) for line in top], separator), Body(file, 1, text)
 

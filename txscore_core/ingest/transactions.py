@@ -10,7 +10,7 @@ from txscore_core.ingest import notes
 from txscore_core.ingest.asides import set_aside
 from txscore_core.ingest.cells import as_text, by_distinct
 from txscore_core.ingest.codes import parse_categories, parse_ids, parse_mccs, plain_word
-from txscore_core.ingest.dates import UNREADABLE_DATE, parse_dates
+from txscore_core.ingest.dates import UNREADABLE_DATE, note_dates, parse_dates
 from txscore_core.ingest.direction import signed_amounts
 from txscore_core.ingest.files import client_in_name, printable
 from txscore_core.ingest.layout import MONEY, NUMBERS, NotAStatementError, transactions_wanted
@@ -73,7 +73,7 @@ def _parse_table(
     if currencies is not None:
         columns["currency"] = currencies
 
-    found = note(table, notes.DAY_ORDER, dates["answer"], roles["date"])
+    found = note_dates(table, dates, roles["date"])
     for role, parsed in numbers.items():
         found += note(table, notes.DECIMAL, parsed["answer"], roles[role])
     rows = pl.DataFrame(columns)

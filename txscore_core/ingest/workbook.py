@@ -11,7 +11,7 @@ import fastexcel
 import polars as pl
 
 from txscore_core.errors import InputError
-from txscore_core.ingest.layout import HEADER_SEARCH_ROWS, NUMBERS, Layout, Wanted
+from txscore_core.ingest.layout import HEADER_SEARCH_ROWS, MONEY, NUMBERS, Layout, Wanted
 from txscore_core.ingest.table import NUMBER_CELL, Span, Table, positions
 
 MAX_UNPACKED_BYTES = 1 << 30
@@ -34,6 +34,7 @@ def read_workbook(file: int, data: bytes, wanted: Wanted) -> Table:
         found = _find_table(book, wanted)
         found.cells.columns = positions(found.cells.width)
         cells = _shift_serials(data, found.layout, _mark_numbers(book, found))
+        cells = _restore_errors(book, found, cells)
         return Table(found.layout, cells, [Span(file, found.first_row, cells.height)])
     except BaseException as error:
         # Damaged content can also make the reader's Rust code panic, which has no class to import.
@@ -137,6 +138,35 @@ def _mark_numbers(book: fastexcel.ExcelReader, found: _Found) -> pl.DataFrame:
             is_number = truths.to_series(int(column.name)).is_not_null() & column.str.contains(r"\.")
             marked = pl.when(is_number).then(NUMBER_CELL + pl.col(column.name)).otherwise(column.name)
             cells = cells.with_columns(marked.alias(column.name))
+    return cells
+
+
+def _restore_errors(book: fastexcel.ExcelReader, found: _Found, cells: pl.DataFrame) -> pl.DataFrame:
+    """The reader empties #REF! and "n/a" among numbers. Where that leaves a row no money, they return."""
+    money = [cells.to_series(at) for role, at in found.layout.roles if role in MONEY]
+    if not any(column.has_nulls() for column in money):
+        return cells
+    if pl.select(
+        pl.any_horizontal(column.cast(pl.Float64, strict=False) != 0 for column in money)
+        .fill_null(False)
+        .all()
+    ).item():
+        return cells
+    errors = _load(book, found.sheet, found.first_row).to_arrow_with_errors()[1]
+    for column in money:
+        lost = [
+            error
+            for error in (errors.errors if errors else [])
+            if error.offset_position[1] == int(column.name)
+        ]
+        if lost:
+            text = (
+                column.cast(pl.String) if column.dtype == pl.String else NUMBER_CELL + column.cast(pl.String)
+            )
+            values = [re.sub(r".*'(?:String\(.(.*).\)|(.*))'$", r"\1\2", error.detail) for error in lost]
+            cells = cells.with_columns(
+                text.scatter([error.offset_position[0] for error in lost], values).alias(column.name)
+            )
     return cells
 
 
