@@ -72,7 +72,8 @@ def _walk(folder: str, excluded: set[str], visited: set[str]) -> Iterator[os.Dir
 
 def client_in_name(path: str, pattern: str | None) -> str | None:
     """`transactions_123.xls`, `123 (1).csv` and `123/statement.csv` all stand for client 123."""
-    path = unicodedata.normalize("NFC", printable(path)).replace(os.sep, "/")
+    path = path if path.isascii() else unicodedata.normalize("NFC", printable(path))
+    path = path.replace(os.sep, "/")
     if pattern:
         found = re.search(pattern, path)
         return found[1] or None if found else None

@@ -66,10 +66,15 @@ def read_tables(paths: Mapping[int, str], wanted: Wanted) -> Iterator[Table | Re
 def _read_large(file: int, path: Path, wanted: Wanted) -> Iterator[Table | Refusal]:
     with path.open("rb") as stream:
         read = FORMATS.get(stream.read(4), read_large_text)
-    try:
-        yield from read(file, path, wanted)
-    except InputError as error:
-        yield Refusal(file, error)
+    pieces = read(file, path, wanted)
+    with ThreadPoolExecutor(1) as ahead:  # The next piece is read while the caller works on this one.
+        coming = ahead.submit(next, pieces, None)
+        try:
+            while piece := coming.result():
+                coming = ahead.submit(next, pieces, None)
+                yield piece
+        except InputError as error:
+            yield Refusal(file, error)
 
 
 def _read_binary(wanted: Wanted, file: int, data: bytes) -> list[Table] | Refusal:

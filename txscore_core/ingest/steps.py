@@ -7,7 +7,6 @@ takes from it the files that have not changed, and parses only the rest.
 import io
 import math
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
@@ -91,12 +90,13 @@ def plan_ingest(
     `conventions` are None in training, and the model's afterwards.
     """
     listing = find_files(paths, exclude)
-    keys, sizes, seen = [], [], Counter[str]()
+    keys, sizes, seen = [], [], dict[str, int]()
+    pattern = settings.id_pattern
     for path in listing.files:
         digest, size = _digest(path)
-        key = f"{digest} {client_in_name(path, settings.id_pattern)}"
-        seen[key] += 1  # A copy of a file is a file of its own, whose rows are accounted for.
-        keys.append(f"{key} {seen[key]}")
+        key = f"{digest} {client_in_name(path, pattern)}"
+        seen[key] = copy = seen.get(key, 0) + 1  # A copy is a file of its own, whose rows are accounted for.
+        keys.append(f"{key} {copy}")
         sizes.append(size)
     missing = set(keys)
     stored = tuple(_take_stored(store, settings, missing))

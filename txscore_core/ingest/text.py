@@ -11,7 +11,6 @@ from functools import lru_cache
 from pathlib import Path
 
 import chardet
-import clevercsv
 import polars as pl
 
 from txscore_core.errors import InputError
@@ -23,6 +22,8 @@ ENCODINGS = (
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
     *("gb18030", "big5"),
 )
+# Where a line has several, the first of these wins: a comma is the likeliest to be part of the text.
+SEPARATORS = "\t;|,"
 BETWEEN_WORDS = bytes.maketrans(b'0123456789,;."+-', b" " * 16)
 LINE = re.compile(rb'((?:[^"\n]+|"[^"]{0,200}"|")*+)\n')
 MAX_LINE_BYTES = 130_000
@@ -129,8 +130,12 @@ def _split_header(file: int, text: bytes, wanted: Wanted) -> tuple[Layout, Body]
 
 @lru_cache(maxsize=256)
 def _separator(sample: str) -> str:
-    dialect = clevercsv.Detector().detect(sample[:4_000], delimiters=",;\t|")
-    return (dialect.delimiter if dialect else None) or ","
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(SEPARATORS)
+    try:
+        return sniffer.sniff(sample[:4_000], SEPARATORS).delimiter
+    except csv.Error:  # A single column.
+        return ","
 
 
 def _cells(line: str, separator: str) -> list[str]:
