@@ -17,7 +17,7 @@ TINY = 1e-6
 class Window(NamedTuple):
     """In numbers of defaulters: how many there are, the cluster's least and greatest size, and the margin."""
 
-    count: int
+    total: int
     least: int
     most: int
     margin: int
@@ -62,5 +62,5 @@ def ratio(inner: jax.Array, outer: jax.Array, previous: jax.Array) -> jax.Array:
 def best_size(distances: jax.Array, reading: Reading, window: Window, previous: jax.Array) -> jax.Array:
     """The cluster size within the window that gives the lowest ratio, for distances in ascending order."""
     sizes = jnp.arange(len(distances)) + 1
-    ratios = ratio(*reading(jnp.where(sizes <= window.count, distances, 0), window.margin), previous)
+    ratios = ratio(*reading(jnp.where(sizes <= window.total, distances, 0), window.margin), previous)
     return argmin(jnp.where((sizes >= window.least) & (sizes <= window.most), ratios, jnp.inf)) + 1

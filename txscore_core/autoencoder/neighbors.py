@@ -28,14 +28,16 @@ def nearest(points: jax.Array, count: jax.Array | int, k: int, tile: int) -> jax
     def search(queries: jax.Array) -> jax.Array:
         return _smallest_rows(jnp.matmul(targets, queries, precision="highest"), k, FIRST_GROUP)
 
-    return lax.map(search, queries.swapaxes(0, 1)).swapaxes(0, 1).reshape(k, -1)[:, :size]
+    found: jax.Array = lax.map(search, queries.swapaxes(0, 1))
+    return found.swapaxes(0, 1).reshape(k, -1)[:, :size]
 
 
 def _distance_factors(points: jax.Array, count: jax.Array | int) -> tuple[jax.Array, jax.Array]:
     """Two matrices whose product is |a|² - 2ab + |b|², or FAR where `a` is padding."""
     real = jnp.arange(points.shape[1]) < count
     # The expansion cancels badly far from the origin.
-    points = jnp.where(real, points - jnp.where(real, points, 0).sum(axis=1, keepdims=True) / count, 0)
+    mean = jnp.matmul(points, real / count, precision="highest")
+    points = jnp.where(real, points - mean[:, None], 0)
     norms = first_axis_sum(jnp.square(points))
     ones = jnp.ones_like(norms)
     return jnp.vstack([jnp.where(real, norms, FAR), points, ones]).T, jnp.vstack([ones, -2 * points, norms])

@@ -57,7 +57,7 @@ class Regularizer:
 
     def locate(self, latent: jax.Array, window: Window, last: Cluster) -> Cluster:
         anchors = last.anchors if self.kind.stabilized else self._anchors(latent, window)
-        distances = anchor_sums(latent, window.count, anchors)
+        distances = anchor_sums(latent, window.total, anchors)
         order = argsort(distances, last.order)
         ascending = take(distances, order)
         size = best_size(ascending, READINGS[self.boundary], window, last.previous)
@@ -72,7 +72,7 @@ class Regularizer:
         """
         # Matrix products are much faster on whole vector registers.
         reach = 32 * (math.floor(self.margin * len(cluster.order) / 32) + 1)
-        rows = take(cluster.order, jnp.clip(cluster.size + jnp.arange(-reach, reach), 0, window.count - 1))
+        rows = take(cluster.order, jnp.clip(cluster.size + jnp.arange(-reach, reach), 0, window.total - 1))
         anchors = cluster.anchors if self.kind.centered else take(cluster.anchors, rows)
         others = encode(anchors.ravel()).reshape(-1, *anchors.shape)
         distances = first_axis_sum(_lengths(encode(rows)[:, None] - others))
@@ -83,8 +83,8 @@ class Regularizer:
 
     def _anchors(self, latent: jax.Array, window: Window) -> jax.Array:
         if self.kind.centered:
-            return argmin(neighbor_sums(latent, window.count, self.neighbors, self.tile)).reshape(1, 1)
-        return nearest(latent, window.count, self.neighbors + 1, self.tile)
+            return argmin(neighbor_sums(latent, window.total, self.neighbors, self.tile)).reshape(1, 1)
+        return nearest(latent, window.total, self.neighbors + 1, self.tile)
 
 
 def _lengths(vectors: jax.Array) -> jax.Array:

@@ -1,40 +1,36 @@
 """Brings heavy-tailed, sparse sums of money to one scale."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-# Reached at about 200 spreads from the median; a larger payment counts for no more.
-LIMIT = 6.0
+LEVELS = (np.arange(256) + 0.5) / 256
+SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 
 
 @dataclass(frozen=True)
 class Scaler:
-    """asinh((x - median) / spread): linear for ordinary amounts, logarithmic for large ones.
+    """Replaces an amount by the normal score of its rank in its column, from -2.9 to 2.9.
 
-    Both statistics are medians, so one client's huge payment does not move anybody else.
+    Only order counts, so a huge payment weighs no more than a large one. Equal amounts, such as the
+    zeros of a sparse column, share their mean score, and a constant column becomes zero.
     """
 
-    median: NDArray[np.float64]
-    spread: NDArray[np.float64]
+    amounts: list[NDArray[np.floating]]
+    scores: list[NDArray[np.floating]]
 
     @classmethod
     def fit(cls, vectors: NDArray[np.floating]) -> Self:
-        columns = np.sort(np.ascontiguousarray(vectors.T, np.float64))
-        median = columns[:, len(vectors) // 2].copy()
-        deviations = np.abs(columns - median[:, None])
-        return cls(median, np.array([_spread(column) for column in deviations]))
+        ranks = (LEVELS * len(vectors)).astype(int)
+        quantiles = [np.unique_all(np.sort(column)[ranks]) for column in vectors.T]
+        return cls(
+            [column.values for column in quantiles],
+            [np.bincount(column.inverse_indices, SCORES) / column.counts for column in quantiles],
+        )
 
     def __call__(self, vectors: NDArray[np.floating]) -> NDArray[np.float32]:
-        bound = np.sinh(LIMIT)
-        with np.errstate(over="ignore"):
-            spreads = np.clip((vectors - self.median) / self.spread, -bound, bound)
-        return np.arcsinh(spreads, dtype=np.float32)
-
-
-def _spread(deviations: NDArray[np.float64]) -> float:
-    """Leaves out clients at the median, who are most of a sparse column. A constant column scales to 0."""
-    nonzero = deviations[deviations > 0]
-    return 2 * float(np.median(nonzero)) if len(nonzero) else np.inf
+        columns = map(np.interp, vectors.T, self.amounts, self.scores)
+        return np.array([column.astype(np.float32) for column in columns]).T

@@ -122,5 +122,6 @@ def train(
         regularizer.start(encode(weights, defaulters), window),
         jax.tree.map(lambda leaf: jnp.stack([leaf] * len(due)), weights),
     )
-    last, trace = lax.scan(step, first, (numbers % len(batches), np.searchsorted(due, numbers)))
+    schedule = jnp.asarray(numbers % len(batches)), jnp.asarray(np.searchsorted(due, numbers))
+    last, trace = lax.scan(step, first, schedule)
     return last.snapshots, last.cluster.anchors, trace
