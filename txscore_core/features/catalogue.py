@@ -150,6 +150,8 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
                 lambda f: _lowest(f.income_by_month)),
         Feature("income_largest", "Largest income on one day", "money", EITHER, WINDOWED,
                 lambda f: f.largest_income_day),
+        Feature("income_smallest", "Smallest income on one day", "money", EITHER, ONCE,
+                lambda f: f.smallest_income_day),
         Feature("earned_share", "Share of income from pay, pensions and benefits", "share", EITHER, WINDOWED,
                 lambda f: ratio(f.received("income"), f.income)),
     ),
@@ -238,6 +240,10 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
                 lambda f: f.payment_count / f.months),
         Feature("receipts", "Receipts a month", "number", EITHER, WINDOWED,
                 lambda f: f.receipt_count / f.months),
+        Feature("round_receipts", "Share of receipts in whole hundreds", "share", EITHER, ONCE,
+                lambda f: ratio(f.round_receipts, f.receipt_count[-1])),
+        Feature("round_payments", "Share of payments in whole hundreds", "share", EITHER, ONCE,
+                lambda f: ratio(f.round_payments, f.payment_count[-1])),
     ),
 }
 # fmt: on

@@ -81,6 +81,12 @@ class Facts:
         self.spending = self.paid(*(role for role in ROLES if role not in NOT_SPENDING))
         self.net_flow = money.sum(axis=(0, 1)) / MONEY_UNIT
         self.receipt_count, self.payment_count = counts.sum(axis=1)
+        hundreds = history.amount / (100 * MONEY_UNIT)
+        is_round = np.flatnonzero((hundreds == np.rint(hundreds)) & (hundreds != 0))
+        self.round_receipts, self.round_payments = (
+            sums(history.owner[is_round], side, self.size)
+            for side in (hundreds[is_round] > 0, hundreds[is_round] < 0)
+        )
 
     def _add_calendar(self, as_of: Ints) -> None:
         date = as_of.astype("datetime64[D]")
@@ -109,6 +115,7 @@ class Facts:
         self.active_days = self._by_window(np.ones(len(income)))
         self.largest_income_day = self._largest(income) / MONEY_UNIT
         self.largest_spending_day = self._largest(spending) / MONEY_UNIT
+        self.smallest_income_day = self._smallest(income) / MONEY_UNIT
         self.days_since_spending = self._days_since(spending > 0)
         self._add_pay_days(income, spending)
 
@@ -168,6 +175,9 @@ class Facts:
         largest = np.zeros(len(SPANS) * self.size)
         np.maximum.at(largest, self._cell, daily)
         return np.maximum.accumulate(largest.reshape(-1, self.size))
+
+    def _smallest(self, daily: Floats) -> Floats:
+        return np.fmin.reduceat(np.where(daily > 0, daily, np.nan), self._first)
 
     def _by_month(self, daily: Floats) -> Floats:
         total = np.append(0, np.cumsum(daily.astype(np.int64)))[self._month_edges]

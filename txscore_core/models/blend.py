@@ -1,7 +1,7 @@
 """Fit trees and a logistic model to one set of training rows, and blend and calibrate them on inner folds."""
 
-import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import lightgbm
@@ -13,15 +13,16 @@ from txscore_core.features.arrays import Flags, Floats, Ints
 from txscore_core.models.logistic import fit_logistic, linear_margin, penalised_fit, rank_scores
 from txscore_core.models.scorecard import Bands, Scorecard, in_units
 from txscore_core.models.tree_table import tabulate
-from txscore_core.models.trees import TreeLearner, tree_margin
+from txscore_core.models.trees import TreeLearner, joined, tree_margin
 
-INNER_FOLDS = 4
+INNER_FOLDS = 5
 ENOUGH_HELD_OUT = 1_200  # Defaulters. Further inner folds would add time, and little precision.
 # Beyond both of these, more non-defaulters teach the learners next to nothing.
 PLENTY_OF_ROWS, PLENTY_PER_DEFAULTER = 15_000, 4
 LOGISTIC_ROWS = 20_000
+RIDGE_PER_INPUT = 30.0  # Divided by the number of boosting rounds.
 CONTRADICTION = 2.5  # Standard errors by which the data must oppose an expected direction to lift it.
-PRIOR_WEIGHTS = np.array([0.85, 0.15])  # Of the trees and the logistic model.
+PRIOR_WEIGHTS = np.array([0.95, 0.05])  # Of the trees and the logistic model.
 PRIOR_STRENGTH = 25.0
 LEAST_WEIGHTS = np.array([0.05, 0.0])
 
@@ -44,34 +45,40 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Trial:
-    """What the inner folds say about one way of choosing training rows."""
+    """What the inner folds make of one choice of training rows."""
 
+    usable: Flags
+    members: list[str]  # Each inner fold's trees, as LightGBM text.
     calibration: Calibration
     ranking: Ranking
 
 
 @dataclass(frozen=True)
 class Blend:
-    booster: lightgbm.Booster
+    """The trees' margin is the mean of several boosters', whose trees `text` holds together."""
+
+    text: str
+    members: int
     ranks: Bands
     coefficients: Floats
     calibration: Calibration
 
+    @cached_property
+    def booster(self) -> lightgbm.Booster:
+        return lightgbm.Booster(model_str=self.text)
+
     def log_odds(self, values: Floats) -> Floats:
-        linear = _rank_margin(self.ranks, self.coefficients, values)
-        return self.calibration.log_odds(np.column_stack([tree_margin(self.booster, values), linear]))
+        trees = tree_margin(self.booster, values) / self.members
+        return self.calibration.log_odds(
+            np.column_stack([trees, _rank_margin(self.ranks, self.coefficients, values)])
+        )
 
     def scorecard(self) -> Scorecard:
         tree_weight, logistic_weight = self.calibration.weights
         roots = [tree["tree_structure"] for tree in self.booster.dump_model()["tree_info"]]
-        expected, trees = tabulate(roots, len(self.coefficients), tree_weight)
-        bands = Bands(
-            self.ranks.edges, in_units(logistic_weight * self.coefficients[:, None] * self.ranks.values)
-        )
-        return Scorecard(self.calibration.intercept + expected, bands, trees)
-
-    def lightgbm_text(self) -> str:
-        return re.sub(r"\[num_threads: \d+\]\n", "", self.booster.model_to_string())
+        expected, trees = tabulate(roots, len(self.coefficients), tree_weight / self.members)
+        steps = in_units(logistic_weight * self.coefficients[:, None] * self.ranks.values)
+        return Scorecard(self.calibration.intercept + expected, Bands(self.ranks.edges, steps), trees)
 
 
 class Learners:
@@ -103,7 +110,7 @@ class Learners:
         usable = [kept & self._learnable & (self._fold != fold) for fold in range(self._folds)]
         rows = [np.flatnonzero(each) for each in usable]
         if self._rounds:
-            boosters = [self.trees.grow(each, self._rounds) for each in rows]
+            boosters = [self.trees.grow(each, self._rounds, member) for member, each in enumerate(rows)]
         else:
             boosters, self._rounds = self.trees.search(list(zip(rows, held, strict=True)))
         blocks = []
@@ -119,17 +126,22 @@ class Learners:
             folds=self._fold[order],
             clients=self._clients[order],
         )
-        return Trial(calibration, ranking)
+        members = [booster.model_to_string(num_iteration=self._rounds) for booster in boosters]
+        return Trial(kept & self._learnable, members, calibration, ranking)
 
-    def fit(self, kept: Flags, calibration: Calibration) -> Blend:
-        usable = kept & self._learnable
+    def finish(self, trial: Trial) -> Blend:
+        """Fit to all of the trial's rows. The inner folds' trees stay in, to average out chance."""
         rounds = self._rounds + self._rounds // INNER_FOLDS  # More rows than an inner fold's bear more trees.
-        booster = self.trees.grow(np.flatnonzero(usable), rounds)
-        return Blend(booster, self._ranks, self._coefficients(usable), calibration)
+        whole = self.trees.grow(np.flatnonzero(trial.usable), rounds, member=INNER_FOLDS)
+        members = [*trial.members, whole.model_to_string()]
+        coefficients = self._coefficients(trial.usable)
+        return Blend(joined(members), len(members), self._ranks, coefficients, trial.calibration)
 
     def _coefficients(self, usable: Flags) -> Floats:
         chosen = usable[self._sample]
-        return fit_logistic(self._scores[chosen], self._labels[self._sample][chosen], self.directions)
+        # Data that bear many trees have a strong signal, and so need less shrinking.
+        ridge = RIDGE_PER_INPUT * len(self.directions) / self._rounds
+        return fit_logistic(self._scores[chosen], self._labels[self._sample][chosen], self.directions, ridge)
 
 
 def _inner_folds(labels: Ints, clients: Ints, seed: int) -> tuple[Ints, int]:

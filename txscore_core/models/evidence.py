@@ -116,7 +116,7 @@ def _choices(model: ScoringModel) -> dict[str, str]:
             if held < expected
             else ""
         ),
-        "Trees": f"{main.trees} of up to {main.leaves} leaves",
+        "Trees": f"{main.trees} of up to {main.leaves} leaves, in {main.boosters} averaged boosters",
         "Blend": f"log-odds of {main.tree_weight:.2f} x trees + {main.logistic_weight:.2f} x logistic model",
         "Points": f"{scale.base_points:g} at odds of {scale.base_odds:g}:1, {scale.points_to_double:g} to double",
         "Sensitive spending": "folded into `other`"

@@ -9,7 +9,6 @@ from txscore_core.models.scorecard import Bands
 from txscore_core.models.trees import base_log_odds
 
 QUANTILES = ndtr(np.linspace(-2, 2, 11))
-RIDGE_PER_INPUT = 0.4
 MOST_STEPS = 25
 
 
@@ -32,9 +31,8 @@ def rank_scores(values: Floats) -> Bands:
     return Bands(edges, np.hstack([scores, np.zeros_like(known)]).astype(np.float32))
 
 
-def fit_logistic(scores: Floats, labels: Ints, directions: Ints) -> Floats:
+def fit_logistic(scores: Floats, labels: Ints, directions: Ints, ridge: float) -> Floats:
     """A weight for each column of `scores`, with the sign that `directions` allows."""
-    ridge = RIDGE_PER_INPUT * len(directions)
     limits = np.where(directions > 0, 0, -np.inf), np.where(directions < 0, 0, np.inf)
     return penalised_fit(scores, labels, np.zeros(len(directions)), ridge, limits)[1]
 

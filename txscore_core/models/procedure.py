@@ -132,26 +132,24 @@ def _fit(task: _Task, settings: Settings, threads: int) -> _Fitted:
     from txscore_core.models.blend import Learners  # LightGBM and SciPy load only when there is work.
 
     learners = Learners(task.values, task.labels, task.clients, task.directions, settings.seed, threads)
-    everyone = np.ones(len(task.labels), dtype=np.bool_)
-    plain = learners.trial(everyone)
-    arms, chosen = {"pd_unfiltered": (everyone, plain)}, "pd_unfiltered"
+    trials = {"pd_unfiltered": learners.trial(np.ones(len(task.labels), dtype=np.bool_))}
+    chosen = "pd_unfiltered"
     if task.kept is not None:
-        filtered = learners.trial(task.kept)
-        at_random = everyone.copy()
-        at_random[task.labels == 1] = np.random.default_rng(settings.seed).permutation(
-            task.kept[task.labels == 1]
-        )
-        arms |= {"pd_filtered": (task.kept, filtered), "pd_random": (at_random, filtered)}
-        if (
-            settings.filter.mode == "always"
-            or filtered.ranking.gain_over(plain.ranking, WINNING_LEVEL).low > 0
-        ):
+        trials["pd_filtered"] = learners.trial(task.kept)
+        gain = trials["pd_filtered"].ranking.gain_over(trials["pd_unfiltered"].ranking, WINNING_LEVEL)
+        if settings.filter.mode == "always" or gain.low > 0:
             chosen = "pd_filtered"
-    wanted = arms if task.audit and task.kept is not None else {chosen: arms[chosen]}
-    blends = {name: learners.fit(kept, trial.calibration) for name, (kept, trial) in wanted.items()}
+    if task.audit and task.kept is not None:
+        at_random, defaulters = task.kept.copy(), task.labels == 1
+        at_random[defaulters] = np.random.default_rng(settings.seed).permutation(task.kept[defaulters])
+        trials["pd_random"] = learners.trial(at_random)
+    else:
+        trials = {chosen: trials[chosen]}
+    blends = {name: learners.finish(trial) for name, trial in trials.items()}
     tree_weight, logistic_weight = blends[chosen].calibration.weights
     choices = Choices(
         trees=blends[chosen].booster.num_trees(),
+        boosters=blends[chosen].members,
         leaves=learners.trees.capacity.leaves,
         tree_weight=tree_weight,
         logistic_weight=logistic_weight,
@@ -180,5 +178,5 @@ def _scoring_model(fits: list[_Fitted], plan: InputPlan, settings: Settings) -> 
     )
     blends = [fit.blends["pd"] for fit in fits]
     texts = zip((MODEL_TREES, MODEL_TREES_WITHOUT_BALANCES), blends, strict=False)
-    trees = {name: blend.lightgbm_text() for name, blend in texts}
+    trees = {name: blend.text for name, blend in texts}
     return ScoringModel.assemble(record, [blend.scorecard() for blend in blends], trees)

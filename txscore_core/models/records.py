@@ -51,6 +51,7 @@ class Choices(Record):
     """What one run of the procedure settled on."""
 
     trees: int
+    boosters: int  # The trees belong to this many, whose margins are averaged.
     leaves: int
     tree_weight: float
     logistic_weight: float

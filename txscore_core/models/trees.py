@@ -1,5 +1,6 @@
 """Gradient-boosted trees whose capacity follows the data."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,6 +14,7 @@ MOST_LEAVES = 8  # Small trees allow exact contributions at the cost of a predic
 MOST_ROUNDS = 800
 CHECK_EVERY = 10
 PATIENCE = 40
+SEEDS = ("bagging_seed", "feature_fraction_seed", "extra_seed")
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class TreeLearner:
     """
 
     def __init__(self, values: Floats, labels: Ints, directions: Ints, seed: int, threads: int) -> None:
-        self._labels = labels
+        self._labels, self._seed = labels, seed
         self.capacity = Capacity.following(int(min(labels.sum(), len(labels) - labels.sum())))
         self._parameters: dict[str, Any] = {
             "objective": "binary",
@@ -71,14 +73,18 @@ class TreeLearner:
         }
         self._binned = lightgbm.Dataset(values.T, labels, params=self._parameters).construct()
 
-    def grow(self, rows: Ints, rounds: int) -> lightgbm.Booster:
-        booster = self._start(rows)
+    def grow(self, rows: Ints, rounds: int, member: int) -> lightgbm.Booster:
+        """Each `member` of an ensemble draws its own rows, inputs and thresholds."""
+        booster = self._start(rows, member)
         self._extend(booster, 0, rounds)
-        return booster.free_dataset()
+        return booster
 
     def search(self, folds: Sequence[tuple[Ints, Ints]]) -> tuple[list[lightgbm.Booster], int]:
         """A booster for each pair of training and held-out rows, and the rounds that suit them best together."""
-        boosters = [self._start(rows).add_valid(self._subset(held), "held") for rows, held in folds]
+        boosters = [
+            self._start(rows, member).add_valid(self._subset(held), "held")
+            for member, (rows, held) in enumerate(folds)
+        ]
         losses: dict[int, float] = {}
         for rounds in range(CHECK_EVERY, MOST_ROUNDS + 1, CHECK_EVERY):
             for booster in boosters:
@@ -87,10 +93,11 @@ class TreeLearner:
             best = min(losses, key=losses.__getitem__)
             if rounds - best >= PATIENCE:
                 break
-        return [booster.free_dataset() for booster in boosters], best
+        return boosters, best
 
-    def _start(self, rows: Ints) -> lightgbm.Booster:
-        return lightgbm.Booster(self._parameters, self._subset(rows))
+    def _start(self, rows: Ints, member: int) -> lightgbm.Booster:
+        draws = np.random.default_rng([self._seed, member]).integers(2**30, size=len(SEEDS)).tolist()
+        return lightgbm.Booster(self._parameters | dict(zip(SEEDS, draws, strict=True)), self._subset(rows))
 
     def _extend(self, booster: lightgbm.Booster, done: int, rounds: int) -> None:
         for number in range(done, rounds):
@@ -106,6 +113,15 @@ class TreeLearner:
 def base_log_odds(labels: Ints) -> float:
     defaults = labels.sum()
     return float(np.log((defaults + 0.5) / (len(labels) - defaults + 0.5)))
+
+
+def joined(texts: Sequence[str]) -> str:
+    """One LightGBM model with the trees of several, so that it predicts the sum of their margins."""
+    header = re.sub(r"tree_sizes=.*\n", "", texts[0][: texts[0].index("Tree=0")])
+    trees = [
+        tree for text in texts for tree in re.split(r"Tree=\d+\n", text[: text.index("end of trees")])[1:]
+    ]
+    return header + "".join(f"Tree={number}\n{tree}" for number, tree in enumerate(trees)) + "end of trees\n"
 
 
 def tree_margin(booster: lightgbm.Booster, values: Floats, rounds: int | None = None) -> Floats:
