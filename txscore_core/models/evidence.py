@@ -72,7 +72,9 @@ def held_out(training: TrainingSet, fits: Fits) -> pl.DataFrame:
 
 
 def monitoring_batch(model: ScoringModel, table: FeatureTable, unreadable: Collection[str] = ()) -> Batch:
-    scores = model.score_table(table, unreadable, explain=False).select("client_id", "status", "pd", "grade")
+    scores = model.score_table(table, unreadable, explain=False).select(
+        "client_id", "as_of", "status", "pd", "grade"
+    )
     outcomes = [table.rows[LABEL]] if LABEL in table.rows.columns else []
     # A text column is judged whole as well as level by level, or a label in disguise could slip through.
     texts = [table.rows[USE + name].cast(pl.String) for name, kind in model.use.items() if kind == "text"]
@@ -119,10 +121,10 @@ def _choices(model: ScoringModel) -> dict[str, str]:
         "Trees": f"{main.trees} of up to {main.leaves} leaves, in {main.boosters} averaged boosters",
         "Blend": f"log-odds of {main.tree_weight:.2f} x trees + {main.logistic_weight:.2f} x logistic model",
         "Points": f"{scale.base_points:g} at odds of {scale.base_odds:g}:1, {scale.points_to_double:g} to double",
-        "Sensitive spending": "folded into `other`"
+        "Sensitive spending": "folded into “other”"
         if model.features.fold_sensitive
         else "NOT folded: it can move scores",
     }
     if others:
-        choices["Without balances"] = "a second scorecard serves such applicants, with the status `thin`"
+        choices["Without balances"] = "a second scorecard serves such applicants, with the status “thin”"
     return choices

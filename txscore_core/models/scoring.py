@@ -4,7 +4,7 @@ import io
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -16,12 +16,16 @@ from txscore_core.features.arrays import Flags, Floats, Ints, ratio, sums
 from txscore_core.features.build import build_features
 from txscore_core.features.inputs import InputPlan
 from txscore_core.features.table import FeatureTable
+from txscore_core.models.reading import READING_FILE, SavedReading
 from txscore_core.models.reasons import REASONS, Reasons
 from txscore_core.models.records import MODEL_ARRAYS, MODEL_RECORD, Choices
 from txscore_core.models.saving import read_sealed, sealed
 from txscore_core.models.scorecard import Scorecard, probability
 from txscore_core.settings import FeatureSettings, ModelSettings
 from txscore_core.store import Contents
+
+if TYPE_CHECKING:
+    from txscore_core.ingest.files import Paths
 
 CHUNK_ROWS = 1_024
 REASON_COLUMNS = tuple(f"reason_{rank + 1}" for rank in range(REASONS))
@@ -47,6 +51,7 @@ class ScoringModel:
         with np.load(io.BytesIO(files[MODEL_ARRAYS])) as arrays:
             self._cards = [Scorecard.from_arrays(arrays, str(n)) for n in range(len(self.record.choices))]
         self._reasons = Reasons(self.plan.inputs)
+        self.reading = SavedReading.model_validate_json(files.get(READING_FILE, "{}"))
 
     @classmethod
     def assemble(cls, record: ModelRecord, cards: Sequence[Scorecard], trees: Mapping[str, str]) -> Self:
@@ -63,6 +68,23 @@ class ScoringModel:
     def contents(self, extra: Contents | None = None) -> Contents:
         """The model folder's files. Those in `extra` join them, and their checksums."""
         return sealed({**self._files, **(extra or {})})
+
+    def read_ledger(self, paths: "Paths", exclude: Sequence[Path] = ()) -> pl.DataFrame:
+        """Read transactions with the settings, signs and day order that training used."""
+        from txscore_core.ingest.memory import read_ledger
+
+        return read_ledger(paths, self.reading.settings, self.reading.conventions, exclude=exclude)
+
+    def read_applications(self, path: Path | str) -> pl.DataFrame:
+        from txscore_core.ingest.applications import read_applications
+
+        return read_applications(Path(path), self.reading.settings, labelled=False, use=self.use)
+
+    def score_files(self, paths: "Paths", applications: Path | str | None = None) -> pl.DataFrame:
+        """Like `score`, from files. Any that cannot be read is an InputError."""
+        if applications is None:
+            return self.score(self.read_ledger(paths))
+        return self.score(self.read_ledger(paths, [Path(applications)]), self.read_applications(applications))
 
     def score(self, ledger: pl.DataFrame, applications: pl.DataFrame | None = None) -> pl.DataFrame:
         """A row per application; with none given, a row per client as of the day after their last transaction."""
