@@ -75,3 +75,10 @@ def test_vectors(tmp_path):
     assert vectors.to_dict(as_series=False) == {"default": [1, 0], "food": [1.5, 1000], "fuel": [0, 3]}
     with pytest.raises(InputError, match="'x' is not a number"):
         read_vectors(write(tmp_path / "v.csv", "id,default,food\na,1,x\n"))
+
+
+def test_an_audited_column_cannot_be_an_input(tmp_path):
+    with pytest.raises(InputError, match="is audited"):
+        read_applications(
+            write(tmp_path / "t.csv", "id,sex\n1,f\n"), labelled=False, use=["sex"], audit=["Sex"]
+        )

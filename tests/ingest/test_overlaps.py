@@ -48,3 +48,12 @@ def test_equal_fares_with_different_balances_both_count(tmp_path):
     write(tmp_path / "a.csv", "client,date,amount,balance\n1,2024-01-31,-5,20\n")
     write(tmp_path / "b.csv", "client,date,amount,balance\n1,2024-01-31,-5,15\n")
     assert read(tmp_path).height == 2
+
+
+def test_a_recategorised_export_counts_once_whatever_the_files_order(tmp_path):
+    for folder, words in [("one", "xy"), ("other", "yx")]:
+        for number, word in enumerate(words):
+            lines = "".join(f"2024-01-0{day},{day},{word}\n" for day in range(1, 6))
+            write(tmp_path / folder / str(number) / "1.csv", "date,amount,category\n" + lines)
+    one, other = (sorted(read(tmp_path / folder).rows()) for folder in ["one", "other"])
+    assert (len(one), one) == (5, other)

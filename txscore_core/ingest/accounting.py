@@ -33,7 +33,7 @@ def summarise(
     set_aside = dict(sorted(asides.rows()))
     set_aside["repeated in an overlapping export"] = sum(tally.copies for tally in tallies)
     read, used = int(found.pieces["rows"].cast(pl.Int64).sum()), sum(tally.rows for tally in tallies)
-    set_aside["of unreadable clients"] = settled.unreadable_rows
+    set_aside["of unreadable clients"] = settled.damage.rows
     tables = [paths[file] for file in found.notes.filter(topic=notes.PASSED_OVER)["file"]]
     by_layout: dict[int, list[int]] = defaultdict(list)
     for file in sorted(settled.layouts, key=paths.__getitem__):
@@ -45,7 +45,7 @@ def summarise(
         ],
         conventions=settled.conventions,
         files=sum(map(bool, paths)) - len(tables),
-        bad_files=len({problem.file for problem in settled.problems}),
+        bad_files=len({problem.file for problem in settled.damage.problems}),
         passed_over=sorted(_name(path) for path in [*others, *tables]),
         clients=sum(tally.clients for tally in tallies),
         unreadable_clients=len(settled.reading.unreadable_clients),
@@ -54,7 +54,7 @@ def summarise(
         rows_read=read,
         rows_used=used,
         set_aside={reason: count for reason, count in set_aside.items() if count},
-        problems=settled.problems,
+        problems=settled.damage.problems,
         digest=digest,
     )
 

@@ -7,15 +7,15 @@ import polars as pl
 
 from txscore_core.errors import InputError
 from txscore_core.ingest import notes
-from txscore_core.ingest.cells import as_text, by_distinct
+from txscore_core.ingest.cells import map_distinct
+from txscore_core.ingest.choices import choose
 from txscore_core.ingest.codes import parse_ids, plain_word
 from txscore_core.ingest.dates import UNREADABLE_DATE, note_dates, parse_dates
 from txscore_core.ingest.layout import targets_wanted, words
 from txscore_core.ingest.numbers import parse_numbers
 from txscore_core.ingest.reader import read_tables
-from txscore_core.ingest.settle import choose
 from txscore_core.ingest.summary import Problem, problems_error
-from txscore_core.ingest.table import OVERLONG, Refusal, Table
+from txscore_core.ingest.table import NUMBER_CELL, OVERLONG, Refusal, Table
 from txscore_core.ingest.transactions import FAULTS
 from txscore_core.schema import AUDIT, LABEL, USE
 from txscore_core.settings.input import InputSettings
@@ -49,6 +49,8 @@ def read_applications(
         at = sheet.position(name)
         if at in (sheet.table.roles.get(LABEL), sheet.table.roles["client_id"]):
             raise InputError(f"{path}: {name!r} is the label or the client's id, and cannot be an input.")
+        if at in map(sheet.position, audit):
+            raise InputError(f"{path}: {name!r} is audited, so it must not be an input too. Name it once.")
         kind = use[name] if isinstance(use, Mapping) else sheet.kind(at)
         columns[USE + name] = sheet.numbers(at) if kind == "number" else sheet.texts(at)
     columns |= {AUDIT + name: sheet.texts(sheet.position(name)) for name in audit}
@@ -149,12 +151,8 @@ class _Sheet:
         return labels
 
     def texts(self, at: int) -> pl.Series:
-        def parse(distinct: pl.Series) -> pl.DataFrame:
-            return pl.Series(
-                [plain_word(text.removeprefix("=")) for text in distinct], dtype=pl.String
-            ).to_frame()
-
-        return by_distinct(as_text(self.table.cells.to_series(at)), parse).to_series()
+        cells = self.table.cells.to_series(at)
+        return map_distinct(cells, lambda text: plain_word(text.removeprefix(NUMBER_CELL)), pl.String())
 
     def kind(self, at: int) -> str:
         given = self._parse_numbers(at).filter(self._counts, ~pl.col("blank"))["value"]

@@ -82,7 +82,7 @@ def _undated_reason(table: Table, cells: Sequence[str], row: int) -> str | None:
     is_total = UNDATED_TOTAL.match(next(filter(None, cells))) or "total" in cells
     if is_total and (has_words or not date):
         return "totals"
-    has_no_money = not re.sub(rf"[\W_]|{CODES.replace(' ', '|')}", "", money.upper())
+    has_no_money = not re.sub(rf"[\W_]|{CODES}", "", money.upper())
     is_unknown_header = row == 1 and not re.search(r"\d", date + money)
     return (
         "text without date or amount"

@@ -33,6 +33,15 @@ def by_distinct(cells: pl.Series, parse: Callable[[pl.Series], pl.DataFrame]) ->
     return parse(distinct)[cells.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32)]
 
 
+def map_distinct(cells: pl.Series, parse: Callable[[str], object], kind: pl.DataType) -> pl.Series:
+    """`by_distinct` for a plain function of one text."""
+
+    def parse_all(distinct: pl.Series) -> pl.DataFrame:
+        return pl.Series([parse(text) for text in distinct], dtype=kind).to_frame()
+
+    return by_distinct(as_text(cells), parse_all).to_series()
+
+
 def as_text(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String, strict=False)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from txscore_core.ingest.cells import as_text, by_distinct
+from txscore_core.ingest.cells import map_distinct
 from txscore_core.ingest.codes import plain_word
 from txscore_core.ingest.table import Table
 from txscore_core.settings.input import InputSettings
@@ -58,13 +58,11 @@ def _sides(table: Table, amounts: pl.DataFrame, settings: InputSettings) -> pl.E
     sides |= {plain_word(flag) or "": CREDIT for flag in settings.credit_flags}
 
     def side(text: str) -> int | None:
-        word = plain_word(text)
-        return sides.get(word, UNKNOWN) if word else DEBIT if text == "-" and role == "flag" else None
+        if word := plain_word(text):
+            return sides.get(word, UNKNOWN)
+        return DEBIT if text == "-" and role == "flag" else None
 
-    def parse(distinct: pl.Series) -> pl.DataFrame:
-        return pl.Series([side(text) for text in distinct], dtype=pl.Int8).to_frame()
-
-    return marks.fill_null(by_distinct(as_text(table.column(role)), parse).to_series())
+    return marks.fill_null(map_distinct(table.column(role), side, pl.Int8()))
 
 
 def _from_two_columns(table: Table, debits: pl.DataFrame, credits: pl.DataFrame) -> pl.DataFrame:

@@ -127,9 +127,7 @@ class Wanted:
         if not any(cell.strip() for row in rows for cell in row):
             raise InputError("the file is empty. Export it again.")
         best = max(rows, key=lambda row: (len(self._roles(row)), sum(map(bool, row))))
-        found = set(map(_bare, best))
-        is_about_loans = found & set(_usual(f"{LABEL_NAMES}, {DECISION_NAMES}"))
-        if self.section == "columns" and is_about_loans and found & set(_usual(TARGET_NAMES["client_id"])):
+        if self.section == "columns" and self._lists_applications(best):
             raise NotAStatementError("it lists applications, not transactions.")
         missing = self.lacks(self._roles(best))
         example = ", ".join(f'{role} = "..."' for role in missing)
@@ -138,6 +136,14 @@ class Wanted:
             f"found no {' and no '.join(missing)} column among {shown}. Under [input.{self.section}] "
             f"in the settings give {example}: a name, or a position from 1 if there is no header."
         )
+
+    def _lists_applications(self, header: Sequence[str]) -> bool:
+        """A statement with an unknown date or amount name must not pass for one, as it would go unread."""
+        names = set(filter(None, map(_bare, header)))
+        ids = names.intersection(_usual(TARGET_NAMES["client_id"]))
+        has_money = any(role in MONEY for role in self._roles(header))
+        telling = f"default, {DECISION_NAMES}" if has_money else f"{LABEL_NAMES}, {DECISION_NAMES}"
+        return bool(ids) and (names == ids or not names.isdisjoint(_usual(telling)))
 
     def _is_whole(self, roles: Mapping[str, list[int]]) -> bool:
         """Positions match any row, so the names must supply something that is needed."""

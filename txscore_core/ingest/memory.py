@@ -30,6 +30,6 @@ def read_ledger(
     frames, findings = zip(*parse_files(files, settings), strict=True)
     rows = pl.concat([ROWS.to_frame(), *frames], how="diagonal").lazy()
     settled = settle(files, Findings.joined(findings), rows, settings, conventions)
-    if settled.problems:
-        raise problems_error(settled.problems)
+    if settled.damage.problems:
+        raise problems_error(settled.damage.problems)
     return ledger_of(readable(rows, settled.reading), may_overlap=len(files) > 1)

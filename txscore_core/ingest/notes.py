@@ -90,9 +90,7 @@ def note_overlong(table: Table, counts: pl.Series) -> list[pl.DataFrame]:
     return note_faults(table, table.cells[OVERLONG] & counts, 0, message)
 
 
-def as_problems(notes: pl.DataFrame, paths: Sequence[str], message: str | None = None) -> Iterable[Problem]:
-    """The notes as problems, each told by `message` or else by its own answer."""
+def as_problems(notes: pl.DataFrame, paths: Sequence[str]) -> Iterable[Problem]:
+    """The problems of notes whose answers are messages."""
     for file, _, answer, count, row, column, value in notes.select(NOTES.names()).iter_rows():
-        yield Problem(
-            file=paths[file], row=row, column=column, value=value, message=message or answer, rows=count
-        )
+        yield Problem(file=paths[file], row=row, column=column, value=value, message=answer, rows=count)

@@ -11,14 +11,8 @@ CODES = (
     "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP GEL GHS HKD HRK HUF IDR ILS INR ISK "
     "JPY KES KRW KZT LTL LVL MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN RON RSD RUB SAR SEK SGD THB TRY TWD "
     "UAH USD VND ZAR"
-)
-# The currencies that a sign may stand for. Others, such as a rare sign, stand for themselves.
-SIGNS = {
-    **{"€": "EUR", "£": "GBP", "₹": "INR", "₽": "RUB", "₴": "UAH", "₩": "KRW", "₺": "TRY", "₪": "ILS"},
-    **{"ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "FR": "CHF", "R$": "BRL", "US$": "USD", "RS": "INR PKR"},
-    **{"¥": "JPY CNY", "KR": "DKK ISK NOK SEK", "$": "ARS AUD CAD CLP COP HKD MXN NZD SGD TWD USD"},
-}
-CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{CODES.replace(' ', '|')}|ZŁ|KČ|FT|FR|KR|RS"
+).replace(" ", "|")
+CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{CODES}|ZŁ|KČ|FT|FR|KR|RS"
 NUMBER = (
     rf"^(?<before>[-+(]?) ?(?<prefix>(?:FR|KR|RS)\.|{CURRENCY})? ?(?<inside>[-+(]?) ?"
     r"(?<digits>[.,]?\d(?:[\d.,' ]*\d)?(?:E[-+]?\d+)?)(?:[.,]-{1,2}|\.)? ?(?<after>[-+)]?) ?"
@@ -88,7 +82,3 @@ def _reading(point: str, group: str) -> pl.Expr:
     plain = digits.str.replace_many([group, "'", " ", point], ["", "", "", "."])
     number = plain.cast(pl.Float64, strict=False)
     return pl.when(valid & (number < LARGEST)).then(number)
-
-
-def same_currency(one: str, other: str) -> bool:
-    return bool(set(SIGNS.get(one, one).split()) & set(SIGNS.get(other, other).split()))

@@ -5,6 +5,9 @@ import polars as pl
 DETAILS = ("category", "mcc", "balance")
 # Banks book a few transactions late, so a later export may differ by one row in this many.
 MATCHES_PER_MISS = 10
+# With this many equal dates and amounts, exports match even if the later one has recategorised them.
+BEYOND_CHANCE = 5
+PAIR = ["client_id", "file", "file_b"]
 
 
 def spans(rows: pl.LazyFrame) -> pl.DataFrame:
@@ -26,47 +29,47 @@ def overlapping_clients(spans: pl.DataFrame) -> pl.Series:
 def copies(rows: pl.DataFrame, clients: pl.Series) -> pl.Series:
     """The places of those rows of `clients` that another file also has."""
     same = ["client_id", "date", "amount"]
-    # Of two copies the fuller one stays. The nth equal fare of one file matches the nth of another.
-    gaps = pl.sum_horizontal(
-        pl.col(name).is_null().cast(pl.Int8) * 2**bit for bit, name in enumerate(DETAILS)
-    )
-    rows = (
-        rows.select("file", *same, *DETAILS)
-        .with_row_index("place")
-        .filter(pl.col("client_id").is_in(clients.implode()))
-    )
+    rows = rows.select("file", *same, *DETAILS).with_row_index("place")
+    rows = rows.filter(pl.col("client_id").is_in(clients.implode()))
+    # Of two copies the fuller one stays, and the hash keeps the files' order from deciding the rest.
+    gaps = pl.sum_horizontal(pl.col(DETAILS).is_null()).cast(pl.UInt64)
+    rank = gaps * 2**60 + pl.struct(DETAILS).hash() // 2**4
+    # The nth equal fare of one file matches the nth of another.
     twins = rows.filter(pl.struct(same).hash().is_duplicated()).sort(DETAILS)
-    twins = twins.with_columns(gaps=gaps, nth=pl.int_range(pl.len()).over("file", *same))
-    pairs = twins.join(twins, on=[*same, "nth"], suffix="_b").filter(
-        pl.col("file") < pl.col("file_b"),
-        *((pl.col(name) == pl.col(f"{name}_b")).fill_null(True) for name in DETAILS),
+    twins = twins.with_columns(rank=rank, nth=pl.int_range(pl.len()).over("file", *same))
+    details_agree = pl.all_horizontal(
+        (pl.col(name) == pl.col(f"{name}_b")).fill_null(True) for name in DETAILS
     )
-    pairs = pairs.join(_overlapping_files(rows, pairs), on=["client_id", "file", "file_b"], how="semi")
-    return pairs.select(
-        pl.when(pl.col("gaps") > pl.col("gaps_b")).then("place").otherwise("place_b").unique()
-    ).to_series()
+    pairs = (
+        twins.join(twins, on=[*same, "nth"], suffix="_b")
+        .filter(pl.col("file") < pl.col("file_b"))
+        .filter(details_agree | (pl.len().over(PAIR) >= BEYOND_CHANCE))
+    )
+    pairs = pairs.join(_overlapping_files(rows, pairs), on=PAIR, how="semi")
+    copy = pl.when(pl.col("rank") > pl.col("rank_b")).then("place").otherwise("place_b")
+    return pairs.select(copy.unique()).to_series()
 
 
 def _overlapping_files(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """The pairs of a client's files that have the same rows over the dates that they share."""
-    pair, day = ["client_id", "file", "file_b"], pl.col("date")
+    day = pl.col("date")
     both_ways = pl.concat(
-        [pairs.select(*pair, "date"), pairs.select("client_id", file="file_b", file_b="file", date="date")]
+        [pairs.select(*PAIR, "date"), pairs.select("client_id", file="file_b", file_b="file", date="date")]
     )
-    matched = both_ways.group_by(*pair, "date").agg(matched=pl.len())
+    matched = both_ways.group_by(*PAIR, "date").agg(matched=pl.len())
     others = spans(rows.lazy()).select("client_id", "first", "last", file_b="file")
     first, last = pl.col("first"), pl.col("last")
     # An export may start or end part-way through a day.
-    cut_short = (day == first) & (day > day.min().over(pair)) | (day == last) & (day < day.max().over(pair))
+    cut_short = (day == first) & (day > day.min().over(PAIR)) | (day == last) & (day < day.max().over(PAIR))
     days = (
-        matched.select(pair)
+        matched.select(PAIR)
         .unique()
         .join(rows.group_by("client_id", "file", "date").agg(rows=pl.len()), on=["client_id", "file"])
         .join(others, on=["client_id", "file_b"])
         .with_columns(cut_short=cut_short)
         .filter(day.is_between(first, last))
-        .join(matched, on=[*pair, "date"], how="left")
-        .with_columns(pl.col("matched").fill_null(0), excused=pl.col("cut_short") & (pl.len().over(pair) > 1))
+        .join(matched, on=[*PAIR, "date"], how="left")
+        .with_columns(pl.col("matched").fill_null(0), excused=pl.col("cut_short") & (pl.len().over(PAIR) > 1))
     )
     ends = pl.col("file"), pl.col("file_b")
     missed = (pl.col("rows") - pl.col("matched")).filter(~pl.col("excused")).sum()

@@ -225,7 +225,7 @@ def _assemble(store: Store, plan: Plan, batches: Sequence[Artifact], digest: str
     sources = Sources(batches=stored, shards=shards, has_copies=False)
     settled = settle(paths, found, sources.scan(store.root), plan.settings, plan.conventions)
     if not settled.layouts:
-        raise problems_error(settled.problems)
+        raise problems_error(settled.damage.problems)
     tallies = [
         tally(readable(sources.scan(store.root, span), settled.reading)) for span in bucket_ranges(shards)
     ]

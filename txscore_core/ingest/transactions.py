@@ -1,6 +1,5 @@
 """Turns tables of cells into rows and findings. Whatever is still ambiguous keeps both readings."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
@@ -8,14 +7,14 @@ import polars as pl
 from txscore_core.errors import InputError
 from txscore_core.ingest import notes
 from txscore_core.ingest.asides import set_aside
-from txscore_core.ingest.cells import as_text, by_distinct
-from txscore_core.ingest.codes import parse_categories, parse_ids, parse_mccs, plain_word
+from txscore_core.ingest.codes import parse_categories, parse_ids, parse_mccs
+from txscore_core.ingest.currencies import row_currencies
 from txscore_core.ingest.dates import UNREADABLE_DATE, note_dates, parse_dates
 from txscore_core.ingest.direction import signed_amounts
 from txscore_core.ingest.files import client_in_name, printable
 from txscore_core.ingest.layout import MONEY, NUMBERS, NotAStatementError, transactions_wanted
 from txscore_core.ingest.notes import Findings, note, note_faults
-from txscore_core.ingest.numbers import CODES, parse_numbers
+from txscore_core.ingest.numbers import parse_numbers
 from txscore_core.ingest.reader import read_tables
 from txscore_core.ingest.rows import ROWS
 from txscore_core.ingest.signs import count_signs
@@ -36,14 +35,11 @@ FAULTS = {
 
 
 def parse_files(paths: Sequence[str], settings: InputSettings) -> Iterator[tuple[pl.DataFrame, Findings]]:
-    """ROWS, less the empty columns, and findings, a table at a time. A file's number is its place in `paths`."""
+    """ROWS, less the empty columns, and findings, table by table. A file's number is its place in `paths`."""
     for table in read_tables(dict(enumerate(paths)), transactions_wanted(settings)):
         if isinstance(table, Refusal):
             topic = notes.PASSED_OVER if isinstance(table.error, NotAStatementError) else notes.REFUSED
-            yield (
-                ROWS.to_frame().select("file", "client_id"),
-                Findings.of_whole_file(table.file, topic, str(table.error)),
-            )
+            yield _compact(ROWS.to_frame()), Findings.of_whole_file(table.file, topic, str(table.error))
             continue
         try:
             yield _parse_table(table, paths, settings)
@@ -54,6 +50,27 @@ def parse_files(paths: Sequence[str], settings: InputSettings) -> Iterator[tuple
 def _parse_table(
     table: Table, paths: Sequence[str], settings: InputSettings
 ) -> tuple[pl.DataFrame, Findings]:
+    rows, faults, evidence = _parse_columns(table, paths, settings)
+    reasons = set_aside(table, rows)
+    rows, found = _without_bad_values(table, rows, faults, reasons)
+    if "currency" in rows:
+        used = rows["currency"] if reasons is None else rows["currency"].set(reasons.is_not_null(), None)
+        shown = next(table.roles[role] for role in ("currency", *MONEY) if role in table.roles)
+        found += note(table, notes.CURRENCY, used, shown)
+    if reasons is not None:
+        found += note(table, notes.SET_ASIDE, reasons, 0)
+        rows = rows.filter(reasons.is_null())
+    layout = table.layout.model_dump_json()
+    spans = [(span.file, layout, span.rows) for span in table.spans]
+    pieces = pl.DataFrame(spans, notes.PIECES, orient="row")
+    findings = Findings(pieces, count_signs(rows), pl.concat([notes.NOTES.to_frame(), *evidence, *found]))
+    return _compact(rows), findings
+
+
+def _parse_columns(
+    table: Table, paths: Sequence[str], settings: InputSettings
+) -> tuple[pl.DataFrame, dict[str, pl.Series], list[pl.DataFrame]]:
+    """The values; by role, which are unreadable; and NOTES on the day order and the decimal mark."""
     roles = table.roles
     dates = parse_dates(table.column("date"), settings.date_format)
     numbers = {role: parse_numbers(table.column(role)) for role in NUMBERS if role in roles}
@@ -69,34 +86,17 @@ def _parse_table(
     if "mcc" in roles:
         codes = parse_mccs(table.column("mcc"))
         columns["mcc"], faults["mcc"] = codes["value"], codes["value"].is_null() & ~codes["blank"]
-    currency_role, currencies = _currencies(table, numbers)
-    if currencies is not None:
+    if (currencies := row_currencies(table, numbers)) is not None:
         columns["currency"] = currencies
-
-    found = note_dates(table, dates, roles["date"])
+    evidence = note_dates(table, dates, roles["date"])
     for role, parsed in numbers.items():
-        found += note(table, notes.DECIMAL, parsed["answer"], roles[role])
-    rows = pl.DataFrame(columns)
-    reasons = set_aside(table, rows)
-    rows, bad_values = _without_bad_values(table, rows, faults, reasons)
-    if reasons is not None:
-        found += note(table, notes.SET_ASIDE, reasons, 0)
-        rows = rows.filter(reasons.is_null())
-    if currencies is not None:
-        used = currencies if reasons is None else currencies.set(reasons.is_not_null(), None)
-        found += note(table, notes.CURRENCY, used, roles[currency_role])
-    layout = table.layout.model_dump_json()
-    pieces = pl.DataFrame(
-        [(span.file, layout, span.rows) for span in table.spans], notes.PIECES, orient="row"
-    )
-    findings = Findings(pieces, count_signs(rows), pl.concat([notes.NOTES.to_frame(), *found, *bad_values]))
-    return rows.select(
-        pl.col(name).cast(kind) for name, kind in ROWS.items() if _has_values(rows, name)
-    ), findings
+        evidence += note(table, notes.DECIMAL, parsed["answer"], roles[role])
+    return pl.DataFrame(columns), faults, evidence
 
 
-def _has_values(rows: pl.DataFrame, name: str) -> bool:
-    return name in ("file", "client_id") or (name in rows and rows[name].null_count() < rows.height)
+def _compact(rows: pl.DataFrame) -> pl.DataFrame:
+    filled = {column.name for column in rows if column.null_count() < rows.height} | {"file", "client_id"}
+    return rows.select(pl.col(name).cast(kind) for name, kind in ROWS.items() if name in filled)
 
 
 def _clients(table: Table, paths: Sequence[str], pattern: str | None) -> pl.Series:
@@ -123,26 +123,6 @@ def _balances(numbers: pl.DataFrame) -> dict[str, pl.Series]:
     return {"balance": numbers["value"] * sign, "other_balance": numbers["other"] * sign}
 
 
-def _currencies(table: Table, numbers: Mapping[str, pl.DataFrame]) -> tuple[str, pl.Series | None]:
-    """Each row's currency by its own column, the sign beside its amount or the header; and where to look."""
-    money = [role for role in MONEY if role in numbers]
-    claims: list[pl.Series] = [
-        numbers[role]["currency"] for role in money if "currency" in numbers[role].columns
-    ]
-    if "currency" in table.roles:
-
-        def parse(distinct: pl.Series) -> pl.DataFrame:
-            return pl.Series(
-                [(plain_word(text) or "").upper() or None for text in distinct], dtype=pl.String
-            ).to_frame()
-
-        claims.insert(0, by_distinct(as_text(table.column("currency")), parse).to_series())
-    if unit := re.search(rf"(?<![A-Z])({CODES.replace(' ', '|')})\b|[$£€]", table.title(money[0]).upper()):
-        claims.append(pl.repeat(unit[0], table.cells.height, eager=True))
-    role = "currency" if "currency" in table.roles else money[0]
-    return role, pl.select(pl.coalesce(claims)).to_series() if claims else None
-
-
 def _without_bad_values(
     table: Table, rows: pl.DataFrame, faults: Mapping[str, pl.Series], reasons: pl.Series | None
 ) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
@@ -161,6 +141,5 @@ def _without_bad_values(
     for role, faulty in faults.items():
         message = FAULTS[role] if role in table.roles else "is in a file whose path does not fit id_pattern."
         found += note_faults(table, faulty & counts, table.roles.get(role, 0), message)
-    return rows.with_columns(
-        amount=pl.when(~pl.any_horizontal(~counts, *faults.values())).then("amount")
-    ), found
+    unusable = pl.any_horizontal(~counts, *faults.values())
+    return rows.with_columns(amount=pl.when(~unusable).then("amount")), found

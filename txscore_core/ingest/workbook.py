@@ -21,6 +21,8 @@ DAYS_FROM_1900_TO_1904 = 1_462
 XLS_1904 = b"\x22\x00\x02\x00\x01\x00"
 # Lets the reader's own names for blank and repeated header cells be undone.
 OWN_NAME = "\x1f"
+# The cell in the reader's report: "Expected float but got 'Error(Ref)'".
+LOST_VALUE = re.compile(r".*'(?:String\(.(.*).\)|(.*))'$")
 
 # It warns of every empty column.
 logging.getLogger("fastexcel").setLevel(logging.ERROR)
@@ -146,27 +148,16 @@ def _restore_errors(book: fastexcel.ExcelReader, found: _Found, cells: pl.DataFr
     money = [cells.to_series(at) for role, at in found.layout.roles if role in MONEY]
     if not any(column.has_nulls() for column in money):
         return cells
-    if pl.select(
-        pl.any_horizontal(column.cast(pl.Float64, strict=False) != 0 for column in money)
-        .fill_null(False)
-        .all()
-    ).item():
+    has_money = pl.any_horizontal(column.cast(pl.Float64, strict=False) != 0 for column in money)
+    if pl.select(has_money.fill_null(False).all()).item():
         return cells
-    errors = _load(book, found.sheet, found.first_row).to_arrow_with_errors()[1]
+    report = _load(book, found.sheet, found.first_row).to_arrow_with_errors()[1]
+    errors = {error.offset_position: error.detail for error in report.errors} if report else {}
     for column in money:
-        lost = [
-            error
-            for error in (errors.errors if errors else [])
-            if error.offset_position[1] == int(column.name)
-        ]
-        if lost:
-            text = (
-                column.cast(pl.String) if column.dtype == pl.String else NUMBER_CELL + column.cast(pl.String)
-            )
-            values = [re.sub(r".*'(?:String\(.(.*).\)|(.*))'$", r"\1\2", error.detail) for error in lost]
-            cells = cells.with_columns(
-                text.scatter([error.offset_position[0] for error in lost], values).alias(column.name)
-            )
+        if lost := {row: detail for (row, at), detail in errors.items() if str(at) == column.name}:
+            text = ("" if column.dtype == pl.String else NUMBER_CELL) + column.cast(pl.String)
+            values = [LOST_VALUE.sub(r"\1\2", detail) for detail in lost.values()]
+            cells = cells.with_columns(text.scatter(list(lost), values).alias(column.name))
     return cells
 
 
