@@ -23,7 +23,7 @@ def study(work: Path, *arguments: object, settings: str = "") -> tuple[measure.R
     (work / "txscore.toml").write_text(f"[study]\n{settings}")
     options = "--out", work / "out", "--overwrite", "--config", work / "txscore.toml"
     run = txscore(work, "study", *arguments, *options)
-    return run, pl.read_csv(work / "out" / "results.csv", infer_schema_length=None)
+    return run, pl.read_csv(work / "out" / "results.csv")
 
 
 def txscore(work: Path, *arguments: object) -> measure.Run:
@@ -39,7 +39,7 @@ def thesis(work: Path, clients: int) -> None:
     txscore(work, "cache", "prune", "--older-than", 0)
     ours, results = study(work, *arguments, settings=THESIS_SETTINGS)
     cached, _ = study(work, *arguments, settings=THESIS_SETTINGS)
-    results = results.filter(pl.col("subset").ne_missing("all"))
+    results = results.filter((pl.col("resampling") == "up") | pl.col("subset").is_not_null())
 
     targets = read_applications(folder / "targets.xls", labelled=True)
     test = hold_out(targets["default"].to_numpy(), targets["client_id"], 0.2, seed=0)

@@ -4,19 +4,19 @@ from pathlib import Path
 from typing import Annotated
 
 from prefect.artifacts import create_markdown_artifact
-from prefect.futures import PrefectFuture
 from pydantic import Field
 
 from txscore_core.errors import InputError
 from txscore_core.outputs import Output
 from txscore_core.settings import Settings
-from txscore_core.store import Artifact
+from txscore_core.store import Artifact, write_contents
 from txscore_core.studies.grid import Plan, Representation, Study
 from txscore_core.studies.records import Conclusion
 from txscore_core.studies.wording import features_name, treatment_name
 from txscore_core.tables import write_table
 from txscore_flows.flow import Outcome, conclude, flow
 from txscore_flows.parameters import (
+    ABSOLUTE,
     DEFAULTS,
     Dated,
     OutFolder,
@@ -27,15 +27,14 @@ from txscore_flows.parameters import (
     output_path,
 )
 from txscore_flows.reading import read_ledger
-from txscore_flows.run import Run, running
+from txscore_flows.run import Run, Stored, running
 from txscore_tasks import studies as tasks
 from txscore_tasks.ledger import read_applications
 
 AsPublished = Annotated[bool, Field(description="Add the source's own order of steps, which leaks.")]
 Vectors = Annotated[
-    Path | None, Field(description="In place of transactions: a table with a row per client.")
+    Path | None, ABSOLUTE, Field(description="In place of transactions: a table with a row per client.")
 ]
-Future = PrefectFuture[Artifact]
 
 REPORT = "report.html"
 
@@ -80,7 +79,7 @@ def study_autoencoder(
         if paths and targets and not vectors:
             portfolio = _portfolio(run, "autoencoder", paths, targets, skip_bad_files, settings)
         elif vectors and not (paths or targets):
-            portfolio = run.submit(tasks.read_vectors, vectors.absolute(), settings.input)
+            portfolio = run.submit(tasks.read_vectors, vectors, settings.input)
         else:
             raise InputError("Give transaction files with --targets, or else --vectors alone.")
         outcome = _study(run, "autoencoder", portfolio, as_published, settings, output)
@@ -89,8 +88,7 @@ def study_autoencoder(
 
 def _portfolio(
     run: Run, study: Study, paths: list[Path], targets: Path, skip_bad_files: bool, settings: Settings
-) -> Future:
-    paths, targets = [path.absolute() for path in paths], targets.absolute()
+) -> Stored:
     applications = run.submit(read_applications, targets, settings.input, True, (), ())
     applications.result()  # A mistake here should not wait for the transactions.
     ledger = read_ledger(run, paths, settings.input, exclude=[targets], skip_bad_files=skip_bad_files)
@@ -104,7 +102,7 @@ def _portfolio(
 
 
 def _study(
-    run: Run, study: Study, portfolio: Future, as_published: bool, settings: Settings, output: Output
+    run: Run, study: Study, portfolio: Stored, as_published: bool, settings: Settings, output: Output
 ) -> Outcome:
     portfolio.result()
     planned = run.submit(tasks.plan_study, portfolio, study, settings, as_published)
@@ -116,11 +114,11 @@ def _study(
     return _publish(study, findings.result(), report.result(), output)
 
 
-def _submit_grid(run: Run, portfolio: Future, planned: Future) -> tuple[list[Future], list[Future]]:
+def _submit_grid(run: Run, portfolio: Stored, planned: Stored) -> tuple[list[Stored], list[Stored]]:
     """The baselines go first, and the autoencoders train while they do, so no thread sits waiting."""
     plan = planned.result().record("plan.json", Plan)
-    learned: dict[Representation | None, Future] = {}
-    cells: list[Future] = []
+    learned: dict[Representation | None, Stored] = {}
+    cells: list[Stored] = []
     for wave in plan.waves():
         for wanted in wave.representations():
             if wanted not in learned:
@@ -137,14 +135,11 @@ def _submit_grid(run: Run, portfolio: Future, planned: Future) -> tuple[list[Fut
 
 
 def _publish(study: Study, findings: Artifact, report: Artifact, output: Output) -> Outcome:
-    files = report.files([REPORT, "headlines.md"])
     with output.draft() as draft:
         draft.mkdir()
-        (draft / REPORT).write_bytes(files[REPORT])
+        write_contents(draft, report.files([REPORT]))
         for table in findings.folder.glob("*.parquet"):
             write_table(findings.scan(table.name), draft / f"{table.stem}.csv")
-    create_markdown_artifact(
-        files["headlines.md"].decode(), f"study-{study}", "The conclusion and main tables"
-    )
+    create_markdown_artifact(report.text("headlines.md"), f"study-{study}", "The conclusion and main tables")
     lines = report.record("conclusion.json", Conclusion).lines()
     return Outcome(output.path, [*lines, f"Report: {output.path / REPORT}"])

@@ -57,7 +57,7 @@ def test_the_paper_finds_the_outliers_and_that_dropping_them_hurts(paper):
 
 def test_an_effect_is_the_mean_difference_between_matching_configurations(thesis):
     findings = thesis.record("findings.json", ThesisFindings)
-    results = thesis.frame("results.parquet").filter(pl.col("subset").fill_null("all") == "all")
+    results = thesis.frame("results.parquet").filter(pl.col("subset").is_null())
     means = dict(results.group_by("features").agg(pl.col("auc").mean()).rows())
     effect = next(each for each in findings.effects if each.level == "FCRC")
     assert effect.gain.interval.value == pytest.approx(means["FCRC"] - means["AG"])

@@ -47,7 +47,7 @@ def test_every_metric_on_a_case_worked_by_hand(store):
 def test_subsets_are_reported_each_and_by_their_mean_score(store):
     first, second = (replace(PLAIN, resampling="down", subset=subset) for subset in (1, 2))
     table = table_of(store, {first: [1.0, 1.0, 0.2, *[0.4] * 5], second: [0.2, 1.0, 1.0, *[0.4] * 5]})
-    assert dict(table["subset", "auc"].rows()) == pytest.approx({"1": 2 / 3, "2": 2 / 3, "all": 1})
+    assert dict(table["subset", "auc"].rows()) == pytest.approx({1: 2 / 3, 2: 2 / 3, None: 1})
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,14 @@ from txscore_core.evaluation.splits import Array
 from txscore_core.studies.rows import Rows
 
 MAX_STEPS = 2_000
+STEPS_PER_CALL = 64
 COLUMN_BLOCK = 64
 SCORING_ROWS = 256
+# Other cells keep the other cores busy, so Adam's loops stay on one thread, in the widest vectors there are.
+COMPILER_OPTIONS = {
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    "xla_cpu_prefer_vector_width": 512,
+}
 ADAM = optax.adam(1e-3)
 
 
@@ -37,8 +43,11 @@ def fit_network(
     inputs, labels = _pad(rows.inputs, 1), rows.labels.astype(np.float32)
     weights = _initial_weights([rows.inputs.shape[1], *widths, 1], random)
     state = _initial_state(weights)
-    for batch in _batches(len(rows), epochs, batch_size, random):
-        weights, state = _step(network, weights, state, inputs[batch], labels[batch])
+    batches = _batches(len(rows), epochs, batch_size, random)
+    for first in range(0, len(batches), STEPS_PER_CALL):
+        due = batches[first : first + STEPS_PER_CALL]
+        block = np.resize(due, (STEPS_PER_CALL, batch_size))
+        weights, state = _train(network, (weights, state), inputs[block], labels[block], len(due))
 
     def scores(values: Array) -> Array:
         blocks = _pad(values, SCORING_ROWS).reshape(-1, SCORING_ROWS, inputs.shape[1])
@@ -71,13 +80,20 @@ def _batches(count: int, epochs: int, size: int, random: np.random.Generator) ->
 _initial_state = jax.jit(ADAM.init)
 
 
-@partial(jax.jit, static_argnums=0, donate_argnums=(1, 2))
-def _step(network: DenseNetwork, weights: Any, state: Any, inputs: Array, labels: Array) -> tuple[Any, Any]:
-    def loss(weights: Any) -> Any:
-        return optax.sigmoid_binary_cross_entropy(network.apply({"params": weights}, inputs), labels).mean()
+@partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
+def _train(network: DenseNetwork, start: Any, inputs: Array, labels: Array, steps: int) -> Any:
+    """Weights and Adam's state after the first `steps` of the batches (batches, rows, columns)."""
 
-    updates, state = ADAM.update(jax.grad(loss)(weights), state)
-    return optax.apply_updates(weights, updates), state
+    def loss(weights: Any, batch: Any) -> Any:
+        log_odds = network.apply({"params": weights}, inputs[batch])
+        return optax.sigmoid_binary_cross_entropy(log_odds, labels[batch]).mean()
+
+    def step(batch: Any, carried: Any) -> Any:
+        weights, state = carried
+        updates, state = ADAM.update(jax.grad(loss)(weights, batch), state)
+        return optax.apply_updates(weights, updates), state
+
+    return jax.lax.fori_loop(0, steps, step, start)
 
 
 @partial(jax.jit, static_argnums=0)

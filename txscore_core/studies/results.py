@@ -139,7 +139,6 @@ def results_table(results: Sequence[Result]) -> pl.DataFrame:
 def _row(result: Result) -> dict[str, object]:
     row = asdict(result.configuration)
     row["window"] = row["window"] and "{:.0%}-{:.0%}".format(*row["window"])
-    row["subset"] = str(row["subset"] or "all") if row["resampling"] == "down" else None
     return row | {
         "auc": result.auc.value,
         "auc_low": result.auc.low,
