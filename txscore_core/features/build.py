@@ -18,12 +18,11 @@ def build_features(
     """With no `applications`, each client applies once, on the day after their last transaction."""
     cut = Cut(ledger, applications, settings)
     values = np.full((len(COLUMNS), len(cut.applications)), np.nan, dtype=np.float32)
-    categories = []
+    categories: list[pl.DataFrame] = []
     for history in cut.batches():
         values[:, history.positions] = _evaluate(Facts(history))
-        categories.append(category_sums(cut, history))
-    features = pl.from_numpy(values.T, schema=COLUMNS, orient="row")
-    return FeatureTable(cut.applications.hstack(features), stacked(categories))
+        categories.extend(category_sums(cut, history))
+    return FeatureTable(cut.applications, stacked(categories), values)
 
 
 def _evaluate(facts: Facts) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from txscore_core.features.arrays import Flags, Floats, Ints, latest_marked, opens_run, ratio, sums
+from txscore_core.features.arrays import Flags, Floats, Ints, latest_marked, opens_run, sums
 from txscore_core.features.balances import balance_offsets
 from txscore_core.features.history import MONEY_UNIT, WINDOWS, History
 from txscore_core.features.roles import ROLES

@@ -9,6 +9,7 @@ import polars as pl
 
 from txscore_core.errors import InputError
 from txscore_core.features.arrays import Floats, Ints, distinct, opens_run
+from txscore_core.features.coded import Coded
 from txscore_core.features.roles import OTHER, ROLES, UNCATEGORISED, meanings
 from txscore_core.schema import APPLICATIONS, LEDGER
 from txscore_core.settings.features import FeatureSettings
@@ -20,17 +21,6 @@ WINDOWS = (30, 90, 180)  # In days; all history is the last window.
 BATCH_ROWS = 250_000
 ROWS_PER_APPLICATION = 20
 DAY_BITS = 32
-
-
-@dataclass(frozen=True)
-class Coded:
-    """Text as positions in `names`, in which None stands for no value."""
-
-    codes: Ints
-    names: list[str | None]
-
-    def take(self, rows: Ints) -> "Coded":
-        return Coded(self.codes[rows], self.names)
 
 
 @dataclass(frozen=True)
@@ -56,10 +46,9 @@ class Cut:
         self, ledger: pl.DataFrame, applications: pl.DataFrame | None, settings: FeatureSettings
     ) -> None:
         ledger = _checked(ledger)
-        if applications is None:
-            clients = ledger["client_id"].unique().sort().to_frame()
-            applications = clients.with_columns(as_of=None).with_row_index("application")
-        applications = applications.cast(APPLICATIONS).sort("application")
+        applications = _numbered(
+            ledger["client_id"].unique().sort().to_frame() if applications is None else applications
+        )
         client, applicant = _client_numbers(ledger["client_id"], applications["client_id"])
         self._day = ledger["date"].to_physical().to_numpy()
         keys = (client << DAY_BITS) + self._day
@@ -80,13 +69,15 @@ class Cut:
         stop = np.searchsorted(keys, origin + self._as_of)
         self._count = stop - self._start
         days = np.where(self._count > 0, origin + self._as_of - padded[self._start], 0)
-        return applications.with_columns(
-            pl.Series("as_of", as_of, nan_to_null=True).cast(pl.Int32).cast(pl.Date),
-            pl.Series("as_of_inferred", np.isnan(given)),
-            pl.Series("history_days", days),
-            pl.Series("transactions", self._count),
-            pl.Series("later_transactions", end - stop),
-        )
+        dates = np.where(np.isnan(as_of), np.datetime64("NaT"), self._as_of.astype("datetime64[D]"))
+        located = {
+            "as_of": dates,
+            "as_of_inferred": np.isnan(given),
+            "history_days": days,
+            "transactions": self._count,
+            "later_transactions": end - stop,
+        }
+        return pl.DataFrame(applications.to_dict() | located)
 
     def batches(self) -> Iterator[History]:
         present = np.flatnonzero(self._count)
@@ -121,32 +112,37 @@ def _checked(ledger: pl.DataFrame) -> pl.DataFrame:
             for name, kind in LEDGER.items()
         )
     for name in ("client_id", "date", "amount"):
-        if ledger[name].has_nulls() or (name == "amount" and not ledger[name].is_finite().all()):
+        if ledger[name].has_nulls() or (name == "amount" and not np.isfinite(ledger[name].to_numpy()).all()):
             raise InputError(f"The ledger has rows without a usable `{name}`. Mend or remove them.")
     return ledger
 
 
-def _coded(text: pl.Series) -> Coded:
-    if text.null_count() == len(text):
-        return Coded(np.zeros(len(text), dtype=np.uint8), [None])
-    names = text.unique().drop_nulls().sort()
-    codes = text.cast(pl.Enum(names)).to_physical().cast(pl.Int32).fill_null(len(names))
-    return Coded(codes.to_numpy(), [*names.to_list(), None])
+def _numbered(applications: pl.DataFrame) -> pl.DataFrame:
+    """From Python, a `client_id` is all that an application needs. Unnumbered ones keep their order."""
+    if "application" not in applications.columns:
+        applications = applications.with_row_index("application")
+    if "as_of" not in applications.columns:
+        applications = applications.with_columns(as_of=pl.lit(None, pl.Date))
+    if not APPLICATIONS.items() <= applications.schema.items():
+        applications = applications.cast(APPLICATIONS)
+    return applications if applications["application"].is_sorted() else applications.sort("application")
 
 
 def _client_numbers(in_ledger: pl.Series, in_applications: pl.Series) -> tuple[Ints, Ints]:
-    runs = in_ledger.rle().struct.unnest()  # A client's rows mostly come together.
-    numbers = _coded(pl.concat([runs["value"], in_applications])).codes.astype(np.int64)
-    return np.repeat(numbers[: len(runs)], runs["len"].to_numpy()), numbers[len(runs) :]
+    lengths, ids = in_ledger.rle().struct.unnest()  # A client's rows mostly come together.
+    numbers = Coded.of(ids.append(in_applications)).codes.astype(np.int64)
+    return np.repeat(numbers[: len(lengths)], lengths.to_numpy()), numbers[len(lengths) :]
 
 
 def _classified(ledger: pl.DataFrame, settings: FeatureSettings) -> tuple[Ints, Coded, Coded]:
     """Each row's role, category and MCC group, worked out once for each distinct pair of category and MCC."""
     table = meanings(settings)
-    category, mcc = _coded(ledger["category"]), _coded(ledger["mcc"])
+    category, mcc = Coded.of(ledger["category"]), Coded.of(ledger["mcc"])
     pair, pairs = distinct(category.codes * np.int64(len(mcc.names)) + mcc.codes)
     category_roles = [table.category_role(name or "") for name in category.names]
-    roles, categories, groups = [], [], []
+    roles: list[int] = []
+    categories: list[str | None] = []
+    groups: list[str | None] = []
     for category_code, mcc_code in zip(*np.divmod(pairs, len(mcc.names)), strict=True):
         name, code = category.names[category_code], mcc.names[mcc_code]
         own, merchant = category_roles[category_code], table.mcc_role(code or "")
@@ -158,6 +154,6 @@ def _classified(ledger: pl.DataFrame, settings: FeatureSettings) -> tuple[Ints, 
         groups.append(code and table.mcc_group(code))
     return (
         np.array(roles, dtype=np.int8)[pair],
-        _coded(pl.Series(categories, dtype=pl.String)).take(pair),
-        _coded(pl.Series(groups, dtype=pl.String)).take(pair),
+        Coded.of_list(categories).take(pair),
+        Coded.of_list(groups).take(pair),
     )

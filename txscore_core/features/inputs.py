@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import polars as pl
 from pydantic import BaseModel, ConfigDict
 
 from txscore_core.errors import InputError
@@ -19,6 +18,7 @@ from txscore_core.schema import USE
 from txscore_core.settings.features import FeatureSettings
 
 SAMPLE_ROWS = 20_000  # Enough to see an input's distribution.
+CHUNK_ROWS = 100_000  # Bounds the temporary arrays.
 # With fewer examples than this a learner knows nothing about a value, or about its absence.
 LEAST_EXAMPLES = 5
 
@@ -39,7 +39,7 @@ class InputPlan(BaseModel):
             CategoryInputs.learn(table, kind, rows, max_categories, LEAST_EXAMPLES) for kind in KINDS
         )
         names = [name.removeprefix(USE) for name in table.rows.columns if name.startswith(USE)]
-        use = tuple(UseInputs.learn(table.rows, name, rows, LEAST_EXAMPLES) for name in names)
+        use = tuple(UseInputs.learn(table, name, rows, LEAST_EXAMPLES) for name in names)
         candidates = (
             *_declared(),
             *(each for group in categories for each in group.inputs(settings)),
@@ -58,14 +58,13 @@ class InputPlan(BaseModel):
         # The spare last row takes whatever is not an input.
         values = np.empty((len(self.inputs) + 1, len(chosen)), dtype=np.float32)
         declared = [self._places.get(name, -1) for name in COLUMNS]
-        first = table.rows.get_column_index(COLUMNS[0])
-        for start in range(0, len(chosen), SAMPLE_ROWS):
-            part = slice(start, start + SAMPLE_ROWS)
-            values[declared, part] = table.rows[:, first : first + len(COLUMNS)][chosen[part]].to_numpy().T
-        for group in self.categories:
-            group.fill(values, self._places, table, chosen)
+        for start in range(0, len(chosen), CHUNK_ROWS):
+            part = slice(start, start + CHUNK_ROWS)
+            values[declared, part] = table.values.take(chosen[part], axis=1)
+            for group in self.categories:
+                group.fill(values[:, part], self._places, table, chosen[part])
         for column in self.use:
-            for each, value in zip(column.inputs(), column.values(table.rows, chosen), strict=True):
+            for each, value in zip(column.inputs(), column.values(table, chosen), strict=True):
                 values[self._places.get(each.name, -1)] = value
         return values[:-1]
 
@@ -81,7 +80,7 @@ class InputPlan(BaseModel):
             lacking |= ~_has_known_category(self.categories, table, rows)
         for column in self.use:
             if column.always_given:
-                lacking |= ~column.is_given(table.rows, rows)
+                lacking |= ~column.is_given(table, rows)
         return lacking
 
     @cached_property

@@ -1,13 +1,18 @@
 """The result of the features step. It holds nothing learned, so every fold can share it."""
 
+import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self, get_args
 
+import numpy as np
 import polars as pl
 
-from txscore_core.features.arrays import Flags
+from txscore_core.features.arrays import Flags, Floats, Ints
+from txscore_core.features.catalogue import COLUMNS
+from txscore_core.features.coded import Coded
 from txscore_core.store import Contents
 
 Kind = Literal["category", "mcc_group"]
@@ -32,28 +37,62 @@ CATEGORIES = pl.Schema(
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """`rows` has one row per application, in order: its own columns, its counts, and its features."""
+    """`rows` has one row per application, in order: its own columns and its counts.
+
+    `values` has a row for each of the catalogue's COLUMNS and a column per application, or no rows
+    in a table of vectors alone. As one array it costs a single applicant no more than one column
+    would, and folds that load it share one copy in memory.
+    """
 
     rows: pl.DataFrame
     categories: pl.DataFrame
+    values: Floats = field(default_factory=lambda: np.empty((0, 0), dtype=np.float32))
+
+    def feature(self, name: str) -> Floats:
+        values: Floats = self.values[COLUMNS.index(name)]
+        return values
 
     @property
     def has_balance(self) -> Flags:
-        return self.rows["balance_last"].is_not_nan().to_numpy()
+        return ~np.isnan(self.feature("balance_last"))
+
+    @cached_property
+    def entry_names(self) -> Coded:
+        return Coded.of(self.categories["name"])
+
+    def entries(self, kind: Kind, rows: Ints | None = None) -> tuple[Ints, Ints]:
+        """The rows of `categories` of one kind for the applications at `rows`, and each one's place in `rows`."""
+        numbers = self.rows["application"].to_numpy()
+        chosen = numbers if rows is None else numbers[rows]
+        place = np.full(int(numbers.max(initial=0)) + 1, -1, dtype=np.int32)
+        place[chosen] = np.arange(len(chosen))
+        owner = place[self.categories["application"].to_numpy()]
+        entries = np.flatnonzero(
+            (self.categories["kind"].to_physical().to_numpy() == KINDS.index(kind)) & (owner >= 0)
+        )
+        return entries, owner[entries]
 
     @classmethod
     def concat(cls, tables: Sequence[Self]) -> Self:
         """Join the tables of shards whose applications were numbered together."""
-        return cls(
-            pl.concat([table.rows for table in tables]).sort("application"),
-            pl.concat([table.categories for table in tables]),
-        )
+        rows = pl.concat([table.rows for table in tables]).sort("application")
+        values = np.empty((len(tables[0].values), len(rows)), dtype=np.float32)
+        for table in tables if len(values) else ():
+            values[:, np.searchsorted(rows["application"], table.rows["application"])] = table.values
+        return cls(rows, pl.concat([table.categories for table in tables]), values)
 
     def contents(self) -> Contents:
-        return {"rows.parquet": self.rows, "categories.parquet": self.categories}
+        array = io.BytesIO()
+        np.save(array, self.values)
+        return {
+            "rows.parquet": self.rows,
+            "categories.parquet": self.categories,
+            "values.npy": array.getvalue(),
+        }
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(
-            *(pl.read_parquet(folder / f"{name}.parquet", glob=False) for name in ("rows", "categories"))
+        rows, categories = (
+            pl.read_parquet(folder / f"{name}.parquet", glob=False) for name in ("rows", "categories")
         )
+        return cls(rows, categories, np.asarray(np.load(folder / "values.npy", mmap_mode="r")))

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from txscore_core.errors import InputError
 from txscore_core.features.arrays import Flags, Floats, Ints, ratio
 from txscore_core.features.catalogue import Input
+from txscore_core.features.table import FeatureTable
 from txscore_core.schema import USE
 
 MOST_LEVELS = 32
@@ -35,14 +36,14 @@ class UseInputs(BaseModel):
     always_given: bool  # Or so nearly always that no learner knows what a blank means.
 
     @classmethod
-    def learn(cls, frame: pl.DataFrame, name: str, rows: Ints, least_examples: int) -> Self:
-        values = frame[USE + name].gather(rows).drop_nulls()
+    def learn(cls, table: FeatureTable, name: str, rows: Ints, least_examples: int) -> Self:
+        values = table.rows[USE + name].gather(rows).drop_nulls()
         given = len(rows) - len(values) < least_examples
         if not values.dtype.is_numeric():
             counts = sorted((-count, text) for text, count in values.cast(str).value_counts().iter_rows())
             common = [text for count, text in counts if -count >= least_examples]
             return cls(name=name, kind="text", levels=tuple(common[:MOST_LEVELS]), always_given=given)
-        numbers, spending = values.to_numpy(), frame["spending_all"].to_numpy()[rows]
+        numbers, spending = values.to_numpy(), table.feature("spending_all")[rows]
         is_money = (
             values.n_unique() >= LEAST_DISTINCT_SUMS
             and numbers.min() >= 0
@@ -66,12 +67,12 @@ class UseInputs(BaseModel):
                 needs_balance=needs_balance,
             )
 
-    def is_given(self, frame: pl.DataFrame, rows: Ints) -> Flags:
-        return frame[USE + self.name].is_not_null().to_numpy()[rows]
+    def is_given(self, table: FeatureTable, rows: Ints) -> Flags:
+        return table.rows[USE + self.name].is_not_null().to_numpy()[rows]
 
-    def values(self, frame: pl.DataFrame, rows: Ints) -> Iterator[Floats]:
+    def values(self, table: FeatureTable, rows: Ints) -> Iterator[Floats]:
         """The values of `inputs`, in the same order."""
-        column = frame.get_column(USE + self.name, default=None)
+        column = table.rows.get_column(USE + self.name, default=None)
         if column is None or (self.kind == "number" and column.dtype == pl.String):
             raise InputError(
                 f"The model was trained with `--use {self.name}`. "
@@ -85,4 +86,4 @@ class UseInputs(BaseModel):
         numbers = np.where(np.abs(numbers) < 1e30, numbers, np.nan)  # Infinity, or too large for a learner.
         yield numbers
         for _, feature, _, _ in MEANS if self.is_money else ():
-            yield ratio(frame[feature].to_numpy()[rows], numbers)
+            yield ratio(table.feature(feature)[rows], numbers)

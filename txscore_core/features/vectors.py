@@ -1,6 +1,7 @@
 """Client vectors: sums per category and per MCC group, and the vocabulary that makes them columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -8,9 +9,10 @@ import polars as pl
 from pydantic import BaseModel, ConfigDict
 
 from txscore_core.features.arrays import Floats, Ints, distinct, sums
-from txscore_core.features.history import MONEY_UNIT, WINDOWS, Coded, Cut, History
+from txscore_core.features.coded import Coded
+from txscore_core.features.history import MONEY_UNIT, WINDOWS, Cut, History
 from txscore_core.features.roles import OTHER
-from txscore_core.features.table import CATEGORIES, FeatureTable, Kind
+from txscore_core.features.table import CATEGORIES, KINDS, FeatureTable, Kind
 from txscore_core.settings.features import FeatureSettings
 
 
@@ -23,17 +25,19 @@ def build_vectors(
 ) -> FeatureTable:
     """The cut and the sums alone, by default with every category under its own name."""
     cut = Cut(ledger, applications, settings.model_copy(update={"fold_sensitive": fold_sensitive}))
-    return FeatureTable(cut.applications, stacked(category_sums(cut, batch) for batch in cut.batches()))
+    parts = [part for history in cut.batches() for part in category_sums(cut, history)]
+    return FeatureTable(cut.applications, stacked(parts))
 
 
-def stacked(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat([pl.DataFrame(schema=CATEGORIES), *batches])
+def stacked(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    return reduce(pl.DataFrame.vstack, parts) if parts else pl.DataFrame(schema=CATEGORIES)
 
 
-def category_sums(cut: Cut, history: History) -> pl.DataFrame:
+def category_sums(cut: Cut, history: History) -> Iterator[pl.DataFrame]:
     numbers = cut.applications["application"].to_numpy()[history.positions]
-    kinds: dict[Kind, Coded] = {"category": history.category, "mcc_group": history.mcc_group}
-    return stacked(_sums(history, numbers, kind, text) for kind, text in kinds.items() if any(text.names))
+    for kind, text in zip(KINDS, (history.category, history.mcc_group), strict=True):
+        if any(text.names):
+            yield _sums(history, numbers, kind, text)
 
 
 def _sums(history: History, numbers: Ints, kind: Kind, text: Coded) -> pl.DataFrame:
@@ -45,17 +49,22 @@ def _sums(history: History, numbers: Ints, kind: Kind, text: Coded) -> pl.DataFr
     net = np.cumsum(money_in + money_out, axis=0) / MONEY_UNIT
     recency = np.full(len(cells), history.age.max())
     np.minimum.at(recency, cell, history.age)
-    columns = {
-        "application": numbers[owner],
-        "kind": pl.Series([kind], dtype=CATEGORIES["kind"]).new_from_index(0, len(cells)),
-        "name": pl.Series(text.names, dtype=CATEGORIES["name"]).gather(code),
+    named = code < len(text.names) - 1
+    numeric = {
         "money_in": money_in.sum(axis=0) / MONEY_UNIT,
         "money_out": np.abs(money_out.sum(axis=0)) / MONEY_UNIT,
-        **{f"net_{days}d": net[window] for window, days in enumerate(WINDOWS)},
-        "count": np.bincount(cell),
-        "recency": recency,
+        **{f"net_{days}d": net[window].astype(np.float32) for window, days in enumerate(WINDOWS)},
+        "count": np.bincount(cell).astype(np.uint32),
+        "recency": recency.astype(np.uint32),
     }
-    return pl.DataFrame(columns, schema=CATEGORIES).drop_nulls("name")
+    return pl.DataFrame(
+        [
+            pl.Series("application", numbers[owner[named]]),
+            pl.Series("kind", [kind], CATEGORIES["kind"]).new_from_index(0, int(named.sum())),
+            pl.Series("name", text.names, CATEGORIES["name"])[code[named]],
+            *(pl.Series(name, values[named]) for name, values in numeric.items()),
+        ]
+    )
 
 
 class Vocabulary(BaseModel):
@@ -77,11 +86,14 @@ class Vocabulary(BaseModel):
         min_applications: int = 1,
     ) -> Self:
         """Keep the names that most of the applications at positions `rows` have."""
-        seen = table.categories["name"].filter(
-            (table.categories["kind"] == kind).to_numpy() & (_row_of_entry(table, rows) >= 0)
+        seen = table.entry_names.take(table.entries(kind, rows)[0])
+        counts = np.bincount(seen.codes)
+        commonest = (
+            seen.names[code]
+            for code in np.argsort(-counts, kind="stable")
+            if counts[code] >= min_applications
         )
-        counts = sorted((-count, name) for name, count in seen.value_counts().iter_rows() if name != OTHER)
-        common = [name for count, name in counts if -count >= min_applications]
+        common = [name for name in commonest if name and name != OTHER]
         return cls(kind=kind, names=tuple(sorted(common[:limit])))
 
     @property
@@ -90,10 +102,10 @@ class Vocabulary(BaseModel):
 
     def locate(self, table: FeatureTable, rows: Ints | None = None) -> tuple[Ints, Ints, Ints]:
         """The entries of `table.categories` that belong in the matrix, with the row and column of each."""
-        row = _row_of_entry(table, rows)
-        entries = np.flatnonzero((table.categories["kind"] == self.kind).to_numpy() & (row >= 0))
-        column = table.categories["name"].cast(pl.Enum(self.names), strict=False).to_physical()
-        return entries, row[entries], column.cast(pl.Int32).fill_null(len(self.names)).to_numpy()[entries]
+        entries, row = table.entries(self.kind, rows)
+        known: dict[str | None, int] = {name: column for column, name in enumerate(self.names)}
+        column = np.array([known.get(name, len(known)) for name in table.entry_names.names], dtype=np.int32)
+        return entries, row, column[table.entry_names.codes[entries]]
 
     def matrix(self, table: FeatureTable, value: str | pl.Expr, rows: Ints | None = None) -> Floats:
         """`value` summed into a row per application and a column for each of `columns`."""
@@ -101,12 +113,3 @@ class Vocabulary(BaseModel):
         values = table.categories.select(value).to_series().to_numpy()[entries]
         height, width = len(table.rows if rows is None else rows), len(self.columns)
         return sums(row * np.int64(width) + column, values, height * width).reshape(height, width)
-
-
-def _row_of_entry(table: FeatureTable, rows: Ints | None) -> Ints:
-    """For each entry of `table.categories`, its application's place in `rows`, or -1."""
-    numbers = table.rows["application"].to_numpy()
-    chosen = numbers if rows is None else numbers[rows]
-    place = np.full(int(numbers.max(initial=0)) + 1, -1, dtype=np.int32)
-    place[chosen] = np.arange(len(chosen))
-    return place[table.categories["application"].to_numpy()]

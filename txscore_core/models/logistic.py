@@ -9,7 +9,7 @@ from txscore_core.models.scorecard import Bands
 from txscore_core.models.trees import base_log_odds
 
 QUANTILES = ndtr(np.linspace(-2, 2, 11))
-MOST_STEPS = 25
+MOST_STEPS = 15
 
 
 def rank_scores(values: Floats) -> Bands:
@@ -42,22 +42,29 @@ def penalised_fit(
 ) -> tuple[float, Floats]:
     """The intercept and the weights of a logistic regression whose weights are drawn towards `prior`."""
 
-    def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
-        weights, away = point[1:], point[1:] - prior
-        margin = linear_margin(columns, weights) + point[0]
+    # In units of each parameter's rough standard error, the search needs half the steps.
+    unit = 1 / np.sqrt(len(labels) * labels.var() + np.append(1, np.full(len(prior), ridge)))
+
+    def loss_and_gradient(scaled: Floats) -> tuple[float, Floats]:
+        point = scaled * unit
+        away = point[1:] - prior
+        margin = linear_margin(columns, point[1:]) + point[0]
         error = expit(margin) - labels
         loss = np.sum(np.logaddexp(0, margin) - labels * margin) + ridge / 2 * np.sum(away**2)
         slope = np.einsum("ij,i->j", columns, error.astype(columns.dtype)) + ridge * away
-        return float(loss), np.append(error.sum(), slope)
+        return float(loss), np.append(error.sum(), slope) * unit
 
-    best = minimize(
-        loss_and_gradient,
-        np.append(base_log_odds(labels), prior),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=Bounds(np.append(-np.inf, limits[0]), np.append(np.inf, limits[1])),
-        options={"maxiter": MOST_STEPS},
-    ).x
+    best = (
+        unit
+        * minimize(
+            loss_and_gradient,
+            np.append(base_log_odds(labels), prior) / unit,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=Bounds(np.append(-np.inf, limits[0]) / unit, np.append(np.inf, limits[1]) / unit),
+            options={"maxiter": MOST_STEPS},
+        ).x
+    )
     return float(best[0]), best[1:]
 
 

@@ -21,6 +21,7 @@ from txscore_core.models.reasons import REASONS, Reasons
 from txscore_core.models.records import MODEL_ARRAYS, MODEL_RECORD, Choices
 from txscore_core.models.saving import read_sealed, sealed
 from txscore_core.models.scorecard import Scorecard, probability
+from txscore_core.schema import USE
 from txscore_core.settings import FeatureSettings, ModelSettings
 from txscore_core.store import Contents
 
@@ -88,14 +89,18 @@ class ScoringModel:
 
     def score(self, ledger: pl.DataFrame, applications: pl.DataFrame | None = None) -> pl.DataFrame:
         """A row per application; with none given, a row per client as of the day after their last transaction."""
+        if applications is not None and (bare := self.use.keys() & set(applications.columns)):
+            applications = applications.with_columns(applications[name].alias(USE + name) for name in bare)
         return self.score_table(build_features(ledger, applications, self.features))
 
     def score_table(
         self, table: FeatureTable, unreadable: Collection[str] = (), *, explain: bool = True
     ) -> pl.DataFrame:
         """A row for each of the table's, which must have been built with `self.features`."""
-        rows, settings = table.rows, self.record.settings
-        is_unreadable = rows["client_id"].is_in(list(unreadable)).to_numpy()
+        rows, settings, unreadable = table.rows, self.record.settings, frozenset(unreadable)
+        is_unreadable = np.array(
+            [client in unreadable for client in rows["client_id"].to_list()], dtype=np.bool_
+        )
         scored = np.flatnonzero((rows["transactions"].to_numpy() > 0) & ~is_unreadable)
         values = self.plan.matrix(table, scored)
         log_odds = np.full(len(rows), np.nan)
@@ -161,7 +166,9 @@ class ScoringModel:
 
     def grade(self, pd: Floats) -> pl.Series:
         band = np.searchsorted(self.record.settings.grade_limits, pd, side="right")
-        return pl.Series("grade", [*ascii_uppercase, None]).gather(np.where(np.isnan(pd), -1, band))
+        return pl.Series("grade", [*ascii_uppercase, None])[
+            np.where(np.isnan(pd), len(ascii_uppercase), band)
+        ]
 
     def _contributions(
         self, table: FeatureTable, rows: Ints, values: Floats

@@ -64,7 +64,7 @@ def screen_defaulters(training: TrainingSet, split: str, settings: Settings) -> 
 def _client_vectors(table: FeatureTable, rows: Ints) -> Floats:
     """Monthly income and spending, and the monthly sum in each MCC group and common category."""
     months = observed_months(table.rows["history_days"].to_numpy()[rows], SPANS.max())
-    columns = [table.rows["income_all", "spending_all"].to_numpy()[rows]]
+    columns = [np.column_stack([table.feature(name)[rows] for name in ("income_all", "spending_all")])]
     for kind in reversed(KINDS):
         room = max(MOST_COLUMNS - sum(block.shape[1] for block in columns), 0)
         vocabulary = Vocabulary.learn(table, kind, rows, limit=room)

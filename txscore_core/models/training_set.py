@@ -1,7 +1,7 @@
 """Labelled features, checked and dealt into the splits on which the procedure is fitted and tested."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -63,7 +63,7 @@ class TrainingSet:
             folds=settings.model.folds,
             time_cutoff=by_time.cutoff if by_time else None,
         )
-        marked = FeatureTable(rows.with_columns(unreadable=is_unreadable), table.categories)
+        marked = replace(table, rows=rows.with_columns(unreadable=is_unreadable))
         return cls(marked, pl.DataFrame(splits), summary)
 
     def training_rows(self, split: str) -> pl.DataFrame:

@@ -61,7 +61,7 @@ class TreeLearner:
             "bagging_fraction": self.capacity.row_share,
             "bagging_freq": 1,
             "feature_fraction": min(1.0, 2.5 / np.sqrt(len(values))),
-            "monotone_constraints": directions.tolist(),
+            "monotone_constraints": ",".join(map(str, directions)),
             "max_bin": 63,
             "bin_construct_sample_cnt": 20_000,
             "feature_pre_filter": False,

@@ -1,0 +1,95 @@
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+from tests.features.helpers import AS_OF, applying, ledger, row, statements
+from txscore_core.errors import InputError
+from txscore_core.features import coded, history
+from txscore_core.features.build import build_features
+from txscore_core.features.table import FeatureTable
+from txscore_core.settings import FeatureSettings
+from txscore_core.synthetic import SyntheticPortfolio
+
+COUNTS = ["history_days", "transactions", "later_transactions"]
+
+
+def build(rows, applications):
+    return build_features(rows, applications, FeatureSettings())
+
+
+def assert_same(table, other):
+    assert_frame_equal(table.rows, other.rows)
+    assert_frame_equal(table.categories, other.categories, check_row_order=False, check_exact=True)
+    np.testing.assert_array_equal(table.values, other.values)
+
+
+def test_only_days_strictly_before_as_of_count():
+    table = build(ledger(row(10, 5), row(1, 7), row(0, 100), row(-3, 100)), applying())
+    assert table.rows[COUNTS].rows() == [(10, 2, 2)]
+    assert table.categories["money_in"].to_list() == [12]
+
+
+def test_each_application_of_a_client_has_its_own_cut():
+    days = [date(2024, 1, 1), date(2024, 6, 25), AS_OF]
+    table = build(ledger(row(10, 5), row(1, 7)), pl.DataFrame({"client_id": "a", "as_of": days}))
+    assert table.rows[COUNTS].rows() == [(0, 0, 2), (4, 1, 1), (10, 2, 0)]
+    assert np.isnan(table.values[:, 0]).all()
+
+
+@pytest.mark.parametrize("applications", [None, pl.DataFrame({"client_id": ["007", "7"]})])
+def test_without_a_date_as_of_is_the_day_after_the_last_transaction(applications):
+    table = build(
+        ledger(row(1, 1, client="7"), row(9, 1, client="007"), row(3, 1, client="007")), applications
+    )
+    assert table.rows["client_id", "as_of", "as_of_inferred", "history_days"].rows() == [
+        ("007", date(2024, 6, 29), True, 7),
+        ("7", AS_OF, True, 1),
+    ]
+
+
+def test_a_client_without_rows_keeps_an_application():
+    for rows in (ledger(row(1, 1, client="b")), ledger()):
+        table = build(rows, pl.DataFrame({"client_id": ["a"]}))
+        assert table.rows.select("as_of", *COUNTS).rows() == [(None, 0, 0, 0)]
+
+
+def test_dates_before_1970_stay_with_their_client():
+    rows = ledger(row(30_000, 1, client="b"), row(5, 1), row(5, 1, client="b"))
+    assert build(rows, applying("a", "b")).rows["history_days"].to_list() == [5, 30_000]
+
+
+def test_a_frame_needs_only_client_date_and_amount():
+    bare = pl.DataFrame({"client_id": [7], "date": [date(2024, 6, 30)], "amount": [5]})
+    assert_same(build(bare, None), build(ledger(row(1, 5, client="7")), None))
+
+
+@pytest.mark.parametrize("amount", [None, float("nan"), float("inf")])
+def test_a_frame_with_an_unusable_amount_is_refused(amount):
+    with pytest.raises(InputError, match="`amount`"):
+        build(ledger(row(1, 5), row(2, amount)), None)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(statements("a"), statements("b"), statements("0"), st.randoms(use_true_random=False))
+def test_features_depend_on_the_applicants_past_alone(own, other, another, random):
+    later = [row(-random.randint(0, 40), 999, "salary", balance=5) for _ in range(3)]
+    mixed = [*own, *other, *another, *later]
+    random.shuffle(mixed)
+    alone, together = build(ledger(*own), applying()), build(ledger(*mixed), applying("0", "a", "b"))
+    np.testing.assert_array_equal(together.values[:, 1], alone.values[:, 0])
+    own_sums = together.categories.filter(application=1)
+    assert own_sums.drop("application").rows() == alone.categories.drop("application").rows()
+
+
+def test_batches_shards_and_the_way_text_is_coded_change_nothing(monkeypatch):
+    rows, applications = SyntheticPortfolio(clients=30, rows=60, kind="mcc").frames()
+    whole = build(rows, applications)
+    monkeypatch.setattr(history, "BATCH_ROWS", 200)
+    monkeypatch.setattr(coded, "FEW_ROWS", 0)
+    shards = [build(rows, applications[start::3]) for start in (2, 0, 1)]
+    assert_same(FeatureTable.concat(shards), whole)

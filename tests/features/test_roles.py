@@ -1,0 +1,108 @@
+import pytest
+from pydantic import ValidationError
+
+from tests.features.helpers import applying, features, ledger, row
+from txscore_core.features.build import build_features
+from txscore_core.features.roles import meanings, self_contained
+from txscore_core.settings import FeatureSettings
+
+BUILT_IN = meanings(FeatureSettings())
+CODES = [f"{code:04}" for code in range(10_000)]
+
+
+@pytest.mark.parametrize(
+    ("category", "role"),
+    [
+        ("debt-collection", "collections"),
+        ("secured-loan", "loan"),
+        ("Loan Repayment", "repayment"),
+        ("social_benefit", "income"),
+        ("wages", "income"),
+        ("income tax", "bills"),
+        ("self", "transfer"),
+        ("self-employed", "income"),
+        ("cash advance", "loan"),
+        ("medical-care", "sensitive"),
+        ("health insurance", "sensitive"),
+        ("union dues", "sensitive"),
+        ("credit union loan", "loan"),
+        ("Santé", "sensitive"),
+        ("alphabet soup", "ordinary"),
+        ("食料品", "ordinary"),
+    ],
+)
+def test_a_category_takes_the_role_of_its_words(category, role):
+    assert BUILT_IN.category_role(category) == role
+
+
+def test_there_are_sixteen_mcc_groups_and_narrow_ranges_win():
+    assert len({BUILT_IN.mcc_group(code) for code in CODES} - {"other"}) == 16
+    assert [BUILT_IN.mcc_group(code) for code in ("5411", "6011", "6012", "0000")] == [
+        "groceries",
+        "cash",
+        "financial services",
+        "other",
+    ]
+
+
+def test_all_of_the_health_group_is_sensitive():
+    health = [code for code in CODES if BUILT_IN.mcc_group(code) == "health"]
+    assert {BUILT_IN.mcc_role(code) for code in health} == {"sensitive"}
+
+
+def test_settings_override_the_built_in_tables_even_with_a_wider_range():
+    table = meanings(
+        FeatureSettings(
+            category_roles={"Lön": "income", "cash": "ordinary"}, mcc_groups={"6000-6099": "bank"}
+        )
+    )
+    assert [table.category_role(name) for name in ("lön maj", "cash", "rent")] == [
+        "income",
+        "ordinary",
+        "bills",
+    ]
+    assert [table.mcc_group(code) for code in ("6011", "5411")] == ["bank", "groceries"]
+
+
+def test_settings_can_replace_the_built_in_tables():
+    table = meanings(FeatureSettings(built_in_tables=False))
+    assert (table.category_role("salary"), table.mcc_role("7995"), table.mcc_group("5411")) == (
+        "ordinary",
+        "ordinary",
+        "other",
+    )
+
+
+def test_self_contained_settings_mean_the_same_without_the_built_in_tables():
+    settings = FeatureSettings(category_roles={"miete": "bills"}, mcc_roles={"5800-5814": "essentials"})
+    saved = FeatureSettings.model_validate_json(self_contained(settings).model_dump_json())
+    before, after = meanings(settings), meanings(saved)
+    assert not saved.built_in_tables
+    assert all(
+        (before.mcc_role(c), before.mcc_group(c)) == (after.mcc_role(c), after.mcc_group(c)) for c in CODES
+    )
+    assert [after.category_role(name) for name in ("miete", "pharmacy")] == ["bills", "sensitive"]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [{"mcc_roles": {"59": "cash"}}, {"mcc_groups": {"6000-5000": "x"}}, {"category_roles": {"-": "cash"}}],
+)
+def test_malformed_entries_are_refused(entry):
+    with pytest.raises(ValidationError):
+        FeatureSettings(**entry)
+
+
+def test_the_category_outranks_the_mcc_unless_the_mcc_is_sensitive():
+    found = features(
+        row(1, -10, "casino", mcc="6011"), row(1, -20, "misc", mcc="6011"), row(1, -70, "cash", mcc="5912")
+    )
+    assert (found["gambling_share_all"], found["cash_share_all"]) == pytest.approx((0.1, 0.2))
+
+
+def test_sensitive_rows_lose_both_category_and_mcc():
+    rows = ledger(
+        row(1, -1, "church", mcc="5999"), row(1, -2, "shopping", mcc="5912"), row(1, -4, mcc="8651")
+    )
+    table = build_features(rows, applying(), FeatureSettings())
+    assert table.categories["kind", "name", "money_out"].rows() == [("category", "other", 7)]

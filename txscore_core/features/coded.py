@@ -1,0 +1,40 @@
+"""Text as small integers, so that NumPy can group by it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from txscore_core.features.arrays import Ints
+
+# Below this, starting a Polars query costs more than Python takes over the whole column.
+FEW_ROWS = 4_000
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Positions in `names`, which are sorted and end with None for no value."""
+
+    codes: Ints
+    names: list[str | None]
+
+    @classmethod
+    def of_list(cls, texts: Sequence[str | None]) -> Self:
+        names = [*sorted(text for text in set(texts) if text is not None), None]
+        position = {name: code for code, name in enumerate(names)}
+        return cls(np.fromiter(map(position.__getitem__, texts), np.int32, len(texts)), names)
+
+    @classmethod
+    def of(cls, texts: pl.Series) -> Self:
+        if texts.null_count() == len(texts):
+            return cls(np.zeros(len(texts), dtype=np.int32), [None])
+        if len(texts) < FEW_ROWS:
+            return cls.of_list(texts.to_list())
+        names = texts.unique().drop_nulls().cast(pl.String).sort()
+        codes = texts.cast(pl.Enum(names)).to_physical().cast(pl.Int32).fill_null(len(names))
+        return cls(codes.to_numpy(), [*names.to_list(), None])
+
+    def take(self, rows: Ints) -> "Coded":
+        return Coded(self.codes[rows], self.names)
