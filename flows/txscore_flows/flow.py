@@ -1,5 +1,6 @@
 """A Prefect flow that finds its own server, and what such a flow returns."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from txscore_core.errors import InputError
 from txscore_flows import server
 
 P = ParamSpec("P")
+
+RUN_LOGGERS = ("prefect.flow_runs", "prefect.task_runs")
 
 
 @dataclass(frozen=True)
@@ -36,12 +39,25 @@ class ConnectedFlow(Flow[P, Outcome]):
         if url is None:
             server.wait_until_ready(url := server.api_url())
         wants_state = kwargs.pop("return_state", False)
-        with temporary_settings({PREFECT_API_URL: url}), reaching(url):
+        with temporary_settings({PREFECT_API_URL: url}), reaching(url), _log_to_dashboard_only():
             state = cast(Any, super()).__call__(*args, **kwargs, return_state=True)
         if wants_state:
             return state
         result = state.result(raise_on_failure=False)
         return result if isinstance(result, Outcome) else state.result()
+
+
+@contextmanager
+def _log_to_dashboard_only() -> Iterator[None]:
+    """The terminal gets progress bars in place of a line for every change of state."""
+    loggers = {logger: logger.propagate for logger in map(logging.getLogger, RUN_LOGGERS)}
+    for logger in loggers:
+        logger.propagate = False
+    try:
+        yield
+    finally:
+        for logger, propagated in loggers.items():
+            logger.propagate = propagated
 
 
 @contextmanager

@@ -20,7 +20,8 @@ def serve(config: Path | None, host: str | None, port: int | None) -> None:
     """Run until Ctrl-C or SIGTERM. With PREFECT_API_URL set, serve the flows to that server instead."""
     file = SettingsFile.read(config) if config else SettingsFile()
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
+    # A signal that comes before the runner is up ends it with SystemExit.
+    with suppress(KeyboardInterrupt, SystemExit), ExitStack() as stack:
         own = None
         if not os.environ.get("PREFECT_API_URL"):
             own = stack.enter_context(
