@@ -8,6 +8,7 @@ import argparse
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -32,9 +33,22 @@ from txscore_core.synthetic import PAY, SyntheticPortfolio
 SETTINGS = Settings(filter=FilterSettings(mode="never"))
 ROWS_PER_CLIENT = 100
 POOL_CLIENTS = 20_000
-BATCH_SIZES = (50, 200, 1_000, 5_000)
-POORER_BATCH_SIZE = 1_000
 USUAL_PSI_LIMIT = 0.1
+
+
+class Case(NamedTuple):
+    income: float  # As a share of the training population's.
+    clients: int
+    days: int
+
+
+CASES = [
+    *(Case(1, clients, 31) for clients in (50, 200, 1_000, 5_000)),
+    Case(1, 1_000, 7),
+    Case(1, 200, 1),
+    Case(0.8, 1_000, 31),
+    Case(0.8, 1_000, 7),
+]
 
 
 def train(clients: int, seed: int) -> tuple[ScoringModel, Baseline]:
@@ -49,8 +63,10 @@ def train(clients: int, seed: int) -> tuple[ScoringModel, Baseline]:
     return fits[FINAL].model, validate_model(training, fits, None, provenance)[1]
 
 
-def monitor_sample(baseline: Baseline, pool: Batch, size: int, random: np.random.Generator) -> Monitoring:
-    rows = random.choice(len(pool.scores), size, replace=False)
+def monitor_sample(baseline: Baseline, pool: Batch, case: Case, random: np.random.Generator) -> Monitoring:
+    """A batch of those who applied within `case.days` successive days of the month."""
+    day = (pool.scores["as_of"].dt.day().to_numpy() - random.integers(31)) % 31
+    rows = random.choice(np.flatnonzero(day < case.days), case.clients, replace=False)
     return monitor(baseline, Batch(pool.scores[rows], pool.inputs[rows]), SETTINGS.monitor)
 
 
@@ -63,8 +79,8 @@ def usual_rule_fires(result: Monitoring) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--training", type=int, nargs="+", default=[700, 3_000], help="clients per model")
-    parser.add_argument("--models", type=int, default=5, help="models per training size")
-    parser.add_argument("--batches", type=int, default=20, help="batches per model and size")
+    parser.add_argument("--models", type=int, default=10, help="models per training size")
+    parser.add_argument("--batches", type=int, default=10, help="batches per model and case")
     options = parser.parse_args()
 
     ledger, applications = SyntheticPortfolio(POOL_CLIENTS, ROWS_PER_CLIENT, seed=0).frames()
@@ -74,20 +90,30 @@ def main() -> None:
     poorer = build_features(
         ledger.with_columns(pl.col("amount") * cut), applications.drop(LABEL), SETTINGS.features
     )
-    cases = [("none", unchanged, BATCH_SIZES), ("income 20% lower", poorer, [POORER_BATCH_SIZE])]
     random, found = np.random.default_rng(0), defaultdict(list)
     for clients in options.training:
         for number in range(options.models):
             model, baseline = train(clients, seed=clients + number)
-            for change, table, sizes in cases:
-                pool = monitoring_batch(model, table)
-                for size in np.repeat(sizes, options.batches):
-                    result = monitor_sample(baseline, pool, size, random)
-                    found[change, clients, size].append((result.alert, usual_rule_fires(result)))
+            pools = {1: monitoring_batch(model, unchanged), 0.8: monitoring_batch(model, poorer)}
+            for case in CASES * options.batches:
+                result = monitor_sample(baseline, pools[case.income], case, random)
+                found[clients, f"{case.income:.0%}", case.clients, case.days].append(
+                    (result.alert, usual_rule_fires(result))
+                )
 
-    print(f"Synthetic portfolio, {len(baseline.inputs)} inputs, {options.models} models per training size\n")
+    print(
+        f"Synthetic portfolio, about {len(baseline.inputs)} inputs, {options.models} models per training size\n"
+    )
     print_table(
-        ["Change", "Training clients", "Batch clients", "Batches", "Alerts", "Score PSI over 0.1"],
+        [
+            "Training clients",
+            "Income",
+            "Batch clients",
+            "Days of the month",
+            "Batches",
+            "Alerts",
+            "Score PSI over 0.1",
+        ],
         [
             [*case, len(fired), *(f"{share:.0%}" for share in np.mean(fired, axis=0))]
             for case, fired in found.items()

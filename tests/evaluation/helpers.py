@@ -1,6 +1,6 @@
 """Made-up held-out predictions and batches, for a model whose true PDs are known."""
 
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -51,18 +51,21 @@ def graded(pd):
     return np.array([grade.name for grade in GRADES])[np.searchsorted([0.03, 0.1, 0.3], pd)]
 
 
-def population(size, random, *, income=1.0, risk=0.0, sharpness=1.0, extra_inputs=0):
+def population(size, random, *, income=1.0, risk=0.0, sharpness=1.0, extra_inputs=0, days=range(700)):
     """A labelled batch. `risk` adds to the true log-odds; `sharpness` scales those that the model sees."""
     strain, earnings = random.normal(size=size), income * random.lognormal(4, 0.5, size)
     signal = 1.2 * strain - 0.6 * (np.log(earnings) - 4)
     pd = expit(sharpness * signal - 2.6)
+    as_of = pl.Series(np.datetime64("2022-01-01") + np.sort(random.choice(days, size)))
     inputs = {"income": earnings, "strain": strain, "use:region": random.choice(["north", "south"], size)}
+    inputs["since pay day"] = (as_of.dt.day().to_numpy() - random.choice([1, 15, 25], size)) % 31
     # Sparse, whole-numbered and partly missing, like most cash-flow features.
     for number in range(extra_inputs):
         values = random.poisson(0.02 * 1.5 ** (number % 15), size).astype(np.float32)
         inputs[f"count {number}"] = np.where(random.random(size) < 0.01 * (number % 4), np.nan, values)
     scores = {
         "client_id": np.arange(size).astype(str),
+        "as_of": as_of,
         "status": np.where(random.random(size) < 0.03, "thin", "ok"),
         "pd": pd,
         "grade": graded(pd),
@@ -76,7 +79,6 @@ def held_out_of(batch):
     rows = batch.scores.with_row_index("application")
     wobble = np.random.default_rng(0).uniform(0.7, 1, (2, len(rows)))
     return rows.with_columns(
-        as_of=pl.Series([date(2022, 1, 1) + timedelta(day % 700) for day in range(len(rows))]),
         fold=assign_folds(rows["default"].to_numpy(), None, 5, seed=0),
         pd_unfiltered="pd",
         pd_filtered=pl.col("pd") * wobble[0],

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from txscore_core.evaluation import stability
+from txscore_core.evaluation import month_cycle, stability
 from txscore_core.evaluation.facts import ModelFacts
 from txscore_core.evaluation.monitor_record import Baseline, InputBaseline
 from txscore_core.evaluation.outcomes import effective_size
 from txscore_core.evaluation.ranking import Ranking
+from txscore_core.evaluation.splits import Array
 from txscore_core.schema import LABEL, USE
 
 # Name -> wording, and each application's part in the share.
@@ -25,7 +26,7 @@ SHARES = {
 
 @dataclass(frozen=True)
 class Batch:
-    """`scores` has client_id, status, pd, grade and unknown_share, and `default` once outcomes are known.
+    """`scores` has client_id, as_of, status, pd, grade and unknown_share, and `default` once outcomes are known.
 
     `inputs` has the model's named inputs, numbers or text, for the same rows.
     """
@@ -49,14 +50,15 @@ class Batch:
 
 
 def freeze_baseline(training: Batch, held_out: pl.DataFrame, model: ModelFacts) -> Baseline:
-    """`training` is scored by the final model; `held_out` has the cross-validated PDs, grades and folds.
+    """`training` is scored by the final model; `held_out` has the same scored rows, cross-validated.
 
     A model scores its own training rows more confidently than new clients, so held-out PDs are the
     reference. They come from the folds' models, though, and the gap between the two is allowed for.
     """
     size = effective_size(held_out)
-    score = stability.freeze(held_out["pd"])
-    in_sample = stability.shares_in(score, training.scored()["pd"])
+    days = month_cycle.day_numbers(held_out)
+    score = _freeze(held_out["pd"], days, wording="PD", importance=1)
+    in_sample = stability.shares_of(stability.places_in(score.bins, training.scored()["pd"]), len(score.bins))
     labels, pd, folds = (held_out[name].to_numpy() for name in (LABEL, "pd", "fold"))
     ranking = Ranking.of(labels, pd, folds=folds, clients=held_out["client_id"])
     wording = {driver.name: driver.wording for driver in model.drivers}
@@ -67,15 +69,16 @@ def freeze_baseline(training: Batch, held_out: pl.DataFrame, model: ModelFacts) 
         applications=len(held_out),
         effective_size=size,
         mean_pd=pd.mean(),
+        day_shares=stability.shares_of(days, month_cycle.DAYS).tolist(),
         score=score,
         score_allowance=stability.psi(np.array(score.shares), in_sample, noise=1 / size),
         shares=training.shares(),
         inputs=[
-            InputBaseline(
-                name=name,
+            _freeze(
+                training.scored_input(name),
+                days,
                 wording=wording.get(name, name.removeprefix(USE)),
                 importance=importance.get(name, 0) / total,
-                distribution=stability.freeze(training.scored_input(name)),
             )
             for name in training.inputs.columns
         ],
@@ -85,4 +88,17 @@ def freeze_baseline(training: Batch, held_out: pl.DataFrame, model: ModelFacts) 
         grade_shares={
             grade.name: (held_out["grade"] == grade.name).sum() / len(held_out) for grade in model.grades
         },
+    )
+
+
+def _freeze(values: pl.Series, days: Array, wording: str, importance: float) -> InputBaseline:
+    bins = stability.choose_bins(values)
+    places = stability.places_in(bins, values)
+    return InputBaseline(
+        name=values.name,
+        wording=wording,
+        importance=importance,
+        bins=bins,
+        shares=stability.shares_of(places, len(bins)).tolist(),
+        by_day=month_cycle.cycle(days, places, len(bins)),
     )

@@ -5,23 +5,26 @@ from txscore_core.evaluation.records import Interval, Outcomes, Record, Segment
 from txscore_core.settings import MonitorSettings
 
 
-class Distribution(Record):
-    """Frozen bins and the training population's share in each.
+class Bins(Record):
+    """Numbers have a bin up to and including each of the `edges`, and one above.
 
-    Numbers have a bin up to and including each of the `edges`, and one above. Text has a bin for each of
-    the `levels`, and one for other values. The last bin of both holds missing values.
+    Text has a bin for each of the `levels`, and one for other values. A last bin holds missing values.
     """
 
     edges: tuple[float, ...] = ()
     levels: tuple[str, ...] | None = None
-    shares: tuple[float, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.levels or self.edges) + 2
 
 
 class InputBaseline(Record):
     name: str
     wording: str
     importance: float  # Its share of all inputs' importance.
-    distribution: Distribution
+    bins: Bins
+    shares: list[float]  # Of the training applications, by bin.
+    by_day: list[list[int]] | None  # Their counts by day of the month and bin, where the day matters.
 
 
 class Baseline(Record):
@@ -29,7 +32,8 @@ class Baseline(Record):
     applications: int  # Those with a PD.
     effective_size: float  # What they are worth as independent applications.
     mean_pd: float
-    score: Distribution  # Of held-out PDs.
+    day_shares: list[float]  # By day of the month.
+    score: InputBaseline  # Of held-out PDs.
     score_allowance: float  # The PSI between those and the final model's PDs for the same rows.
     shares: dict[str, float]
     inputs: list[InputBaseline]
@@ -48,6 +52,7 @@ class Stability(Record):
     psi: float
     limit: float
     alert: bool
+    same_days: bool  # Whether `training` is of applications made on the batch's days of the month.
     bins: list[str]
     training: list[float]
     batch: list[float]

@@ -10,6 +10,7 @@ from txscore_core.evaluation import stability
 from txscore_core.evaluation.backtest import backtest, highest_rate
 from txscore_core.evaluation.drift import SHARES, Batch
 from txscore_core.evaluation.monitor_record import Baseline, InputBaseline, Monitoring, ShareCheck, Stability
+from txscore_core.evaluation.month_cycle import DayMatch
 from txscore_core.evaluation.outcomes import effective_size
 from txscore_core.schema import LABEL
 from txscore_core.settings import MonitorSettings
@@ -24,11 +25,12 @@ def monitor(baseline: Baseline, batch: Batch, settings: MonitorSettings) -> Moni
     scored = batch.scored()
     score, inputs, tested = None, [], None
     if len(scored):
-        noise = 1 / baseline.effective_size + 1 / effective_size(scored)
-        held_out = InputBaseline(name="pd", wording="PD", importance=1, distribution=baseline.score)
-        score = _compare(held_out, scored["pd"], noise, chance["score"], settings, baseline.score_allowance)
+        match = DayMatch.of(baseline, scored)
+        score = _compare(
+            baseline.score, scored["pd"], match, chance["score"], settings, baseline.score_allowance
+        )
         each = chance["inputs"] / max(len(baseline.inputs), 1)
-        inputs = [_compare(it, batch.scored_input(it.name), noise, each, settings) for it in baseline.inputs]
+        inputs = [_compare(it, batch.scored_input(it.name), match, each, settings) for it in baseline.inputs]
         if LABEL in scored.columns:
             tested = backtest(baseline, scored, chance["backtest"])
     result = Monitoring(
@@ -53,12 +55,13 @@ def monitor(baseline: Baseline, batch: Batch, settings: MonitorSettings) -> Moni
 def _compare(
     frozen: InputBaseline,
     values: pl.Series,
-    noise: float,
+    match: DayMatch,
     chance: float,
     settings: MonitorSettings,
     allowance: float = 0.0,
 ) -> Stability:
-    training, batch = np.array(frozen.distribution.shares), stability.shares_in(frozen.distribution, values)
+    training, noise = match.reference(frozen)
+    batch = stability.shares_of(stability.places_in(frozen.bins, values), len(frozen.bins))
     psi = stability.psi(training, batch, noise)
     # The square root of a PSI behaves like a distance, so it is the roots that add.
     by_chance = stability.chance_psi(training, batch, noise, chance)
@@ -71,7 +74,8 @@ def _compare(
         psi=psi,
         limit=limit,
         alert=bool(psi > limit),
-        bins=list(compress(stability.bin_names(frozen.distribution), occupied)),
+        same_days=frozen.by_day is not None,
+        bins=list(compress(stability.bin_names(frozen.bins), occupied)),
         training=training[occupied].round(5).tolist(),
         batch=batch[occupied].round(5).tolist(),
     )

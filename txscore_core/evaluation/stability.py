@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtri
 
-from txscore_core.evaluation.monitor_record import Distribution
+from txscore_core.evaluation.monitor_record import Bins
 from txscore_core.evaluation.splits import Array
 
 DECILES = np.arange(1, 10) / 10
@@ -15,26 +15,30 @@ DECILES = np.arange(1, 10) / 10
 OWN_BIN_SHARE = 0.05
 
 
-def freeze(values: pl.Series) -> Distribution:
+def choose_bins(values: pl.Series) -> Bins:
     if values.dtype.is_numeric():
-        bins = Distribution(edges=_edges(_sorted_numbers(values)))
-    else:
-        counts = values.drop_nulls().rename("level").value_counts()
-        common = counts.filter(pl.col("count") >= max(OWN_BIN_SHARE * len(values), 2))
-        bins = Distribution(levels=tuple(sorted(common["level"])))
-    return bins.model_copy(update={"shares": tuple(shares_in(bins, values).tolist())})
+        numbers = values.to_numpy()
+        return Bins(edges=_edges(np.sort(numbers[np.isfinite(numbers)]).astype(np.float64)))
+    counts = values.drop_nulls().rename("level").value_counts()
+    common = counts.filter(pl.col("count") >= max(OWN_BIN_SHARE * len(values), 2))
+    return Bins(levels=tuple(sorted(common["level"])))
 
 
-def shares_in(bins: Distribution, values: pl.Series) -> Array:
+def places_in(bins: Bins, values: pl.Series) -> Array:
+    """Each value's bin."""
+    other, missing = len(bins) - 2, len(bins) - 1
     if bins.levels is None:
-        numbers = _sorted_numbers(values)
-        cumulative = [*numbers.searchsorted(bins.edges, "right"), len(numbers)]
-    else:
-        cumulative = [*np.cumsum([(values == level).sum() for level in bins.levels]), values.count()]
-    return np.divide(np.diff([0, *cumulative, len(values)]), len(values))
+        numbers = values.to_numpy()
+        return np.where(np.isfinite(numbers), np.searchsorted(bins.edges, numbers), missing)
+    places = values.cast(pl.Enum(bins.levels), strict=False).to_physical().fill_null(other).to_numpy()
+    return np.where(values.is_null(), missing, places)
 
 
-def bin_names(bins: Distribution) -> list[str]:
+def shares_of(places: Array, bins: int) -> Array:
+    return np.bincount(places, minlength=bins) / len(places)
+
+
+def bin_names(bins: Bins) -> list[str]:
     if bins.levels is not None:
         return [*bins.levels, "other values", "missing"]
     return [*(_range_name(*ends, bins.edges) for ends in pairwise([-np.inf, *bins.edges, np.inf])), "missing"]
@@ -53,11 +57,6 @@ def chance_psi(training: Array, batch: Array, noise: float, chance: float) -> fl
     """The PSI that two samples of one population exceed with this `chance`: a scaled chi-square."""
     occupied = int(np.count_nonzero(training + batch))
     return noise * float(chdtri(max(occupied - 1, 1), chance))
-
-
-def _sorted_numbers(values: pl.Series) -> Array:
-    numbers = values.to_numpy()
-    return np.sort(numbers[np.isfinite(numbers)]).astype(np.float64)
 
 
 def _edges(numbers: Array) -> tuple[float, ...]:

@@ -76,7 +76,7 @@ def _checks(result: Monitoring) -> Table:
 def _inputs(inputs: Sequence[Stability]) -> Table:
     rows: Rows = [
         [
-            each.wording,
+            each.wording + (" \N{DAGGER}" if each.same_days else ""),
             each.largest_shift(),
             percent(each.importance),
             number(each.psi),
