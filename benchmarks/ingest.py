@@ -42,7 +42,7 @@ def time_small_files(folder):
         memory, rows = seconds(lambda: read_ledger(files[0].parent).height)
         cold, _ = seconds(lambda: ingest(store, files[0].parent, settings))
         unchanged, _ = seconds(lambda: ingest(store, files[0].parent, settings))
-        for number, path in enumerate(files[::100]):
+        for number, path in enumerate(files[::100]):  # A new id makes a new file.
             path.rename(path.with_stem(f"transactions_new{number}"))
         changed, _ = seconds(lambda: ingest(store, files[0].parent, settings))
     return {"rows": rows, "memory": memory, "cold": cold, "unchanged": unchanged, "changed": changed}
@@ -119,7 +119,8 @@ def main():
         work = {work.__name__: work for work in (time_small_files, time_large)}[options.child[0]]
         print(json.dumps(work(options.child[1])))
         return
-    beside_pandas([CASES[place] for place in options.cases])
+    if options.cases:
+        beside_pandas([CASES[place] for place in options.cases])
     inputs = {
         f"{millions} CSV of a million rows": portfolio_folder(
             10_000 * millions, 100, "csv", kind="mcc", per_client=False

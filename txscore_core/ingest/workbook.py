@@ -23,9 +23,18 @@ XLS_1904 = b"\x22\x00\x02\x00\x01\x00"
 OWN_NAME = "\x1f"
 # The cell in the reader's report: "Expected float but got 'Error(Ref)'".
 LOST_VALUE = re.compile(r".*'(?:String\(.(.*).\)|(.*))'$")
+DAMAGE = (
+    fastexcel.FastExcelError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+    UnicodeError,
+)
 
-# It warns of every empty column.
-logging.getLogger("fastexcel").setLevel(logging.ERROR)
+# They warn of every empty column and damaged theme.
+for library in ("fastexcel", "calamine"):
+    logging.getLogger(library).setLevel(logging.ERROR)
 
 
 def read_workbook(file: int, data: bytes, wanted: Wanted) -> Table:
@@ -40,8 +49,7 @@ def read_workbook(file: int, data: bytes, wanted: Wanted) -> Table:
         return Table(found.layout, cells, [Span(file, found.first_row, cells.height)])
     except BaseException as error:
         # Damaged content can also make the reader's Rust code panic, which has no class to import.
-        damage = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error)
-        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+        if not isinstance(error, DAMAGE) and type(error).__name__ != "PanicException":
             raise
         raise InputError(
             "it is a broken or password-protected workbook, or an archive. "
