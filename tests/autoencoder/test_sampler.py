@@ -104,7 +104,7 @@ def test_parallel_fits_agree(fitted):
             np.testing.assert_array_equal(other.distances_, fitted.distances_)
 
 
-def test_the_result_ignores_the_core_count_and_needs_no_table_library():
+def test_the_result_ignores_the_core_count_and_needs_only_the_jax_stack():
     script = (
         "import sys\n"
         "sys.modules.update(dict.fromkeys(['polars', 'pyarrow', 'pandas', 'pydantic', 'prefect', 'imblearn']))\n"

@@ -10,6 +10,8 @@ from jax import lax
 from txscore_core.autoencoder.ordering import smallest, take
 
 FAR = 1e30
+# Held at once: 2 GB, and within the reach of 32-bit indices.
+MAX_DISTANCES = 2**29
 # Rows per group: many where every distance is read, then few, which keeps each selection short.
 FIRST_GROUP, GROUP = 16, 8
 
@@ -21,7 +23,7 @@ def nearest(points: jax.Array, count: jax.Array | int, k: int, tile: int) -> jax
     One matrix product gives all squared distances for at most `tile` points at a time.
     """
     size = points.shape[1]
-    tiles = math.ceil(size / tile)
+    tiles = math.ceil(size / min(tile, MAX_DISTANCES // size))
     targets, queries = _distance_factors(points, count)
     queries = jnp.pad(queries, [(0, 0), (0, -size % tiles)]).reshape(len(queries), tiles, -1)
 

@@ -32,16 +32,18 @@ def argmin(values: jax.Array) -> jax.Array:
 def smallest(values: jax.Array, indices: jax.Array, count: int) -> jax.Array:
     """For values (groups, members, columns): the `indices` of each column's `count` smallest, ascending."""
 
-    def next_smallest(floor: jax.Array, _: None) -> tuple[jax.Array, jax.Array]:
+    def next_smallest(last: jax.Array, _: None) -> tuple[jax.Array, jax.Array]:
         # Keys below the floor, which are already taken, wrap round to the top.
-        above = reduce(lax.min, (group - floor for group in keys))
+        floor = last + 1
         # Term by term, these minima become one vectorised loop; a reduction would not.
-        key = reduce(lax.min, above) + floor
-        return key + 1, key.astype(jnp.int32)
+        key = reduce(lax.min, reduce(lax.min, (group - floor for group in keys))) + floor
+        # Each key is recorded a round late, because XLA would compute it twice to record it now.
+        return key, last.astype(jnp.int32)
 
     with jax.enable_x64(True):
         keys = _keys(values, indices)
-        return lax.scan(next_smallest, jnp.zeros(keys.shape[-1], jnp.uint64), length=count)[1]
+        last, earlier = lax.scan(next_smallest, ~jnp.zeros(keys.shape[-1], jnp.uint64), length=count)
+        return jnp.vstack([earlier[1:], last.astype(jnp.int32)])
 
 
 def take(values: jax.Array, indices: jax.Array) -> jax.Array:
