@@ -191,10 +191,13 @@ def _find_whole(store: Store, key: str) -> Artifact | None:
 
 
 def _batches(files: Sequence[tuple[str, str, int]], settings: InputSettings) -> Iterator[Batch]:
+    """Batches of about equal work. Parquet packs more rows into a byte."""
+    weights = [size * (4 if path.endswith((".parquet", ".pq")) else 1) for path, _, size in files]
+    share = sum(weights) / max(1, math.ceil(sum(weights) / PIECE_BYTES))
     start, weight = 0, 0
-    for end, (path, _, size) in enumerate(files, 1):
-        weight += size * (4 if path.endswith((".parquet", ".pq")) else 1)  # It packs more rows into a byte.
-        if weight >= PIECE_BYTES or end - start == BATCH_FILES or end == len(files):
+    for end in range(1, len(files) + 1):
+        weight += weights[end - 1]
+        if weight >= share or end - start == BATCH_FILES or end == len(files):
             paths, keys, sizes = zip(*files[start:end], strict=True)
             yield Batch(paths, keys, sum(sizes), settings)
             start, weight = end, 0
