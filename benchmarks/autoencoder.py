@@ -60,7 +60,7 @@ class Job:
                 path,
                 batches=problem.batches.mT.copy(),
                 defaulters=problem.defaulters.T[: problem.window.total].copy(),
-                window=problem.window,
+                window=problem.window[:4],
                 encoder=encoder["kernel"][:WIDTH].T.copy(),
                 encoder_bias=encoder["bias"][:WIDTH],
                 decoder=decoder["kernel"].T[:WIDTH].copy(),

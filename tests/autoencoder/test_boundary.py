@@ -14,4 +14,4 @@ from txscore_core.autoencoder.boundary import Window
     ],
 )
 def test_the_window_leaves_a_margin_on_both_sides(count, shares, margin, expected):
-    assert Window.of(count, *shares, margin) == (count, *expected)
+    assert Window.of(count, *shares, margin) == (count, *expected, count)

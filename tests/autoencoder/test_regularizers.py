@@ -34,7 +34,7 @@ def compiled(name, boundary):
 
 def run(name, boundary, encoders, inputs, margin):
     padded = np.pad(inputs.T, [(0, 0), (0, PADDED - COUNT)])
-    return compiled(name, boundary)(encoders, padded, Window(COUNT, SIZES[0], SIZES[-1], margin))
+    return compiled(name, boundary)(encoders, padded, Window(COUNT, SIZES[0], SIZES[-1], margin, COUNT))
 
 
 def reference(name, boundary, encoders, inputs, margin):

@@ -152,6 +152,19 @@ def test_awkward_vectors_train_without_nan(vectors):
     assert all(np.isfinite(values).all() for values in vars(history).values())
 
 
+def test_a_few_empty_accounts_do_not_become_the_centre():
+    vectors, labels, members = planted(0, money=True)
+    vectors[np.flatnonzero(labels)[~members][:30]] = 0
+    assert np.mean(DefaulterFilter().fit(vectors, labels).inside_ == members) >= 0.9
+
+
+def test_enough_identical_defaulters_are_the_cluster():
+    vectors, twins = X.copy(), np.flatnonzero(Y)[::3]
+    vectors[twins] = 2
+    fitted = DefaulterFilter().fit(vectors, Y)
+    np.testing.assert_array_equal(fitted.defaulter_indices_[fitted.inside_], twins)
+
+
 def test_identical_clients_are_all_kept():
     assert len(DefaulterFilter().fit(np.zeros_like(X), Y).sample_indices_) == len(X)
 

@@ -21,13 +21,15 @@ class Window(NamedTuple):
     least: int
     most: int
     margin: int
+    candidates: int
+    """How many of the first defaulters take part in the search for the centre."""
 
     @classmethod
     def of(cls, count: int, min_share: float, max_share: float, margin: float) -> Self:
         """Narrowed where need be, so that every boundary has its margin on both sides."""
         least = min(max(math.ceil(round(min_share * count, 6)), 2), count - 1)
         most = min(max(math.floor(round(max_share * count, 6)), least), count - 1)
-        return cls(count, least, most, max(1, min(round(margin * count), least, count - most)))
+        return cls(count, least, most, max(1, min(round(margin * count), least, count - most)), count)
 
 
 def radii(distances: jax.Array, margin: int) -> tuple[jax.Array, jax.Array]:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
+from numpy.typing import NDArray
 
 from txscore_core.autoencoder.boundary import READINGS, TINY, Window, best_size, ratio
 from txscore_core.autoencoder.neighbors import anchor_sums, first_axis_sum, nearest, neighbor_sums
@@ -83,7 +85,7 @@ class Regularizer:
 
     def _anchors(self, latent: jax.Array, window: Window) -> jax.Array:
         if self.kind.centered:
-            return argmin(neighbor_sums(latent, window.total, self.neighbors, self.tile)).reshape(1, 1)
+            return argmin(neighbor_sums(latent, window.candidates, self.neighbors, self.tile)).reshape(1, 1)
         return nearest(latent, window.total, self.neighbors + 1, self.tile)
 
 
@@ -91,3 +93,15 @@ def _lengths(vectors: jax.Array) -> jax.Array:
     """Column norms with a gradient of 0, not NaN, at zero: where twins and the centre itself lie."""
     squared = first_axis_sum(jnp.square(vectors))
     return jnp.where(squared > 0, jnp.sqrt(jnp.where(squared > 0, squared, 1)), 0)
+
+
+def twins_last(defaulters: NDArray[np.float32], window: Window, k: int) -> tuple[NDArray[np.intp], Window]:
+    """An order of the rows, and a window, in which identical defaulters count once towards the centre.
+
+    Otherwise a dozen empty accounts would be the densest spot of any portfolio. Twins still count in full
+    where they could fill the cluster by themselves, or where too few others remain.
+    """
+    _, first, copies = np.unique(defaulters, axis=0, return_index=True, return_counts=True)
+    order = np.argsort(~np.isin(np.arange(len(defaulters)), first), kind="stable")
+    in_full = copies.max() >= window.least or len(first) <= k
+    return order, window if in_full else window._replace(candidates=len(first))

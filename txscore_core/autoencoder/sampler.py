@@ -16,7 +16,7 @@ from txscore_core.autoencoder.devices import describe, find_device, tile_size
 from txscore_core.autoencoder.history import History
 from txscore_core.autoencoder.neighbors import neighbor_sums
 from txscore_core.autoencoder.network import encode_rows, initial_weights, pad, padded_columns
-from txscore_core.autoencoder.regularizers import KINDS, Regularizer
+from txscore_core.autoencoder.regularizers import KINDS, Regularizer, twins_last
 from txscore_core.autoencoder.scaling import Scaler
 from txscore_core.errors import InputError
 
@@ -110,7 +110,8 @@ class DefaulterFilter(BaseEstimator):  # type: ignore[misc]  # scikit-learn has 
         self.latent_width_ = min(self.latent_width or max(1, columns - 1), columns)
 
         window = Window.of(len(rows), self.min_share, self.max_share, self.margin)
-        problem = training.Problem.padded(clients, sample, regularizer, window, self.alpha)
+        order, window = twins_last(sample, window, self.neighbors)
+        problem = training.Problem.padded(clients, sample[order], regularizer, window, self.alpha)
         stacked, anchors, trace = jax.device_get(
             training.train(
                 initial_weights(clients, self.latent_width_, self.depth),
@@ -124,7 +125,7 @@ class DefaulterFilter(BaseEstimator):  # type: ignore[misc]  # scikit-learn has 
         latent = np.stack([encode_rows(weights, sample, self.latent_width_) for weights in snapshots])
         self.weights_ = snapshots[-1]
         self.history_ = History(**trace._asdict(), rows=rows, snapshot_steps=due, latent=latent)
-        return int(rows[anchors[0, 0]])
+        return int(rows[order[anchors[0, 0]]])
 
     def _judge(
         self,

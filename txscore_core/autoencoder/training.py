@@ -81,11 +81,8 @@ def train(
     weights: Weights, problem: Problem, regularizer: Regularizer, steps: int
 ) -> tuple[Weights, jax.Array, Trace]:
     """The weights at each of `snapshot_steps`, stacked; the last step's anchors; and the trace."""
-    defaulters, batches, window = (
-        jnp.asarray(problem.defaulters),
-        jnp.asarray(problem.batches),
-        problem.window,
-    )
+    defaulters, batches = jnp.asarray(problem.defaulters), jnp.asarray(problem.batches)
+    window = problem.window
     # Clipping tames the gap ratio, whose gradient is huge wherever a gap is tiny.
     optimizer = optax.flatten(
         optax.chain(
