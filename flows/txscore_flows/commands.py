@@ -13,7 +13,7 @@ import click
 import txscore_flows
 from txscore_core.errors import InputError
 from txscore_flows import server
-from txscore_flows.environment import STORE_FOLDER, make_home
+from txscore_flows.environment import STORE_FOLDER
 
 if TYPE_CHECKING:
     from txscore_core.settings import Settings
@@ -107,7 +107,6 @@ def _inspect(paths: list[Path], out: Path | None, config: Path | None, overwrite
     output = out and Output(out, overwrite=overwrite)
     if output:
         output.check(paths)
-    make_home()
     with in_use(Store(STORE_FOLDER), settings.cache.max_age_days) as store:
         ledger = ingest(store, paths, settings.input, exclude=[path for path in (out, config) if path])
         _show(ledger.summary.lines())
@@ -142,7 +141,6 @@ def _cache_prune(older_than: float | None, config: Path | None) -> None:
     from txscore_core.store import Store
 
     days = _settings(config).cache.max_age_days if older_than is None else older_than
-    make_home()
     _show([f"Deleted {prune(Store(STORE_FOLDER), days):,} results unused for {days:g} days."])
 
 

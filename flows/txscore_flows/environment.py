@@ -1,9 +1,10 @@
 """txscore's home folder, and the defaults that Prefect and JAX read when they are imported.
 
-Importing this module sets them. A variable that the user has set is left alone.
+Importing this module makes the one and sets the others. A variable that the user has set is left alone.
 """
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -45,8 +46,5 @@ for _name, _value in DEFAULTS.items():
 _direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
 if LOOPBACK not in _direct and _direct != "*":
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"{_direct},{LOOPBACK}".lstrip(",")
-
-
-def make_home() -> Path:
+with suppress(OSError):  # The first command that writes there will report it.
     HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return HOME

@@ -34,8 +34,8 @@ SkipBadFiles = Annotated[
 
 
 def output_path(out: Path, dated: bool, *, table: bool = False) -> Path:
-    """`scores.csv` dated is `scores-2027-01-02T020000Z-1a2b.csv`: the time, then the start of the run's id."""
+    """`scores.csv` dated is `scores-2027-01-02T020000Z-1a2b.csv`: the time, then the end of the run's id."""
     if not dated:
         return out
-    stamp = f"-{datetime.now(UTC):%Y-%m-%dT%H%M%SZ}-{str(flow_run.id)[:4]}"
+    stamp = f"-{datetime.now(UTC):%Y-%m-%dT%H%M%SZ}-{str(flow_run.id)[-4:]}"
     return out.with_stem(out.stem + stamp) if table else Path(f"{out}{stamp}")

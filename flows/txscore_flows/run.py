@@ -17,7 +17,7 @@ from txscore_core.errors import InputError
 from txscore_core.pruning import in_use
 from txscore_core.settings import Settings
 from txscore_core.store import Artifact, Store
-from txscore_flows.environment import CORES, LOOPBACK, STORE_FOLDER, make_home
+from txscore_flows.environment import CORES, LOOPBACK, STORE_FOLDER
 from txscore_flows.progress import RunProgress
 from txscore_flows.server import is_temporary
 
@@ -28,10 +28,11 @@ RECORDING_SECONDS = 30
 
 
 class Run:
-    def __init__(self, store: Store, progress: RunProgress) -> None:
+    def __init__(self, store: Store, progress: RunProgress, *, in_threads: bool) -> None:
         self.store = store
         self.submitted = 0
         self._progress = progress
+        self._in_threads = in_threads
 
     def submit(
         self, task: Task[..., R], *args: Any, of: object = None, after: Sequence[PrefectFuture[Any]] = ()
@@ -39,7 +40,10 @@ class Run:
         """Start `task(store, *args)`. Futures among the arguments, and in `after`, are the graph's edges."""
         self.submitted += 1
         named = task.with_options(task_run_name=lambda: task.name if of is None else f"{task.name}: {of}")
-        return named.submit(*map(_shallow, [self.store, *args]), wait_for=[*map(opaque, after)])
+        arguments, upstream = [self.store, *args], [*after]
+        if self._in_threads:  # Dask would deliver the wrappers as plain tuples.
+            arguments, upstream = _shallow(arguments), _shallow(upstream)
+        return named.submit(*arguments, wait_for=upstream)
 
     def wait(self, title: str, futures: Sequence[PrefectFuture[Any]]) -> list[Any]:
         """The results in order, showing one stage of progress. The first failure is raised at once."""
@@ -53,7 +57,6 @@ class Run:
 @contextmanager
 def running(settings: Settings, stages: int) -> Iterator[Run]:
     """The body of a flow, which calls `wait` `stages` times."""
-    make_home()
     context = FlowRunContext.get()
     assert context
     # The runner is chosen here, not in the flow's declaration, so that a deployment's settings choose it too.
@@ -63,7 +66,7 @@ def running(settings: Settings, stages: int) -> Iterator[Run]:
         context.model_copy(update={"task_runner": runner}),
         RunProgress(stages) as progress,
     ):
-        run = Run(store, progress)
+        run = Run(store, progress, in_threads=settings.compute.dask is None)
         yield run
         if settings.compute.dask or is_temporary(get_current_settings().api.url or ""):
             _wait_until_recorded(context, run.submitted)

@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 from filelock import FileLock, Timeout
 
 from txscore_core.errors import InputError
-from txscore_flows.environment import HOME, LOOPBACK, make_home
+from txscore_flows.environment import HOME, LOOPBACK
 
 START_SECONDS = 300
 SERVING_LOCK = HOME / "serve.lock"
@@ -30,7 +30,6 @@ class Server:
     """A Prefect server of our own, in a child process."""
 
     def __init__(self, host: str = LOOPBACK, port: int = 0, *, dashboard: bool = False) -> None:
-        make_home()
         kind = "dashboard" if dashboard else "temporary"
         with SERVER_LOG.open("a") as log:
             # -P: the user's folder may hold modules named like ours or Prefect's. A session of its own:
@@ -103,7 +102,6 @@ def serving(host: str, port: int) -> Iterator[Server]:
     """Run the server with its dashboard, where other commands can find it."""
     if running := served_url():
         raise InputError(f"txscore serve is already running for {HOME}, at {running.removesuffix('/api')}.")
-    make_home()
     with FileLock(SERVING_LOCK):
         server = Server(host, port, dashboard=True)
         try:

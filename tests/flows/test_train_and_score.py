@@ -168,9 +168,8 @@ def test_monitoring_is_quiet_on_like_clients_and_alerts_on_others(txscore, api, 
     assert quiet.attention is None
     assert api.last_run()["state_name"] == "Completed"
     for path in (copy / "transactions").iterdir():
-        pl.read_csv(path).with_columns(
-            Sum=pl.when(Category="income").then(pl.col("Sum") / 2).otherwise("Sum")
-        ).write_csv(path)
+        halved_pay = pl.when(Category="income").then(pl.col("Sum") / 2).otherwise("Sum")
+        pl.read_csv(path).with_columns(Sum=halved_pay).write_csv(path)
     arguments = "--model", model, "--targets", copy / "targets.csv", "--out", tmp_path / "loud"
     txscore("monitor", copy / "transactions", *arguments, code=1)
     found = json.loads((tmp_path / "loud" / "monitor.json").read_text())
