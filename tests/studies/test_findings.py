@@ -96,3 +96,13 @@ def test_too_few_defaulters_and_unmatched_ids_are_named():
     ledger, applications = SyntheticPortfolio(50, 20).frames()
     with pytest.raises(InputError, match=r"50 applications have no transaction.*same client ids"):
         portfolio_of(ledger.with_columns(client_id="x" + pl.col("client_id")), applications).contents()
+
+
+def test_card_spending_with_no_income_and_no_categories_still_has_results(store):
+    ledger, applications = SyntheticPortfolio(300, 20).frames()
+    spending = ledger.filter(pl.col("amount") < 0).with_columns(category=pl.lit(None, pl.String))
+    study = {"split": "holdout", "resampling": ["none"], "classifiers": ["naive_bayes"]}
+    found = run_study(store, "classifiers", portfolio_of(spending, applications), Settings(study=study))
+    results = found.frame("results.parquet").filter(selection=False)
+    assert results.filter(features="FCR")["auc"].item() == 0.5
+    assert results.filter(features="AG")["inputs"].item() == 2

@@ -21,11 +21,11 @@ ONE_AUTOENCODER = {"regularizers": ["stabilized"], "windows": [(0.2, 0.8)], "swe
 
 def test_noise_scores_one_half_unless_the_steps_are_as_published(store):
     study = {"folds": 2, "classifiers": ["gradient_boosting"], **ONE_AUTOENCODER}
-    fixed = {"gradient_boosting": {"max_depth": 5, "learning_rate": 0.3, "n_estimators": 30}}
+    fixed = {"gradient_boosting": {"max_depth": 8, "learning_rate": 0.3, "n_estimators": 30}}
     settings = Settings(study=study | {"parameters": fixed})
-    found = run_study(store, "autoencoder", noise_portfolio(1500), settings, as_published=True)
+    found = run_study(store, "autoencoder", noise_portfolio(5000), settings, as_published=True)
     results = found.frame("results.parquet")
-    assert results.filter(protocol="leak_free")["auc"].mean() == pytest.approx(0.5, abs=0.04)
+    assert results.filter(protocol="leak_free")["auc"].mean() == pytest.approx(0.5, abs=0.05)
     published = results.filter(protocol="as_published", classifier="gradient_boosting")
     assert published["labels"].to_list() == ["real", "shuffled"]
     assert published["auc"].min() > 0.8

@@ -51,13 +51,10 @@ def _title(table: AutoencoderTable) -> str:
 
 
 def _headline_leaks(findings: PaperFindings) -> list[Leak]:
-    """The baselines, and the paper's winning column: the encoder's features."""
-    baselines = [result.configuration for result in findings.baselines]
-    return [
-        leak
-        for leak in findings.leaks
-        if leak.configuration in baselines or leak.configuration.features == "encoder"
-    ]
+    """The baselines, and each autoencoder in the paper's winning set-up."""
+    filtered = (row.filtered for table in findings.tables for row in table.rows)
+    shown = [*findings.baselines, *(each for each in filtered if each.configuration.features == "encoder")]
+    return [leak for each in shown for leak in findings.leaks if leak.configuration == each.configuration]
 
 
 def _baseline_table(findings: PaperFindings) -> Table:

@@ -20,7 +20,7 @@ CHARTED = {
     "recall": "Recall",
     "specificity": "Specificity",
 }
-METRICS = CHARTED | {"accuracy": "Accuracy", "weighted_f1": "Weighted F1"}
+METRICS = CHARTED | {"accuracy": "Accuracy", "weighted_f1": "F1"}
 
 
 def render_classifier_study(findings: ThesisFindings) -> str:
@@ -55,8 +55,7 @@ def _ranking_table(results: Sequence[Result]) -> Table:
     def row(place: int, result: Result) -> list[str]:
         each = result.configuration
         resampling = f"subset {each.subset}" if each.subset else each.resampling
-        name = capitalized(words(each.classifier)).replace(" ", "\N{NO-BREAK SPACE}")
-        factors = [name, each.features, resampling, words(each.selection)]
+        factors = [capitalized(words(each.classifier)), each.features, resampling, words(each.selection)]
         metrics = [formats.number(getattr(result.metrics, name), 2) for name in METRICS]
         return [str(place), *factors, formats.interval(result.auc), *metrics]
 

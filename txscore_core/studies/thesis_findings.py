@@ -1,12 +1,13 @@
 """What the classifier study shows: the ranking, the effect of each factor, and the conclusion."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from txscore_core.studies.grid import Plan
 from txscore_core.studies.honesty import leak_sentences, notes
-from txscore_core.studies.records import Conclusion, Effect, PortfolioSummary, Result, ThesisFindings
+from txscore_core.studies.records import Conclusion, Effect, Gain, PortfolioSummary, Result, ThesisFindings
 from txscore_core.studies.results import Results
 from txscore_core.studies.wording import describe, words
 
@@ -70,16 +71,22 @@ def _conclusion(
 
 
 def _factor_sentence(effects: Sequence[Effect]) -> str:
-    if not effects:
-        return ""
-    verdicts = {"better": "better than", "worse": "worse than", "": "not distinguishable from"}
-    groups: dict[str, list[str]] = {phrase: [] for phrase in verdicts.values()}
+    groups: dict[str, list[str]] = defaultdict(list)
     for effect in effects:
         if effect.gain:
-            groups[verdicts.get(effect.gain.verdict, verdicts[""])].append(effect.level)
+            groups[_relation(effect.gain)].append(effect.level)
+    if not groups:
+        return ""
     first = "no resampling" if effects[0].level == "none" else effects[0].level
-    clauses = [f"{_listed(levels)} {phrase} {first}" for phrase, levels in groups.items() if levels]
+    clauses = [f"{_listed(levels)} {relation} {first}" for relation, levels in sorted(groups.items())]
     return f"{effects[0].factor.capitalize()}: {'; '.join(clauses)}."
+
+
+def _relation(gain: Gain) -> str:
+    if gain.verdict == "not distinguishable":
+        return "not distinguishable from"
+    direction = "better than" if gain.interval.value > 0 else "worse than"
+    return f"maybe {direction}" if gain.verdict == "could be chance" else direction
 
 
 def _listed(names: Sequence[str]) -> str:
