@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from txscore_core.features.arrays import Floats, Ints, ratio
+from txscore_core.features.arrays import Flags, Floats, Ints, ratio
 from txscore_core.features.facts import MONTH_DAYS, Facts
 from txscore_core.features.history import WINDOWS
 
@@ -72,7 +72,7 @@ def _variation(by_month: Floats) -> Floats:
     return np.where(np.isnan(by_month[1]), np.nan, ratio(np.sqrt(variance), _seasonal(by_month)))
 
 
-def _share_of_months(happened: Floats, by_month: Floats) -> Floats:
+def _share_of_months(happened: Flags, by_month: Floats) -> Floats:
     return _seasonal(np.where(np.isnan(by_month), np.nan, happened))
 
 

@@ -63,10 +63,10 @@ class Facts:
         return sum((self._money[1, ROLES.index(role)] for role in roles), np.zeros(()))
 
     def payments(self, role: Role) -> Floats:
-        return self._counts[1, ROLES.index(role)]
+        return np.asarray(self._counts[1, ROLES.index(role)])
 
     def receipts(self, role: Role) -> Floats:
-        return self._counts[0, ROLES.index(role)]
+        return np.asarray(self._counts[0, ROLES.index(role)])
 
     def _add_roles(self, history: History) -> None:
         shape = (2, len(ROLES), len(SPANS), self.size)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from txscore_core.features.arrays import Floats, Ints, sums
 from txscore_core.features.catalogue import EITHER, RISKIER, SAFER, Direction, Input, Unit
 from txscore_core.features.facts import SPANS, observed_months
+from txscore_core.features.history import WINDOWS
 from txscore_core.features.roles import meanings
 from txscore_core.features.table import FeatureTable, Kind
 from txscore_core.features.vectors import Vocabulary
@@ -57,12 +58,18 @@ class Statistic:
     when_absent: float = 0.0
 
 
+def _recent_rate(days: int) -> Statistic:
+    wording = f"Monthly {{flow}} {{name}} in the last {days} days"
+    return Statistic(
+        f"rate_{days}d", wording, "money", RISKIER, lambda e: e.per_month(e.sign * e[f"net_{days}d"], days)
+    )
+
+
 # fmt: off
 STATISTICS = (
     Statistic("rate", "Monthly {flow} {name}", "money", RISKIER,
               lambda e: e.per_month(e.sign * (e["money_in"] - e["money_out"]))),
-    Statistic("rate_90d", "Monthly {flow} {name} in the last 90 days", "money", RISKIER,
-              lambda e: e.per_month(e.sign * e["net_90d"], 90)),
+    *(_recent_rate(days) for days in WINDOWS),
     Statistic("share", "Share of {flow} {name}", "share", RISKIER, Entries.share),
     Statistic("count", "Transactions a month in {name}", "number", RISKIER, lambda e: e.per_month(e["count"])),
     Statistic("recency", "Time since the last transaction in {name}", "recency", SAFER,

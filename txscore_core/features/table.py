@@ -21,16 +21,16 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 # One row per application and category or MCC group in which it has transactions.
 CATEGORIES = pl.Schema(
     {
-        "application": pl.UInt32,
+        "application": pl.UInt32(),
         "kind": pl.Enum(KINDS),
         "name": pl.Categorical(),
-        "money_in": pl.Float64,
-        "money_out": pl.Float64,
-        "net_30d": pl.Float32,
-        "net_90d": pl.Float32,
-        "net_180d": pl.Float32,
-        "count": pl.UInt32,
-        "recency": pl.UInt32,  # Days from the latest transaction to `as_of`.
+        "money_in": pl.Float64(),
+        "money_out": pl.Float64(),
+        "net_30d": pl.Float32(),
+        "net_90d": pl.Float32(),
+        "net_180d": pl.Float32(),
+        "count": pl.UInt32(),
+        "recency": pl.UInt32(),  # Days from the latest transaction to `as_of`.
     }
 )
 

@@ -8,17 +8,13 @@ import lightgbm
 import numpy as np
 
 from txscore_core.evaluation.ranking import Ranking
-from txscore_core.evaluation.splits import assign_folds
 from txscore_core.features.arrays import Flags, Floats, Ints
+from txscore_core.models.inner_folds import INNER_FOLDS, InnerFolds
 from txscore_core.models.logistic import fit_logistic, linear_margin, penalised_fit, rank_scores
 from txscore_core.models.scorecard import Bands, Scorecard, in_units
 from txscore_core.models.tree_table import tabulate
 from txscore_core.models.trees import TreeLearner, joined, tree_margin
 
-INNER_FOLDS = 5
-ENOUGH_HELD_OUT = 1_200  # Defaulters. Further inner folds would add time, and little precision.
-# Beyond both of these, more non-defaulters teach the learners next to nothing.
-PLENTY_OF_ROWS, PLENTY_PER_DEFAULTER = 15_000, 4
 LOGISTIC_ROWS = 20_000
 RIDGE_PER_INPUT = 30.0  # Divided by the number of boosting rounds.
 CONTRADICTION = 2.5  # Standard errors by which the data must oppose an expected direction to lift it.
@@ -82,32 +78,24 @@ class Blend:
 
 
 class Learners:
-    """Both learners on one set of training rows. `kept` marks the rows that they may learn from.
+    """Both learners on one split's training rows. `kept` marks the rows that a filter lets them learn from."""
 
-    Held-out rows are never thinned or filtered, so the calibration sees the portfolio as it is.
-    """
-
-    def __init__(
-        self, values: Floats, labels: Ints, clients: Ints, expected: Ints, seed: int, threads: int
-    ) -> None:
-        self._values, self._labels, self._clients = values, labels, clients
-        luck = np.random.default_rng(seed).random(len(labels))
-        defaulters = int(labels.sum())
-        plenty = max(PLENTY_OF_ROWS, PLENTY_PER_DEFAULTER * defaulters)
-        self._learnable = (labels == 1) | (luck * (len(labels) - defaulters) < plenty)
-        learnable = np.flatnonzero(self._learnable)
+    def __init__(self, values: Floats, rows: InnerFolds, expected: Ints, seed: int, threads: int) -> None:
+        self._values, self._rows = values, rows
+        labels, learnable = rows.labels, np.flatnonzero(rows.learnable)
         self._sample = learnable[:: -(-len(learnable) // LOGISTIC_ROWS)]
         self._ranks = rank_scores(values[:, :: -(-len(labels) // LOGISTIC_ROWS)])
         self._scores = np.ascontiguousarray(self._ranks.look_up(values[:, self._sample]).T)
         self.directions = _upheld(expected, self._scores, labels[self._sample])
         self.trees = TreeLearner(values, labels, self.directions, seed, threads)
-        self._fold, self._folds = _inner_folds(labels, clients, seed)
         self._rounds = 0
 
     def trial(self, kept: Flags) -> Trial:
         """The first trial also settles the number of trees, which later ones reuse."""
-        held = [np.flatnonzero(self._fold == fold) for fold in range(self._folds)]
-        usable = [kept & self._learnable & (self._fold != fold) for fold in range(self._folds)]
+        held = [np.flatnonzero(self._rows.fold == fold) for fold in range(self._rows.held_out)]
+        usable = [
+            kept & self._rows.learnable & (self._rows.fold != fold) for fold in range(self._rows.held_out)
+        ]
         rows = [np.flatnonzero(each) for each in usable]
         if self._rounds:
             boosters = [self.trees.grow(each, self._rounds, member) for member, each in enumerate(rows)]
@@ -119,15 +107,15 @@ class Learners:
             linear = _rank_margin(self._ranks, self._coefficients(training), values)
             blocks.append(np.column_stack([tree_margin(booster, values, self._rounds), linear]))
         margins, order = np.vstack(blocks), np.concatenate(held)
-        calibration = Calibration.fit(margins, self._labels[order])
+        calibration = Calibration.fit(margins, self._rows.labels[order])
         ranking = Ranking.of(
-            self._labels[order],
+            self._rows.labels[order],
             calibration.log_odds(margins),
-            folds=self._fold[order],
-            clients=self._clients[order],
+            folds=self._rows.fold[order],
+            clients=self._rows.clients[order],
         )
         members = [booster.model_to_string(num_iteration=self._rounds) for booster in boosters]
-        return Trial(kept & self._learnable, members, calibration, ranking)
+        return Trial(kept & self._rows.learnable, members, calibration, ranking)
 
     def finish(self, trial: Trial) -> Blend:
         """Fit to all of the trial's rows. The inner folds' trees stay in, to average out chance."""
@@ -141,14 +129,9 @@ class Learners:
         chosen = usable[self._sample]
         # Data that bear many trees have a strong signal, and so need less shrinking.
         ridge = RIDGE_PER_INPUT * len(self.directions) / self._rounds
-        return fit_logistic(self._scores[chosen], self._labels[self._sample][chosen], self.directions, ridge)
-
-
-def _inner_folds(labels: Ints, clients: Ints, seed: int) -> tuple[Ints, int]:
-    """Each row's inner fold, and how many of the folds are worth holding out."""
-    scarcer = min(len(np.unique(clients[labels == label])) for label in (0, 1))
-    folds = min(INNER_FOLDS, scarcer)
-    return assign_folds(labels, clients, folds, seed), min(folds, -(-ENOUGH_HELD_OUT * folds // scarcer))
+        return fit_logistic(
+            self._scores[chosen], self._rows.labels[self._sample][chosen], self.directions, ridge
+        )
 
 
 def _upheld(expected: Ints, scores: Floats, labels: Ints) -> Ints:

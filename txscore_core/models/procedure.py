@@ -12,6 +12,7 @@ from txscore_core.features.arrays import Flags, Floats, Ints
 from txscore_core.features.build import build_features
 from txscore_core.features.inputs import InputPlan
 from txscore_core.features.roles import self_contained
+from txscore_core.models.inner_folds import InnerFolds
 from txscore_core.models.records import (
     FINAL,
     FOLD,
@@ -69,8 +70,7 @@ class _Task:
     """What the learners are given. `kept` marks the rows that the filter keeps, if it ran."""
 
     values: Floats
-    labels: Ints
-    clients: Ints
+    rows: InnerFolds
     directions: Ints
     kept: Flags | None
     audit: bool
@@ -98,12 +98,12 @@ def fit_split(
     table, train, test = training.table, training.training_rows(split), training.test_rows(split)
     rows = train["row"].to_numpy()
     plan = InputPlan.learn(table, rows, settings.features, settings.model.max_categories)
+    inner = InnerFolds.deal(training.labels(rows), train["client"].to_numpy(), settings.seed)
     task = _Task(
-        values=plan.filled(plan.matrix(table, rows)),
-        labels=training.labels(rows),
-        clients=train["client"].to_numpy(),
+        values=plan.filled(plan.matrix(table, rows[inner.used])),
+        rows=inner,
         directions=np.array([each.direction for each in plan.inputs]),
-        kept=_kept(table.rows["application"].gather(rows), screening, settings),
+        kept=_kept(table.rows["application"].gather(rows[inner.used]), screening, settings),
         audit=split.startswith(FOLD),
     )
     fits = [_fit(task, settings, threads)]
@@ -131,8 +131,8 @@ def _kept(applications: pl.Series, screening: Screening | None, settings: Settin
 def _fit(task: _Task, settings: Settings, threads: int) -> _Fitted:
     from txscore_core.models.blend import Learners  # LightGBM and SciPy load only when there is work.
 
-    learners = Learners(task.values, task.labels, task.clients, task.directions, settings.seed, threads)
-    trials = {"pd_unfiltered": learners.trial(np.ones(len(task.labels), dtype=np.bool_))}
+    learners = Learners(task.values, task.rows, task.directions, settings.seed, threads)
+    trials = {"pd_unfiltered": learners.trial(np.ones(len(task.rows.labels), dtype=np.bool_))}
     chosen = "pd_unfiltered"
     if task.kept is not None:
         trials["pd_filtered"] = learners.trial(task.kept)
@@ -140,7 +140,7 @@ def _fit(task: _Task, settings: Settings, threads: int) -> _Fitted:
         if settings.filter.mode == "always" or gain.low > 0:
             chosen = "pd_filtered"
     if task.audit and task.kept is not None:
-        at_random, defaulters = task.kept.copy(), task.labels == 1
+        at_random, defaulters = task.kept.copy(), task.rows.labels == 1
         at_random[defaulters] = np.random.default_rng(settings.seed).permutation(task.kept[defaulters])
         trials["pd_random"] = learners.trial(at_random)
     else:

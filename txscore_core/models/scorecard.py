@@ -27,9 +27,8 @@ class Bands:
         for edge in self.edges.T:
             band += inputs > edge[:, None]
         band[np.isnan(inputs)] = self.values.shape[1] - 1
-        return self.values.take(
-            band + np.arange(0, self.values.size, self.values.shape[1], np.int32)[:, None]
-        )
+        row_starts = np.arange(0, self.values.size, self.values.shape[1], dtype=np.int32)
+        return self.values.take(band + row_starts[:, None])
 
 
 @dataclass(frozen=True)
@@ -81,8 +80,8 @@ class Scorecard:
 
 
 def in_units(log_odds: Floats) -> Ints:
-    return np.rint(log_odds / LOG_ODDS_UNIT).astype(np.int32)
+    return np.asarray(np.rint(log_odds / LOG_ODDS_UNIT), dtype=np.int32)
 
 
 def probability(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-log_odds))
+    return np.asarray(1 / (1 + np.exp(-log_odds)))

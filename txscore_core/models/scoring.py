@@ -156,7 +156,7 @@ class ScoringModel:
                 column == len(group.vocabulary.names)
             )
             shares.append(ratio(sums(row, unknown, len(table.rows)), table.rows["transactions"].to_numpy()))
-        return np.nan_to_num(np.max(shares, axis=0))
+        return np.asarray(np.nan_to_num(np.max(shares, axis=0)))
 
     @property
     def grades(self) -> list[Grade]:

@@ -25,6 +25,7 @@ class Capacity:
     thresholds are drawn at random (extra-trees). With many, every threshold is searched.
     """
 
+    learning_rate: float
     leaves: int
     leaf_rows: int
     ridge: float
@@ -34,6 +35,7 @@ class Capacity:
     @classmethod
     def following(cls, defaulters: int) -> Self:
         return cls(
+            learning_rate=float(np.clip(defaulters / 100_000, 0.05, 0.12)),
             leaves=int(np.clip(4 + defaulters // 100, 4, MOST_LEAVES)),
             leaf_rows=int(np.clip(defaulters // 25, 8, 100)),
             ridge=float(np.clip(defaulters / 80, 1, 30)),
@@ -54,7 +56,7 @@ class TreeLearner:
         self.capacity = Capacity.following(int(min(labels.sum(), len(labels) - labels.sum())))
         self._parameters: dict[str, Any] = {
             "objective": "binary",
-            "learning_rate": 0.05,
+            "learning_rate": self.capacity.learning_rate,
             "num_leaves": self.capacity.leaves,
             "min_data_in_leaf": self.capacity.leaf_rows,
             "lambda_l2": self.capacity.ridge,

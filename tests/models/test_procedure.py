@@ -1,0 +1,128 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from tests.models.helpers import UNFILTERED, portfolio, removing, trained, training_set
+from txscore_core.errors import InputError
+from txscore_core.evaluation.metrics import auc, auc_interval
+from txscore_core.evaluation.records import Interval
+from txscore_core.models import blend, inner_folds
+from txscore_core.models.procedure import SplitFit, fit_model, fit_split
+from txscore_core.models.screening import screen_defaulters
+from txscore_core.settings import Settings
+from txscore_core.store import write_contents
+
+LEDGER, APPLICATIONS = portfolio()
+TRAINING = training_set(LEDGER, APPLICATIONS)
+
+
+def with_filter(mode):
+    return Settings(filter={"mode": mode, "steps": 20}, model={"folds": 3})
+
+
+def test_the_model_ranks_new_applicants_and_its_pds_match_their_default_rate():
+    ledger, applications = portfolio(3_000, seed=1)
+    pd, labels = trained().score(ledger, applications)["pd"].to_numpy(), applications["default"].to_numpy()
+    assert auc(labels, pd) > 0.68
+    assert pd.mean() == pytest.approx(labels.mean(), abs=0.025)
+
+
+def test_with_shuffled_labels_the_interval_covers_a_half():
+    settings, intervals = with_filter("always"), []
+    for seed in range(3):
+        training = training_set(LEDGER, APPLICATIONS.with_columns(pl.col("default").shuffle(seed=seed)))
+        folds = [f"fold-{n}" for n in (1, 2, 3)]
+        fits = [
+            fit_split(training, fold, screen_defaulters(training, fold, settings), settings) for fold in folds
+        ]
+        held = pl.concat(fit.predictions for fit in fits).sort("row")
+        labels, fold = training.labels(held["row"].to_numpy()), training.modelled["fold"].to_numpy()
+        intervals.append(auc_interval(labels, held["pd"].to_numpy(), folds=fold))
+    # One 95% interval in twenty misses by chance.
+    assert sum(interval.excludes(0.5) for interval in intervals) <= 1
+    assert np.mean([interval.value for interval in intervals]) == pytest.approx(0.5, abs=0.08)
+
+
+def test_nothing_about_test_rows_reaches_the_model():
+    settings, test = with_filter("auto"), TRAINING.test_rows("fold-1")
+    watched, changed = test[:20], TRAINING.table.rows["client_id"][test[20:]].to_list()
+    is_changed = pl.col("client_id").is_in(changed)
+    ledger = LEDGER.with_columns(
+        amount=pl.when(is_changed).then(-50 * pl.col("amount")).otherwise("amount"),
+        category=pl.when(is_changed).then(pl.lit("only in test rows")),
+    )
+    other = training_set(ledger, APPLICATIONS)
+    in_test = pl.col("application").is_in(test.tolist())
+    flipped = other.table.rows.with_columns(
+        default=pl.when(in_test).then(1 - pl.col("default")).otherwise("default")
+    )
+    other = replace(other, table=replace(other.table, rows=flipped))
+    before, after = (
+        fit_split(each, "fold-1", screen_defaulters(each, "fold-1", settings), settings)
+        for each in (TRAINING, other)
+    )
+    assert before.choices == after.choices
+    assert_frame_equal(
+        before.predictions[: len(watched)], after.predictions[: len(watched)], check_exact=True
+    )
+    assert not before.predictions.equals(after.predictions)
+
+
+def test_row_order_and_threads_do_not_change_the_model():
+    shuffled = fit_model(
+        LEDGER.sample(fraction=1, shuffle=True, seed=1), APPLICATIONS.reverse(), UNFILTERED, threads=2
+    )
+    assert shuffled.contents() == trained().contents()
+
+
+def test_auto_drops_a_filter_that_hurts_and_always_keeps_it(tmp_path):
+    gambling = TRAINING.table.feature("gambling_share_all")
+    harmful = removing(TRAINING, "fold-1", lambda rows: gambling[rows] > 0)
+    write_contents(tmp_path, fit_split(TRAINING, "fold-1", harmful, with_filter("auto")).contents())
+    auto, always = SplitFit.load(tmp_path), fit_split(TRAINING, "fold-1", harmful, with_filter("always"))
+    assert (auto.choices.filtered, always.choices.filtered) == (False, True)
+    assert auto.predictions["pd"].equals(auto.predictions["pd_unfiltered"])
+    assert always.predictions["pd"].equals(always.predictions["pd_filtered"])
+    assert not always.predictions["pd_random"].equals(always.predictions["pd_filtered"])
+    # Calibrated on unfiltered rows, the PDs do not shrink with the defaulters that were removed.
+    assert always.predictions["pd"].mean() == pytest.approx(APPLICATIONS["default"].mean(), abs=0.025)
+
+
+def test_auto_keeps_a_filter_that_wins(monkeypatch):
+    monkeypatch.setattr(blend.Ranking, "gain_over", lambda *_: Interval(value=0.1, low=0.01, high=0.2))
+    screening = removing(TRAINING, "fold-1", lambda rows: rows % 2 == 0)
+    assert fit_split(TRAINING, "fold-1", screening, with_filter("auto")).choices.filtered
+
+
+def test_the_fewest_defaulters_allowed_train_but_cannot_be_filtered():
+    training = training_set(
+        LEDGER, APPLICATIONS.with_columns(default=(pl.col("application") < 6).cast(pl.Int8))
+    )
+    screening = screen_defaulters(training, "fold-1", with_filter("auto"))
+    predictions = fit_split(training, "fold-1", screening, with_filter("auto")).predictions
+    assert predictions["pd"].is_between(0, 0.2).all()
+    assert predictions["pd_filtered"].null_count() == len(predictions)
+    with pytest.raises(InputError, match="--filter always"):
+        fit_split(training, "fold-1", screening, with_filter("always"))
+
+
+def test_thinning_the_non_defaulters_leaves_the_pds_calibrated(monkeypatch):
+    monkeypatch.setattr(inner_folds, "PLENTY_OF_ROWS", 0)
+    monkeypatch.setattr(inner_folds, "PLENTY_PER_DEFAULTER", 2)
+    monkeypatch.setattr(inner_folds, "ENOUGH_HELD_OUT", 12)
+    pd = fit_split(TRAINING, "fold-1", None, UNFILTERED).predictions["pd"]
+    assert pd.mean() == pytest.approx(APPLICATIONS["default"].mean(), abs=0.025)
+
+
+def test_test_rows_without_balances_are_served_by_a_model_without_them():
+    test = TRAINING.test_rows("fold-1")
+    in_test = pl.col("client_id").is_in(TRAINING.table.rows["client_id"][test].to_list())
+    defaulted = pl.col("client_id").is_in(APPLICATIONS.filter(default=1)["client_id"].to_list())
+    telltale = pl.when(~in_test).then(pl.col("balance") - 1e6 * defaulted.cast(pl.Float64))
+    training = training_set(LEDGER.with_columns(balance=telltale), APPLICATIONS)
+    # The model that learned from these balances would take every such applicant for a sure repayer.
+    pd = fit_split(training, "fold-1", None, UNFILTERED).predictions["pd"]
+    assert pd.mean() == pytest.approx(APPLICATIONS["default"].mean(), abs=0.025)

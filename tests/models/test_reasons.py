@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from txscore_core.features.catalogue import Input
+from txscore_core.models.reasons import Reasons, in_words
+
+INPUTS = [
+    Input(name="low", wording="Lowest balance", family="balance", unit="money", direction=-1, typical=1_500),
+    Input(name="bets", wording="Share on gambling", family="gambling", unit="share", direction=1),
+    Input(
+        name="mean", wording="Average balance", family="balance", unit="money", direction=-1, typical=4_000
+    ),
+    Input(name="age", wording="Length of history", family="activity", unit="days", typical=300),
+]
+
+
+def reasons(contributions, values=(-250, 0.124, 900, 45)):
+    columns = np.array([contributions]).T, np.array([values], dtype=np.float32).T
+    return [rank[0] for rank in Reasons(INPUTS).explain(*columns, [each.direction for each in INPUTS])]
+
+
+def test_families_are_ranked_by_their_total_and_only_adverse_ones_appear():
+    assert reasons([0.3, 0.4, 0.2, -0.9]) == [
+        "Lowest balance: -250 (typical: 1,500)",
+        "Share on gambling: 12% (typical: 0%)",
+        None,
+        None,
+    ]
+
+
+def test_a_family_that_helps_on_the_whole_is_no_reason():
+    assert reasons([0.3, 0.001, -0.4, 0.1]) == [
+        "Length of history: 45 days (typical: 300 days)",
+        None,
+        None,
+        None,
+    ]
+
+
+def test_a_better_than_typical_value_is_not_cited_when_a_worse_one_can_be():
+    assert (
+        reasons([0.3, 0, 0.1, 0], values=[2_000, 0, 900, 300])[0] == "Average balance: 900 (typical: 4,000)"
+    )
+
+
+@pytest.mark.parametrize(
+    ("value", "unit", "words"),
+    [
+        (1234567.8, "money", "1,234,568"),
+        (-12.345, "money", "-12.3"),
+        (-0.00001, "number", "0"),
+        (99.96, "number", "100"),
+        (0.0345, "share", "3.5%"),
+        (0.09999, "share", "10%"),
+        (1, "days", "1 day"),
+        (365, "recency", "a year or more, or never"),
+        (1, "flag", "yes"),
+        (float("nan"), "share", "not available"),
+    ],
+)
+def test_values_in_words(value, unit, words):
+    assert in_words(value, unit) == words

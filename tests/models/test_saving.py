@@ -1,0 +1,47 @@
+import json
+
+import lightgbm
+import pytest
+from polars.testing import assert_frame_equal
+
+from tests.models.helpers import portfolio, trained
+from txscore_core.errors import InputError
+from txscore_core.features import roles
+from txscore_core.models.records import MODEL_FILES
+from txscore_core.models.scoring import ScoringModel
+from txscore_core.store import write_contents
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write_contents(tmp_path, trained().contents({"metrics.json": "{}", "report.html": "<p>"}))
+    return tmp_path
+
+
+def test_a_saved_model_gives_identical_scores_without_the_built_in_tables(folder, monkeypatch):
+    expected = trained().score(*portfolio(80, seed=5))
+    monkeypatch.delattr(roles, "_built_in")
+    roles._cached_meanings.cache_clear()
+    (folder / "report.html").unlink()
+    assert_frame_equal(ScoringModel.load(folder).score(*portfolio(80, seed=5)), expected, check_exact=True)
+
+
+def test_the_folder_holds_the_known_files_and_lightgbm_reads_its_trees(folder):
+    assert {path.name for path in folder.iterdir()} == MODEL_FILES | {"metrics.json", "report.html"}
+    assert lightgbm.Booster(model_file=folder / "trees.txt").num_trees() == trained().record.choices[0].trees
+
+
+@pytest.mark.parametrize("name", [*sorted(MODEL_FILES), "metrics.json"])
+@pytest.mark.parametrize(
+    "harm", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[:-1])]
+)
+def test_a_missing_or_damaged_file_is_named(folder, name, harm):
+    harm(folder / name)
+    with pytest.raises(InputError, match=name):
+        ScoringModel.load(folder)
+
+
+def test_a_newer_format_is_refused(folder):
+    (folder / "checksums.json").write_text(json.dumps({"format_version": 2, "something": "else"}))
+    with pytest.raises(InputError, match=r"newer txscore \(format 2"):
+        ScoringModel.load(folder)

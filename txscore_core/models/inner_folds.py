@@ -1,0 +1,42 @@
+"""Which of a split's training rows the learners learn from, and which they hold out to check themselves."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from txscore_core.evaluation.splits import assign_folds
+from txscore_core.features.arrays import Flags, Ints
+
+INNER_FOLDS = 5
+ENOUGH_HELD_OUT = 1_200  # Defaulters. Further inner folds would add time, and little precision.
+# Beyond both of these, more non-defaulters teach the learners next to nothing.
+PLENTY_OF_ROWS, PLENTY_PER_DEFAULTER = 15_000, 4
+
+
+@dataclass(frozen=True)
+class InnerFolds:
+    """The training rows at the positions `used`; the rest are neither learned from nor held out.
+
+    Folds numbered below `held_out` are whole, so the calibration sees the portfolio as it is.
+    """
+
+    used: Ints
+    labels: Ints
+    clients: Ints
+    fold: Ints
+    learnable: Flags
+    held_out: int
+
+    @classmethod
+    def deal(cls, labels: Ints, clients: Ints, seed: int) -> Self:
+        scarcer = min(len(np.unique(clients[labels == label])) for label in (0, 1))
+        folds = min(INNER_FOLDS, scarcer)
+        fold = assign_folds(labels, clients, folds, seed)
+        held_out = min(folds, -(-ENOUGH_HELD_OUT * folds // scarcer))
+        defaulters = int(labels.sum())
+        plenty = max(PLENTY_OF_ROWS, PLENTY_PER_DEFAULTER * defaulters)
+        luck = np.random.default_rng(seed).random(len(labels))
+        learnable = (labels == 1) | (luck * (len(labels) - defaulters) < plenty)
+        used = np.flatnonzero(learnable | (fold < held_out))
+        return cls(used, labels[used], clients[used], fold[used], learnable[used], held_out)
