@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from txscore_core.evaluation.metrics import auc_difference, auc_interval
+from txscore_core.evaluation.metrics import auc_interval
 from txscore_core.evaluation.ranking import Ranking
 from txscore_core.evaluation.splits import assign_folds
 
@@ -50,7 +50,7 @@ def test_a_large_test_set_gets_delongs_interval():
 def test_paired_difference_agrees_with_delong():
     labels, first, second = two_models(30, 100)
     error = np.sqrt([1, -1] @ delong_covariance(labels, first, second) @ [1, -1])
-    gain = auc_difference(labels, first, second)
+    gain = Ranking.of(labels, first).gain_over(Ranking.of(labels, second))
     assert (gain.low, gain.high) == pytest.approx(stats.t.interval(0.95, 29, gain.value, error))
 
 
@@ -98,5 +98,9 @@ def test_two_models_of_noise_are_rarely_told_apart():
     told_apart = []
     for _ in range(300):
         (first, folds, _), (second, _, _) = (cross_validate(random, labels, clients, 0) for _ in range(2))
-        told_apart.append(auc_difference(labels, first, second, folds=folds).excludes(0))
+        told_apart.append(
+            Ranking.of(labels, first, folds=folds)
+            .gain_over(Ranking.of(labels, second, folds=folds))
+            .excludes(0)
+        )
     assert 0.01 <= np.mean(told_apart) <= 0.07

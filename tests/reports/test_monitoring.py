@@ -55,5 +55,5 @@ def test_users_text_stays_text(show):
     result = monitor(baseline_of(training), batch, MonitorSettings())
     page = show(render_monitoring(result))
     assert page.locator("b").count() == 0
-    assert f"{MARKUP}: from 100% to 0%" in page.inner_text("#score-and-inputs")
+    assert f"{MARKUP}: 100% → 0%" in page.inner_text("#score-and-inputs")
     assert MARKUP not in monitoring_markdown(result)

@@ -23,14 +23,6 @@ def auc_interval(
     return Ranking.of(labels, scores, folds=folds, clients=clients).interval()
 
 
-def auc_difference(
-    labels: Array, scores: Array, reference: Array, *, folds: Array | None = None, clients: Clients = None
-) -> Interval:
-    """The AUC of `scores` less that of `reference` on the same rows, with a paired 95% interval."""
-    first, second = (Ranking.of(labels, each, folds=folds, clients=clients) for each in (scores, reference))
-    return first.gain_over(second)
-
-
 def flagged_counts(labels: Array, scores: Array) -> tuple[Array, Array]:
     """Defaulters and non-defaulters at or above each distinct score, from the highest down."""
     order = np.argsort(scores)[::-1]

@@ -61,7 +61,7 @@ class Stability(Record):
         name, before, now = max(
             zip(self.bins, self.training, self.batch, strict=True), key=lambda bin_: abs(bin_[2] - bin_[1])
         )
-        return f"{name}: from {before:.0%} to {now:.0%} of applications"
+        return f"{name}: {before:.0%} \N{RIGHTWARDS ARROW} {now:.0%}"
 
 
 class ShareCheck(Record):

@@ -18,8 +18,9 @@ from txscore_core.evaluation.splits import Array
 
 DAYS = 31
 SIGNIFICANCE = 0.01
-# A cycle too faint to find in training moves a batch about as much as a sample this many times smaller.
-FAINT_CYCLE = 3
+# A cycle may be too faint to find in training, so other inputs bear part of the matching's loss of sample
+# size. On a log scale 0 is none of it and 1 all; this keeps one day's batches under 5% of false alerts.
+FAINT_CYCLE = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class DayMatch:
     def reference(self, frozen: InputBaseline) -> tuple[Array, float]:
         """The shares that an unchanged batch would have, and the `noise` of `stability.psi`."""
         if frozen.by_day is None:
-            size = max(self.matched_size, self.training_size / FAINT_CYCLE)
+            size = self.training_size * (self.matched_size / self.training_size) ** FAINT_CYCLE
             return np.array(frozen.shares), 1 / size + 1 / self.batch_size
         counts = (self.weights[:, None] * frozen.by_day).sum(axis=0)
         return counts / counts.sum(), 1 / self.matched_size + 1 / self.batch_size

@@ -86,7 +86,9 @@ def _inputs(inputs: Sequence[Stability]) -> Table:
         for each in inputs
     ]
     return Table(
-        ["Input", "Largest shift", "Weight in the score", "PSI", "Limit", "Result"], rows, text_columns=2
+        ["Input", "Bin whose share moved most", "Weight in the score", "PSI", "Limit", "Result"],
+        rows,
+        text_columns=2,
     )
 
 

@@ -40,7 +40,7 @@ def calibration_chart(bands: Sequence[Outcomes], caption: str) -> figures.Chart:
         axes.set_yscale("function", functions=ROOT_SCALE)
         axes.set(title="Calibration", xlabel="Mean PD", ylabel="Default rate", xlim=(0, top), ylim=(0, top))
         figures.label_as_shares(axes.xaxis, axes.yaxis)
-        ticks = [0, *(tick for tick in RATE_TICKS if top / 100 < tick <= top)]
+        ticks = [0, *(tick for tick in RATE_TICKS if top / 60 < tick <= top)]
         axes.set(xticks=ticks, yticks=ticks)
 
     return figures.draw(paint, caption)

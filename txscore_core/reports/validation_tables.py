@@ -219,7 +219,7 @@ def applications(validation: Validation) -> Table:
 
 def provenance(validation: Validation) -> Table:
     source = validation.provenance
-    rows: Rows = [
+    rows = [
         ["Model id", validation.model.model_id],
         *([f"Hash of the {name}", digest] for name, digest in source.digests.items()),
         ["Device", validation.device],
