@@ -24,9 +24,17 @@ def write_table(table: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
         case ".parquet":
             table.lazy().sink_parquet(path)
         case ".csv":
-            table.lazy().with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'${1}")).sink_csv(path)
+            _defused(table).sink_csv(path)
         case _:
             _write_workbook(table.lazy().head(EXCEL_ROWS + 1).collect(), path)
+
+
+def csv_text(table: pl.DataFrame) -> str:
+    return _defused(table).collect().write_csv()
+
+
+def _defused(table: pl.DataFrame | pl.LazyFrame) -> pl.LazyFrame:
+    return table.lazy().with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'${1}"))
 
 
 def _write_workbook(table: pl.DataFrame, path: Path) -> None:

@@ -85,7 +85,7 @@ def _task_runner(dask: int | str | None) -> TaskRunner[Any]:
     if dask is None:
         return ThreadPoolTaskRunner(max_workers=CORES)
     try:
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
     except ImportError as error:
         raise InputError("The `dask` setting needs txscore's `dask` extra: pip install '.[dask]'.") from error
     if isinstance(dask, str):

@@ -13,7 +13,19 @@ from txscore_core.models.scoring import ScoringModel
 from txscore_core.settings import Settings
 from txscore_flows.environment import STORE_FOLDER
 
-COLUMNS = "client_id as_of status pd points grade reason_1 reason_2 reason_3 reason_4 history_days transactions model_id"
+REASONS = [f"reason_{rank}" for rank in "1234"]
+COLUMNS = [
+    "client_id",
+    "as_of",
+    "status",
+    "pd",
+    "points",
+    "grade",
+    *REASONS,
+    "history_days",
+    "transactions",
+    "model_id",
+]
 
 
 @pytest.fixture
@@ -46,7 +58,7 @@ def test_the_commands_train_and_score(txscore, portfolio, tmp_path):
     assert len(printed.splitlines()) < 35
     txscore("score", portfolio / "transactions", "--model", "m", "--out", "scores.csv", cwd=tmp_path)
     scores = read(tmp_path / "scores.csv")
-    assert scores.columns == COLUMNS.split()
+    assert scores.columns == COLUMNS
     assert scores["client_id"].sort().to_list() == sorted(map(str, range(1, 301)))
     assert scores["pd"].is_between(0, 1, closed="none").all(ignore_nulls=False)
     assert "--overwrite" in txscore(

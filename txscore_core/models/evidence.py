@@ -71,6 +71,17 @@ def held_out(training: TrainingSet, fits: Fits) -> pl.DataFrame:
     return frame.with_columns(training.modelled["fold"], fits[FINAL].model.grade(frame["pd"].to_numpy()))
 
 
+def held_out_listing(training: TrainingSet, fits: Fits, screening: Screening | None) -> pl.DataFrame:
+    """What a validator needs to recompute the metrics, and to see whom the filter removed."""
+    rows = held_out(training, fits).with_columns(pl.col("fold") + 1)
+    if screening:
+        verdicts = screening.defaulters.rename({"distance": "filter_distance", "removed": "filter_removed"})
+        rows = rows.join(verdicts, on="application", how="left", maintain_order="left")
+    return rows.select(
+        "client_id", "as_of", LABEL, "fold", "pd", "grade", pl.selectors.starts_with("pd_", "filter_")
+    )
+
+
 def monitoring_batch(model: ScoringModel, table: FeatureTable, unreadable: Collection[str] = ()) -> Batch:
     scores = model.score_table(table, unreadable, explain=False).select(
         "client_id", "as_of", "status", "pd", "grade"

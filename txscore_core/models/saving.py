@@ -11,7 +11,7 @@ from txscore_core.models.records import CHECKSUMS, MODEL_ARRAYS, MODEL_RECORD
 from txscore_core.store import Contents, write_contents
 
 FORMAT_VERSION = 1
-FOR_PEOPLE = ".html"  # Such files are not checked: people may move or annotate them.
+FOR_PEOPLE = (".html", ".csv")  # Such files are not checked: people may move or annotate them.
 
 
 class Version(BaseModel):

@@ -23,6 +23,7 @@ __all__ = [
     "InputSettings",
     "ModelSettings",
     "MonitorSettings",
+    "Schedule",
     "Settings",
     "SettingsFile",
     "StudySettings",
