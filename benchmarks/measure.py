@@ -21,11 +21,15 @@ class Run:
     output: str
 
 
+def environment(variables: Mapping[str, str] | None) -> dict[str, str]:
+    return {**os.environ, **(variables or {})}
+
+
 def run(*command: object, env: Mapping[str, str] | None = None) -> Run:
     """Wall time, peak memory of the largest process, and standard output of one command."""
     with tempfile.TemporaryFile("w+") as output:
         started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, env={**os.environ, **(env or {})})
+        process = subprocess.Popen(list(map(str, command)), stdout=output, env=environment(env))
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)
