@@ -5,6 +5,7 @@ Usage: category_aggregates.py pandas|featuretools FOLDER REPEATS. Prints the bes
 
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,7 @@ def with_featuretools(rows):
 
 
 def main(tool, folder, repeats):
+    warnings.simplefilter("ignore")
     if tool == "featuretools":
         import featuretools  # noqa: F401 (not timed)
     ledger, applications = (

@@ -5,6 +5,7 @@ Usage: featuretools_accuracy.py FOLDER. The best is picked on the test folds, wh
 
 import json
 import sys
+import warnings
 from pathlib import Path
 
 import featuretools as ft
@@ -59,6 +60,7 @@ def synthesise(ledger, applications):
 
 
 def main(folder):
+    warnings.simplefilter("ignore")
     ledger, applications = (
         pd.read_parquet(folder / f"{name}.parquet") for name in ("ledger", "applications")
     )

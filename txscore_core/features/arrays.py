@@ -21,6 +21,13 @@ def sums(index: Ints, values: ArrayLike, size: int) -> Floats:
     return np.bincount(index, values, size).astype(np.float64, copy=False)
 
 
+def least(index: Ints, values: Floats, size: int) -> Floats:
+    """The smallest of `values` for each index below `size`."""
+    smallest = np.full(size, np.inf)
+    np.minimum.at(smallest, index, values)
+    return smallest
+
+
 def opens_run(keys: Ints) -> Flags:
     """True at the first of each run of equal keys."""
     first = np.ones(len(keys), dtype=np.bool_)
@@ -37,6 +44,6 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
     """Each key's position among the sorted distinct keys, and those keys. Dense keys need no sort."""
     if len(keys) and keys.max() < 4 * len(keys):
         present = np.bincount(keys) > 0
-        return (np.cumsum(present) - 1)[keys], np.flatnonzero(present)
+        return (np.cumsum(present) - 1).take(keys), np.flatnonzero(present)
     values, positions = np.unique(keys, return_inverse=True)
     return positions, values

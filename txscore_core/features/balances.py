@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from txscore_core.features.arrays import Flags, Floats, Ints, latest_marked, opens_run, sums
+from txscore_core.features.arrays import Flags, Floats, Ints, latest_marked, least, opens_run, sums
 
 # When a day's flows nearly cancel, rounded balances no longer show which row came last.
 LEAST_NET_SHARE = 0.01
@@ -38,12 +38,11 @@ def _closing_balances(day: Ints, amount: Floats, balance: Floats) -> tuple[Ints,
     net flow, so two sums give it. The stated balance nearest to that forgives rounding.
     """
     first = opens_run(day)
-    starts, run = np.flatnonzero(first), np.cumsum(first) - 1
-    lowest, net = np.minimum.reduceat(balance, starts), np.add.reduceat(amount, starts)
-    above = balance - lowest[run]
-    clear = np.abs(net) > LEAST_NET_SHARE * np.add.reduceat(np.abs(amount), starts)
+    days, run = day[first], np.cumsum(first) - 1
+    size = len(days)
+    above, net = balance - least(run, balance, size)[run], sums(run, amount, size)
+    clear = np.abs(net) > LEAST_NET_SHARE * sums(run, np.abs(amount), size)
     terms = np.rint(amount * (2 * above - amount) / np.where(clear, net, np.inf)[run])
-    miss = np.abs(above - ((np.add.reduceat(terms, starts) + net) / 2)[run])
-    nearest = miss == np.minimum.reduceat(miss, starts)[run]
-    closing = np.minimum.reduceat(np.where(nearest, balance, np.inf), starts)
-    return day[starts], closing, clear | (np.maximum.reduceat(above, starts) == 0)
+    miss = np.abs(above - ((sums(run, terms, size) + net) / 2)[run])
+    nearest = miss == least(run, miss, size)[run]
+    return days, least(run[nearest], balance[nearest], size), clear | (sums(run, above, size) == 0)

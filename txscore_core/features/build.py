@@ -21,7 +21,7 @@ def build_features(
     categories: list[pl.DataFrame] = []
     for history in cut.batches():
         values[:, history.positions] = _evaluate(Facts(history))
-        categories.extend(category_sums(cut, history))
+        categories.extend(category_sums(history))
     return FeatureTable(cut.applications, stacked(categories), values)
 
 

@@ -11,6 +11,7 @@ from txscore_core.features.arrays import Ints
 
 # Below this, starting a Polars query costs more than Python takes over the whole column.
 FEW_ROWS = 4_000
+SAMPLE_STEP = 31
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,16 @@ class Coded:
             return cls(np.zeros(len(texts), dtype=np.int32), [None])
         if len(texts) < FEW_ROWS:
             return cls.of_list(texts.to_list())
-        names = texts.unique().drop_nulls().cast(pl.String).sort()
-        codes = texts.cast(pl.Enum(names)).to_physical().cast(pl.Int32).fill_null(len(names))
+        # A sample mostly holds every name, which saves a pass over the column.
+        for seen in (texts.gather_every(SAMPLE_STEP), texts):
+            names = seen.unique().drop_nulls().cast(pl.String).sort()
+            as_codes = pl.first().cast(pl.Enum(names), strict=False).to_physical()
+            codes = texts.to_frame().lazy().select(as_codes).collect().to_series()
+            if codes.null_count() == texts.null_count():
+                break
+        if codes.has_nulls():
+            codes = codes.cast(pl.Int32).fill_null(len(names))
         return cls(codes.to_numpy(), [*names.to_list(), None])
 
     def take(self, rows: Ints) -> "Coded":
-        return Coded(self.codes[rows], self.names)
+        return Coded(self.codes.take(rows), self.names)

@@ -43,8 +43,9 @@ class Facts:
     def __init__(self, history: History) -> None:
         self.size = len(history.positions)
         opens_day = opens_run(history.age) | opens_run(history.owner)
-        self._day_starts = np.flatnonzero(opens_day)
-        self._owner, self._age = history.owner[self._day_starts], history.age[self._day_starts]
+        self._day, starts = np.cumsum(opens_day) - 1, np.flatnonzero(opens_day)
+        self._owner, self._age = history.owner[starts], history.age[starts]
+        self._cell = history.window[starts] * np.int64(self.size) + self._owner
         self._first = np.flatnonzero(opens_run(self._owner))
         self._last = np.append(self._first[1:], len(self._owner)) - 1
         self.history_days = self._age[self._first]
@@ -54,7 +55,7 @@ class Facts:
         self._add_roles(history)
         self._add_calendar(history.as_of)
         self._add_flows(history)
-        self._add_levels(history, np.cumsum(opens_day) - 1)
+        self._add_levels(history)
 
     def received(self, *roles: Role) -> Floats:
         return sum((self._money[0, ROLES.index(role)] for role in roles), np.zeros(()))
@@ -104,14 +105,12 @@ class Facts:
 
     def _add_flows(self, history: History) -> None:
         is_income, is_spending = (
-            np.array([role not in left_out for role in ROLES])[history.role]
+            np.array([role not in left_out for role in ROLES]).take(history.role)
             for left_out in (NOT_INCOME, NOT_SPENDING)
         )
-        income = np.add.reduceat(np.maximum(history.amount, 0) * is_income, self._day_starts)
-        spending = np.add.reduceat(np.maximum(-history.amount, 0) * is_spending, self._day_starts)
+        income = self._by_day(np.maximum(history.amount, 0) * is_income)
+        spending = self._by_day(np.maximum(-history.amount, 0) * is_spending)
         self.income_by_month, self.spending_by_month = self._by_month(income), self._by_month(spending)
-        window = history.window[self._day_starts]
-        self._cell = window * np.int64(self.size) + self._owner
         self.active_days = self._by_window(np.ones(len(income)))
         self.largest_income_day = self._largest(income) / MONEY_UNIT
         self.largest_spending_day = self._largest(spending) / MONEY_UNIT
@@ -135,11 +134,11 @@ class Facts:
             [np.maximum.reduceat(waited * (self._next_age <= span), self._first) for span in SPANS]
         )
 
-    def _add_levels(self, history: History, day: Ints) -> None:
-        net = np.add.reduceat(history.amount, self._day_starts).astype(np.int64)
+    def _add_levels(self, history: History) -> None:
+        net = self._by_day(history.amount).astype(np.int64)
         total = np.cumsum(net)  # Whole numbers wrap around, so differences stay exact.
         so_far = (total - (total - net)[self._first][self._owner]).astype(np.float64)
-        offset = balance_offsets(day, history.amount, history.balance, self._owner, so_far)
+        offset = balance_offsets(self._day, history.amount, history.balance, self._owner, so_far)
         self.has_balance = ~np.isnan(offset[self._first])
         opening = np.nan_to_num(offset[self._first])
         # The two are one series up to the opening balance, which only a balance column gives.
@@ -155,7 +154,9 @@ class Facts:
         variance = np.add.reduceat(held * from_last**2, self._first, axis=1) / self.days - shift**2
         rounded = money.astype(np.float32)
         order = np.argsort((self._owner << 32) + _sortable(rounded))
-        passed = np.cumsum(held[:, order], dtype=np.int64)  # Runs through every window and application.
+        passed = np.cumsum(
+            held.take(order, axis=1), dtype=np.int64
+        )  # Runs through every window and application.
         before = (np.cumsum(self.days) - self.days.ravel()).reshape(self.days.shape)
         ranks = np.stack([np.ones_like(self.days), np.ceil(LOW_QUANTILE * self.days), self.days])
         minimum, low, maximum = rounded[
@@ -167,6 +168,9 @@ class Facts:
         month_end[1:][~self._month_seen] = np.nan
         negative = np.add.reduceat(held * (value < 0), self._first, axis=1) / self.days
         return Level(minimum, low, maximum, mean, np.sqrt(np.maximum(variance, 0)), negative, month_end)
+
+    def _by_day(self, amounts: Floats) -> Floats:
+        return sums(self._day, amounts, len(self._age))
 
     def _by_window(self, daily: Floats | Flags) -> Floats:
         return sums(self._cell, daily, len(SPANS) * self.size).reshape(-1, self.size).cumsum(axis=0)

@@ -1,16 +1,16 @@
 """The `as_of` cut: each application's own past, as arrays in (application, date) order."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cached_property, reduce
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from txscore_core.errors import InputError
-from txscore_core.features.arrays import Floats, Ints, distinct, opens_run
+from txscore_core.features.arrays import Floats, Ints, opens_run
 from txscore_core.features.coded import Coded
-from txscore_core.features.roles import OTHER, ROLES, UNCATEGORISED, meanings
+from txscore_core.features.kinds import Kinds
 from txscore_core.schema import APPLICATIONS, LEDGER
 from txscore_core.settings.features import FeatureSettings
 
@@ -18,103 +18,109 @@ from txscore_core.settings.features import FeatureSettings
 MONEY_UNIT = 10_000
 WINDOWS = (30, 90, 180)  # In days; all history is the last window.
 # Batches keep the work in the processor's cache, and bound memory when clients apply many times.
-BATCH_ROWS = 250_000
+BATCH_ROWS = 120_000
 ROWS_PER_APPLICATION = 20
 DAY_BITS = 32
 
 
-@dataclass(frozen=True)
-class History:
-    """A batch of applications, all with transactions, and one array entry per transaction."""
-
-    positions: Ints  # Per application, its row in `Cut.applications`.
-    as_of: Ints  # Per application, in days since 1970.
-    owner: Ints  # The transaction's application, counted within the batch.
-    age: Ints  # Days before `as_of`: 1 or more.
-    window: Ints  # The shortest window that holds the transaction.
-    amount: Floats
-    balance: Floats
-    role: Ints
-    category: Coded
-    mcc_group: Coded
-
-
 class Cut:
-    """A sorted ledger, and the stretch of it that each application may see."""
+    """A ledger in (client, date) order, and the stretch of it that each application may see."""
 
     def __init__(
         self, ledger: pl.DataFrame, applications: pl.DataFrame | None, settings: FeatureSettings
     ) -> None:
-        ledger = _checked(ledger)
-        applications = _numbered(
-            ledger["client_id"].unique().sort().to_frame() if applications is None else applications
-        )
-        client, applicant = _client_numbers(ledger["client_id"], applications["client_id"])
-        self._day = ledger["date"].to_physical().to_numpy()
-        keys = (client << DAY_BITS) + self._day
-        self._order = np.argsort(keys, kind="stable")
-        self._amount = ledger["amount"].to_numpy()
-        self._balance = ledger["balance"].to_numpy()
-        self._role, self._category, self._mcc_group = _classified(ledger, settings)
-        self.applications = self._locate(applications, applicant << DAY_BITS, keys[self._order])
+        self._ledger = ledger = _typed(ledger)
+        self.amount = ledger["amount"].to_numpy()
+        if (
+            ledger["client_id"].has_nulls()
+            or ledger["date"].has_nulls()
+            or not np.isfinite(self.amount).all()
+        ):
+            raise InputError("Each row of a ledger needs a `client_id`, a `date` and a finite `amount`.")
+        if applications is None:
+            applications = ledger["client_id"].unique().sort().to_frame()
+        applications = _numbered(applications)
+        keys, self.origin = _day_zero_keys(ledger["client_id"], applications["client_id"])
+        keys += ledger["date"].to_physical().to_numpy()
+        self.order = np.argsort(keys, kind="stable")
+        self.keys = keys.take(self.order)
+        self.kinds = Kinds.of(ledger, settings)
+        self.applications = self._locate(applications)
 
-    def _locate(self, applications: pl.DataFrame, origin: Ints, keys: Ints) -> pl.DataFrame:
-        """Find each application's rows among the sorted keys, in which `origin` is its client's day zero."""
+    @cached_property
+    def balance(self) -> Floats:
+        return self._ledger["balance"].to_numpy()
+
+    def _locate(self, applications: pl.DataFrame) -> pl.DataFrame:
         half = 1 << (DAY_BITS - 1)
-        self._start, end = np.searchsorted(keys, [origin - half, origin + half])
-        padded = np.append(keys, 0)
-        given = applications["as_of"].to_physical().to_numpy().astype(np.float64)
-        as_of = np.where(np.isnan(given) & (end > self._start), padded[end - 1] - origin + 1, given)
-        self._as_of = np.nan_to_num(as_of).astype(np.int64)
-        stop = np.searchsorted(keys, origin + self._as_of)
-        self._count = stop - self._start
-        days = np.where(self._count > 0, origin + self._as_of - padded[self._start], 0)
-        dates = np.where(np.isnan(as_of), np.datetime64("NaT"), self._as_of.astype("datetime64[D]"))
+        self.start, end = np.searchsorted(self.keys, [self.origin - half, self.origin + half])
+        has_rows = end > self.start
+        first_day, last_day = np.zeros((2, len(end)), dtype=np.int64)
+        first_day[has_rows] = self.keys[self.start[has_rows]] - self.origin[has_rows]
+        last_day[has_rows] = self.keys[end[has_rows] - 1] - self.origin[has_rows]
+        given = applications["as_of"].to_numpy()
+        inferred = np.isnat(given)
+        self.as_of = np.where(inferred, last_day + 1, given.view(np.int64))
+        self.count = np.searchsorted(self.keys, self.origin + self.as_of) - self.start
         located = {
-            "as_of": dates,
-            "as_of_inferred": np.isnan(given),
-            "history_days": days,
-            "transactions": self._count,
-            "later_transactions": end - stop,
+            "as_of": np.where(inferred & has_rows, self.as_of.view(given.dtype), given),
+            "as_of_inferred": inferred,
+            "history_days": np.where(self.count > 0, self.as_of - first_day, 0),
+            "transactions": self.count,
+            "later_transactions": end - self.start - self.count,
         }
         return pl.DataFrame(applications.to_dict() | located)
 
-    def batches(self) -> Iterator[History]:
-        present = np.flatnonzero(self._count)
-        batch = np.cumsum(self._count[present] + ROWS_PER_APPLICATION) // BATCH_ROWS
+    def batches(self) -> Iterator["History"]:
+        present = np.flatnonzero(self.count)
+        batch = np.cumsum(self.count[present] + ROWS_PER_APPLICATION) // BATCH_ROWS
         for first, last in pairwise([*np.flatnonzero(opens_run(batch)), len(present)]):
-            yield self._history(present[first:last])
-
-    def _history(self, positions: Ints) -> History:
-        count = self._count[positions]
-        shift = self._start[positions] - (np.cumsum(count) - count)
-        rows = self._order[np.arange(count.sum()) + np.repeat(shift, count)]
-        age = np.repeat(self._as_of[positions], count) - self._day[rows]
-        return History(
-            positions=positions,
-            as_of=self._as_of[positions],
-            owner=np.repeat(np.arange(len(positions)), count),
-            age=age,
-            window=np.sum([age > days for days in WINDOWS], axis=0, dtype=np.int8),
-            amount=np.rint(self._amount[rows] * MONEY_UNIT),
-            balance=np.rint(self._balance[rows] * MONEY_UNIT),
-            role=self._role[rows],
-            category=self._category.take(rows),
-            mcc_group=self._mcc_group.take(rows),
-        )
+            yield History(self, present[first:last])
 
 
-def _checked(ledger: pl.DataFrame) -> pl.DataFrame:
-    """A frame from Python may lack the optional columns, or hold what the file reader would refuse."""
-    if ledger.schema != LEDGER:
-        ledger = ledger.select(
-            (pl.col(name) if name in ledger.columns else pl.lit(None).alias(name)).cast(kind)
-            for name, kind in LEDGER.items()
-        )
-    for name in ("client_id", "date", "amount"):
-        if ledger[name].has_nulls() or (name == "amount" and not np.isfinite(ledger[name].to_numpy()).all()):
-            raise InputError(f"The ledger has rows without a usable `{name}`. Mend or remove them.")
-    return ledger
+class History:
+    """The applications at `positions` in a cut, which all have transactions.
+
+    `numbers` and `as_of` have an entry per application, and the other arrays one per transaction.
+    """
+
+    def __init__(self, cut: Cut, positions: Ints) -> None:
+        self._cut, self.positions = cut, positions
+        self.numbers = cut.applications["application"].to_numpy()[positions]
+        self.as_of = cut.as_of[positions]
+        count = cut.count[positions]
+        places = np.repeat(cut.start[positions] - (np.cumsum(count) - count), count)
+        places += np.arange(len(places))
+        self._rows = cut.order.take(places)
+        self.owner = np.repeat(np.arange(len(positions)), count)
+        # Days before `as_of`, so 1 or more, and the shortest window that reaches back so far.
+        self.age = np.repeat(cut.origin[positions] + self.as_of, count) - cut.keys.take(places)
+        self.window = reduce(np.add, [(self.age > days).view(np.int8) for days in WINDOWS])
+        self.amount = np.rint(cut.amount.take(self._rows) * MONEY_UNIT)
+        self._pair = cut.kinds.pair.take(self._rows).astype(np.intp)
+
+    @property
+    def balance(self) -> Floats:
+        return np.asarray(np.rint(self._cut.balance.take(self._rows) * MONEY_UNIT))
+
+    @cached_property
+    def role(self) -> Ints:
+        return self._cut.kinds.role.take(self._pair)
+
+    def named_by(self, kind: str) -> Coded | None:
+        """Each transaction's `category` or `mcc_group`; None if the ledger has no such thing."""
+        names: Coded = getattr(self._cut.kinds, kind)
+        return names.take(self._pair) if any(names.names) else None
+
+
+def _typed(ledger: pl.DataFrame) -> pl.DataFrame:
+    """A frame from Python may have other types, and lack the optional columns."""
+    if ledger.schema == LEDGER:
+        return ledger
+    return ledger.select(
+        (pl.col(name) if name in ledger.columns else pl.lit(None).alias(name)).cast(kind)
+        for name, kind in LEDGER.items()
+    )
 
 
 def _numbered(applications: pl.DataFrame) -> pl.DataFrame:
@@ -128,32 +134,13 @@ def _numbered(applications: pl.DataFrame) -> pl.DataFrame:
     return applications if applications["application"].is_sorted() else applications.sort("application")
 
 
-def _client_numbers(in_ledger: pl.Series, in_applications: pl.Series) -> tuple[Ints, Ints]:
+def _day_zero_keys(in_ledger: pl.Series, in_applications: pl.Series) -> tuple[Ints, Ints]:
+    """For each row and each application, its client's number, shifted to leave room for a day."""
     lengths, ids = in_ledger.rle().struct.unnest()  # A client's rows mostly come together.
-    numbers = Coded.of(ids.append(in_applications)).codes.astype(np.int64)
-    return np.repeat(numbers[: len(lengths)], lengths.to_numpy()), numbers[len(lengths) :]
-
-
-def _classified(ledger: pl.DataFrame, settings: FeatureSettings) -> tuple[Ints, Coded, Coded]:
-    """Each row's role, category and MCC group, worked out once for each distinct pair of category and MCC."""
-    table = meanings(settings)
-    category, mcc = Coded.of(ledger["category"]), Coded.of(ledger["mcc"])
-    pair, pairs = distinct(category.codes * np.int64(len(mcc.names)) + mcc.codes)
-    category_roles = [table.category_role(name or "") for name in category.names]
-    roles: list[int] = []
-    categories: list[str | None] = []
-    groups: list[str | None] = []
-    for category_code, mcc_code in zip(*np.divmod(pairs, len(mcc.names)), strict=True):
-        name, code = category.names[category_code], mcc.names[mcc_code]
-        own, merchant = category_roles[category_code], table.mcc_role(code or "")
-        role = merchant if own == "ordinary" or merchant == "sensitive" else own
-        if role == "sensitive" and settings.fold_sensitive:
-            role, name, code = "ordinary", OTHER, None
-        roles.append(ROLES.index(role))
-        categories.append(name or (None if code else UNCATEGORISED))
-        groups.append(code and table.mcc_group(code))
-    return (
-        np.array(roles, dtype=np.int8)[pair],
-        Coded.of_list(categories).take(pair),
-        Coded.of_list(groups).take(pair),
-    )
+    ids = ids.append(in_applications)
+    clients = Coded.of(ids)
+    # Numbered in order of appearance, a ledger that is grouped by client needs next to no sorting.
+    number = np.full(len(clients.names), len(ids))
+    np.minimum.at(number, clients.codes, np.arange(len(ids)))
+    keys = number[clients.codes] << DAY_BITS
+    return np.repeat(keys[: len(lengths)], lengths.to_numpy()), keys[len(lengths) :]

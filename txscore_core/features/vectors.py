@@ -25,7 +25,7 @@ def build_vectors(
 ) -> FeatureTable:
     """The cut and the sums alone, by default with every category under its own name."""
     cut = Cut(ledger, applications, settings.model_copy(update={"fold_sensitive": fold_sensitive}))
-    parts = [part for history in cut.batches() for part in category_sums(cut, history)]
+    parts = [part for history in cut.batches() for part in category_sums(history)]
     return FeatureTable(cut.applications, stacked(parts))
 
 
@@ -33,14 +33,13 @@ def stacked(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return reduce(pl.DataFrame.vstack, parts) if parts else pl.DataFrame(schema=CATEGORIES)
 
 
-def category_sums(cut: Cut, history: History) -> Iterator[pl.DataFrame]:
-    numbers = cut.applications["application"].to_numpy()[history.positions]
-    for kind, text in zip(KINDS, (history.category, history.mcc_group), strict=True):
-        if any(text.names):
-            yield _sums(history, numbers, kind, text)
+def category_sums(history: History) -> Iterator[pl.DataFrame]:
+    for kind in KINDS:
+        if text := history.named_by(kind):
+            yield _sums(history, kind, text)
 
 
-def _sums(history: History, numbers: Ints, kind: Kind, text: Coded) -> pl.DataFrame:
+def _sums(history: History, kind: Kind, text: Coded) -> pl.DataFrame:
     cell, cells = distinct(history.owner * len(text.names) + text.codes)
     owner, code = np.divmod(cells, len(text.names))
     spans = len(WINDOWS) + 1
@@ -59,7 +58,7 @@ def _sums(history: History, numbers: Ints, kind: Kind, text: Coded) -> pl.DataFr
     }
     return pl.DataFrame(
         [
-            pl.Series("application", numbers[owner[named]]),
+            pl.Series("application", history.numbers[owner[named]]),
             pl.Series("kind", [kind], CATEGORIES["kind"]).new_from_index(0, int(named.sum())),
             pl.Series("name", text.names, CATEGORIES["name"])[code[named]],
             *(pl.Series(name, values[named]) for name, values in numeric.items()),

@@ -1,0 +1,49 @@
+"""What kind of transaction each row is: its role, category and MCC group, with sensitive spending folded."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from txscore_core.features.arrays import Ints, distinct
+from txscore_core.features.coded import Coded
+from txscore_core.features.roles import OTHER, ROLES, UNCATEGORISED, meanings
+from txscore_core.settings.features import FeatureSettings
+
+
+@dataclass(frozen=True)
+class Kinds:
+    """`pair` has an entry per row. The others have one per distinct pair of category and MCC."""
+
+    pair: Ints
+    role: Ints
+    category: Coded
+    mcc_group: Coded
+
+    @classmethod
+    def of(cls, ledger: pl.DataFrame, settings: FeatureSettings) -> Self:
+        table = meanings(settings)
+        category, mcc = Coded.of(ledger["category"]), Coded.of(ledger["mcc"])
+        pair, pairs = _pairs(category, mcc)
+        category_roles = [table.category_role(name or "") for name in category.names]
+        roles: list[int] = []
+        categories: list[str | None] = []
+        groups: list[str | None] = []
+        for category_code, mcc_code in zip(*np.divmod(pairs, len(mcc.names)), strict=True):
+            name, code = category.names[category_code], mcc.names[mcc_code]
+            own, merchant = category_roles[category_code], table.mcc_role(code or "")
+            role = merchant if own == "ordinary" or merchant == "sensitive" else own
+            if role == "sensitive" and settings.fold_sensitive:
+                role, name, code = "ordinary", OTHER, None
+            roles.append(ROLES.index(role))
+            categories.append(name or (None if code else UNCATEGORISED))
+            groups.append(code and table.mcc_group(code))
+        return cls(pair, np.array(roles, dtype=np.int8), Coded.of_list(categories), Coded.of_list(groups))
+
+
+def _pairs(category: Coded, mcc: Coded) -> tuple[Ints, Ints]:
+    for column, other in ((category, mcc), (mcc, category)):
+        if other.names == [None]:  # Most ledgers have only one of the two.
+            return column.codes, np.arange(len(column.names))
+    return distinct(category.codes * np.int64(len(mcc.names)) + mcc.codes)
