@@ -82,3 +82,9 @@ def test_an_audited_column_cannot_be_an_input(tmp_path):
         read_applications(
             write(tmp_path / "t.csv", "id,sex\n1,f\n"), labelled=False, use=["sex"], audit=["Sex"]
         )
+
+
+@pytest.mark.parametrize("name", ["Disbursement date", "Observation date", "Cut-off date"])
+def test_more_names_for_the_day_that_ends_the_history(tmp_path, name):
+    path = write(tmp_path / "targets.csv", f"id,{name},default\n1,2024-01-31,0\n")
+    assert read_applications(path, labelled=True)["as_of"].to_list() == [date(2024, 1, 31)]

@@ -19,6 +19,8 @@ def table(tmp_path, header, *lines):
         ("amount;Dr/Cr", ["-10;DR", "-20;DR", "5;CR"]),
         ("amount;type", ["10;debit", "20;debit", "5;credit"]),
         ("amount;type", ["-10;debit", "-20;credit", "5;cheque"]),
+        ("amount;type", ["10;debit", "20;debit", "-5;debit"]),
+        ("amount;CdtDbtInd", ["10;DBIT", "20;DBIT", "5;CRDT"]),
         ("amount;", ["10;", "20;", "5;CR"]),
         ("amount", ["10", "20", "5.00 CR"]),
         ("amount", ["10 Dr", "20 Dr", "5"]),
@@ -66,3 +68,33 @@ def test_lines_that_are_no_transactions_are_set_aside_by_name(tmp_path):
         "pending": 1,
     }
     assert "Rows:     6 read = 2 used + 4 set aside" in ledger.summary.lines()
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["-40;Total", "-40;TOTAL"],
+        ["-40;Shop", "-40;Total"],
+        ["-1;Shop", "-2;Shop", "-90;New Balance", "-9;Final balance", "-7;Total amount"],
+        ["-1;Pending Ltd", "-2;Closing Balance Gym", "-3;Rent brought forward", "-4;Turnover tax"],
+    ],
+)
+def test_payees_named_like_summary_lines_count(tmp_path, lines):
+    assert read(table(tmp_path, "amount;details", *lines)).height == len(lines)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["100;Opening balance as at 1 Jan 2024", "70;CLOSING-BALANCE (GBP)"],
+        ["100;Previous balance", "-30;Total", "70;New balance"],
+        ["-5;PENDING - Tesco", "-6;Pending: Aldi", ";New balance"],
+    ],
+)
+def test_summary_lines_in_other_words(tmp_path, lines):
+    path = table(tmp_path, "amount;details", "-10;Shop", "-20;Shop", *lines)
+    assert read(path)["amount"].to_list() == [-10, -20]
+
+
+def test_a_mistyped_date_is_no_total(tmp_path):
+    assert "'31/02/2024'" in refusal(write(tmp_path / "1.csv", "date,amount,details\n31/02/2024,-40,Total\n"))

@@ -2,7 +2,7 @@ import pytest
 
 from tests.ingest.helpers import read, refusal, stored, write, write_workbook
 from txscore_core.ingest import read_ledger
-from txscore_core.ingest.files import client_in_name
+from txscore_core.ingest.names import client_in_name
 
 ROW = "date,amount\n2024-01-31,1\n"
 
@@ -16,6 +16,11 @@ ROW = "date,amount\n2024-01-31,1\n"
         ("/a/C-12_b.xlsx", "C-12_b"),
         ("/a/exporter.csv", "exporter"),
         ("/a/client_9/transactions.csv", "9"),
+        *((f"/a/{name}.csv", "123") for name in ["123_jan", "123 March 2024", "123_2024-01", "123_20240131"]),
+        *((f"/a/{name}.csv", "123") for name in ["123_transactions", "statement_123_savings_2024_Q1"]),
+        *((f"/a/123/{name}.csv", "123") for name in ["2024-01", "jan", "current account", "2024-01/export"]),
+        ("/a/2024-01/123.csv", "123"),
+        *((f"/a/{name}.csv", name) for name in ["CASE_007", "LN-2024-01", "anna_may", "MAR01", "Q1", "2024"]),
     ],
 )
 def test_the_client_in_a_name(path, client):
@@ -57,3 +62,32 @@ def test_nothing_to_read(tmp_path):
     assert "found no transaction files" in refusal(tmp_path)
     assert "no such file" in refusal(tmp_path / "absent")
     assert "lists applications" in refusal(write(tmp_path / "targets.csv", "CaseId,default\n1,0\n"))
+
+
+def test_files_of_one_name_in_numbered_folders_are_never_merged_by_guess(tmp_path):
+    for folder in ["ids/123", "ids/124", "years/2023", "years/2024"]:
+        write(tmp_path / folder / "1.csv", ROW)
+    assert "id_pattern" in refusal(tmp_path / "ids")
+    assert sorted(read(tmp_path / "ids", id_pattern="/([^/]+)/[^/]+$")["client_id"]) == ["123", "124"]
+    assert set(read(tmp_path / "years")["client_id"]) == {"1"}
+
+
+@pytest.mark.parametrize(
+    ("name", "client"),
+    [
+        ("transactions_AB-12_x.xls", "AB-12_x"),
+        ("smith.csv", "smith"),
+        ("9/2024-01.xlsx", "9"),
+        ("1_feb.csv", "1"),
+        ("1_old.csv", "1"),
+        ("1/old.csv", "1"),
+        ("all_clients.csv", None),
+    ],
+)
+def test_a_file_that_does_not_open_costs_only_its_own_client(tmp_path, name, client):
+    for good in "12":
+        write(tmp_path / f"{good}.csv", f"client,date,amount\n{good},2024-01-31,1\n")
+    write(tmp_path / name, "")
+    ledger = stored(tmp_path)
+    assert ledger.unreadable == ((client,) if client else ())
+    assert ledger.summary.problems[0].clients_known == bool(client)

@@ -57,3 +57,19 @@ def test_a_recategorised_export_counts_once_whatever_the_files_order(tmp_path):
             write(tmp_path / folder / str(number) / "1.csv", "date,amount,category\n" + lines)
     one, other = (sorted(read(tmp_path / folder).rows()) for folder in ["one", "other"])
     assert (len(one), one) == (5, other)
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "count"),
+    [
+        ("Balance", [1_000, 50], 12),
+        ("Balance", [50.25, 50], 6),
+        ("Account", ["A", "B"], 12),
+        ("Account ID", ["GB00 1234 5678", "****5678"], 6),
+    ],
+)
+def test_two_accounts_with_the_same_fees_both_count(tmp_path, column, values, count):
+    for name, value in zip("ab", values, strict=True):
+        lines = "".join(f"1,2024-0{month}-01,-5,{value}\n" for month in range(1, 7))
+        write(tmp_path / f"{name}.csv", f"client,date,amount,{column}\n{lines}")
+    assert read(tmp_path).height == stored(tmp_path).summary.rows_used == count

@@ -37,6 +37,8 @@ FORMS = {
     "units row": HEADER + ",EUR,\n" + FIRST + LAST,
     "totals": CLEAN + "Total,987.50,\n",
     "dated totals": CLEAN + "2024-02-01,987.50,Total\n",
+    "totals with no label": CLEAN + ",987.50,\n",
+    "a nameless column of numbers": f"{HEADER[:-1]},\n{FIRST[:-1]},1\n{LAST[:-1]},2\n",
     "footer": CLEAN + "Generated on 1 March 2024\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators under the header": HEADER + (FIRST + LAST).replace("\n", ",,\n"),
@@ -50,7 +52,7 @@ def test_text_forms(tmp_path, form):
     assert read(write(tmp_path / "1.csv", FORMS[form])).rows() == EXPECTED
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_encodings_beside_a_utf8_file(tmp_path, encoding):
     write(tmp_path / "1.csv", CLEAN, encoding)
     write(tmp_path / "2.csv", CLEAN)
@@ -124,9 +126,11 @@ def test_a_misspelt_column_setting_is_refused(tmp_path):
         (b"<html><table><tr><td>date</td></tr></table></html>", "HTML"),
         (b"PK\x03\x04 and no more", "broken or password-protected"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(2_000), "broken or password-protected"),
+        (CLEAN.encode("utf-16-le"), "not text"),
         (b"PAR1 and no more", "broken Parquet"),
         (b"date,category\n2024-01-31,rent\n", "found no amount column among 'date', 'category'"),
         (b"date,amount,category\n2024-01-31,5,a\n2024-01-31,1,234.5,\n2024-01-31,6,b\n", "row 3"),
+        (b"date,note,amount,\n2024-01-31,a, 12,-5.00\n2024-01-31,b,6,\n", "more cells than the header"),
         (b"date,amount\n2024-01-31,1,234.5\n", "more cells than the header"),
         (b'date,amount,note\n2024-01-31,5,"open\n2024-02-01,6,b\n', "row 2 has a quotation mark"),
         (b"date,amount" + b",x" * 5_000 + b"\n", "limit is 5,000"),
@@ -176,8 +180,31 @@ def test_a_large_file_is_read_in_pieces_and_settled_as_a_whole(tmp_path, monkeyp
 
 @pytest.mark.parametrize(
     ("encoding", "word"),
-    [("cp1252", "£ fee"), ("cp1252", "crème"), ("cp1250", "výběr"), ("cp1251", "зарплата")],
+    [("cp1252", "€ fee"), ("cp1252", "crème"), ("cp1250", "výběr"), ("cp1251", "зарплата")],
 )
 def test_one_word_among_many_numbers_tells_the_code_page(tmp_path, encoding, word):
     content = HEADER + LAST * 300 + f"2024-02-02,5,{word}\n"
     assert read(write(tmp_path / "1.csv", content, encoding))["category"][-1] == word
+
+
+@pytest.mark.parametrize("rows", [0, 300])
+@pytest.mark.parametrize("amount", ["-£1299.99", "-1299,99 €", "-€1.299,99", "-1\xa0299,99", "\u20131299.99"])
+def test_a_sign_is_all_that_tells_a_western_code_page(tmp_path, amount, rows):
+    content = "date;amount\n" + "2024-01-31;5\n" * rows + f"2024-01-31;{amount}"
+    assert read(write(tmp_path / "1.csv", content, "cp1252"))["amount"][-1] == -1299.99
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("place", [40, 4_094, 4_095, 4_096, 8_191])
+def test_an_accent_at_the_end_of_a_file_or_block(tmp_path, encoding, place):
+    content = "date,amount,category\n2024-01-31,5,".ljust(place - 3) + "café"
+    assert read(write(tmp_path / "1.csv", content, encoding))["category"][0] == "café"
+
+
+def test_a_workbook_whose_spreadsheet_swapped_day_and_month(tmp_path):
+    swapped = [[date(2024, month, 1), 5] for month in range(2, 9)]
+    rows = [["date", "amount"], *swapped, ["13/01/2024", 5]]
+    assert "row 9, column 'date': '13/01/2024' is text among" in refusal(
+        write_workbook(tmp_path / "1.xlsx", rows)
+    )
+    assert read(write_workbook(tmp_path / "1.xlsx", [*rows, [date(2024, 1, 20), 5]])).height == 9

@@ -142,3 +142,24 @@ def test_a_balance_that_purchases_lower_keeps_its_sign(tmp_path):
         tmp_path / "1.csv", "date,amount,balance\n2024-01-03,5,65\n2024-01-01,10,90\n2024-01-02,20,70\n"
     )
     assert read(path, sign="money_out_positive").select("amount", "balance").row(0) == (-5, 65)
+
+
+@pytest.mark.parametrize("column", ["category", "description"])
+@pytest.mark.parametrize(
+    ("often", "seldom", "first"),
+    [
+        ("retail sales", "x", 10),
+        ("x", "rent", 10),
+        ("rent", "groceries", 10),
+        ("Payment from J. Doe", "x", 10),
+        ("Tesco", "PAYMENT - THANK YOU", -10),
+        ("groceries", "groceries", -10),
+        ("x", "y", None),
+    ],
+)
+def test_mostly_positive_amounts_are_reversed_only_on_evidence(tmp_path, column, often, seldom, first):
+    portfolio(tmp_path, [10, 20, 30, 40, -90], [often] * 4 + [seldom], f"date,amount,{column},other")
+    if first is None:
+        assert "most amounts are positive" in refusal(tmp_path)
+    else:
+        assert read(tmp_path)["amount"][0] == first

@@ -8,8 +8,9 @@ import polars as pl
 
 from txscore_core.ingest import notes
 from txscore_core.ingest.cells import FIRST, OPEN, SECOND
-from txscore_core.ingest.files import client_in_name, printable
+from txscore_core.ingest.files import printable
 from txscore_core.ingest.layout import Layout
+from txscore_core.ingest.names import client_in_name
 from txscore_core.ingest.notes import Findings
 from txscore_core.ingest.rows import Tally
 from txscore_core.ingest.settle import Settled
@@ -97,6 +98,7 @@ def _describe(
         conventions.append("the balance is a debt, so its sign is reversed")
     if signs["signed"]:
         columns.pop("type", None)
+    columns.pop("description", None)
     used = {at for role, at in layout.roles if role in columns}
     return LayoutSummary(
         files=len(files),

@@ -9,14 +9,13 @@ from txscore_core.errors import InputError
 from txscore_core.ingest import notes
 from txscore_core.ingest.cells import map_distinct
 from txscore_core.ingest.choices import choose
-from txscore_core.ingest.codes import parse_ids, plain_word
+from txscore_core.ingest.codes import UNREADABLE_ID, parse_ids, plain_word
 from txscore_core.ingest.dates import UNREADABLE_DATE, note_dates, parse_dates
 from txscore_core.ingest.layout import targets_wanted, words
-from txscore_core.ingest.numbers import parse_numbers
+from txscore_core.ingest.numbers import UNREADABLE_NUMBER, parse_numbers
 from txscore_core.ingest.reader import read_tables
 from txscore_core.ingest.summary import Problem, problems_error
 from txscore_core.ingest.table import NUMBER_CELL, OVERLONG, Refusal, Table
-from txscore_core.ingest.transactions import FAULTS
 from txscore_core.schema import AUDIT, LABEL, USE
 from txscore_core.settings.input import InputSettings
 
@@ -110,8 +109,7 @@ class _Sheet:
             if isinstance(piece, Refusal):
                 raise InputError(f"{path}: {piece.error}")
             pieces.append(piece)
-        cells = pl.concat([piece.cells for piece in pieces], how="diagonal")
-        self.table = Table(pieces[0].layout, cells, [span for piece in pieces for span in piece.spans])
+        self.table = Table.joined(pieces)
         self._path, self._settings = path, settings
         self._counts = self._rows_that_count()
         self._notes = notes.note_overlong(self.table, self._counts)
@@ -128,7 +126,7 @@ class _Sheet:
 
     def ids(self) -> pl.Series:
         ids = parse_ids(self.table.column("client_id"))
-        self._fault(ids.is_null(), self.table.roles["client_id"], FAULTS["client_id"])
+        self._fault(ids.is_null(), self.table.roles["client_id"], UNREADABLE_ID)
         return ids
 
     def days(self) -> Column:
@@ -160,7 +158,7 @@ class _Sheet:
 
     def numbers(self, at: int) -> Column:
         numbers = self._parse_numbers(at)
-        self._fault(numbers["value"].is_null() & ~numbers["blank"], at, FAULTS["balance"])
+        self._fault(numbers["value"].is_null() & ~numbers["blank"], at, UNREADABLE_NUMBER)
         self._notes += notes.note(self.table, notes.DECIMAL, numbers["answer"], at)
         return notes.DECIMAL, numbers
 

@@ -1,94 +1,140 @@
 """Names the rows of a statement that are no transactions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import polars as pl
 
+from txscore_core.ingest.dates import MONTH_NAMES
 from txscore_core.ingest.layout import MONEY, NUMBERS, words
 from txscore_core.ingest.numbers import CODES
 from txscore_core.ingest.table import OVERLONG, Table
 
-# Whole cells only, give or take a date: "Balance transfer" and "Total fuel" are transactions.
-ENDING = r"(?: as of| as at| on| at)?[ 0-9/.:-]*$"
+# Whole cells only, give or take a date or a currency: "Balance transfer" and "Total fuel" are transactions.
+ENDING = rf"(?:[\W\d]|\b(?:as of|as at|on|at|for|{MONTH_NAMES}|{CODES.lower()})\b)*"
+OPENING, CLOSING, PENDING, TOTALS = "opening balance", "closing balance", "pending", "totals"
 LABELS = {
-    "opening balance": r"(?:opening|starting|beginning|previous|initial) balance|"
+    OPENING: r"(?:opening|starting|start|beginning|previous|initial) balance|"
     r"(?:balance )?brought forward|balance (?:b/f|forward)|saldo (?:anterior|inicial)",
-    "closing balance": r"(?:closing|ending|final|new) balance|(?:balance )?carried forward|balance c/f|saldo final",
-    "pending": r"pending|pending transactions?",
-    "totals": r"totals|(?:sub|grand)[ -]?totals?|total (?:debits|credits|amount)|turnover",
+    CLOSING: r"(?:closing|ending|end) balance|(?:balance )?carried forward|balance c/f|saldo final",
+    PENDING: r"pending(?: transactions?)?(?: ?[:*].*| - .*)?",
+    TOTALS: r"totals|(?:sub|grand) ?totals?|total (?:debits|credits)|turnover",
 }
-ANY_LABEL = rf"(?i)^ *(?:{'|'.join(LABELS.values())}|total){ENDING}"
+# A fuel company, a shoe shop and a last instalment go by these names too, so the amount must add up.
+DOUBTFUL_LABELS = {TOTALS: "total|total amount", CLOSING: "(?:new|final) balance"}
+ANY_LABEL = rf"(?i)^\W*(?:{'|'.join([*LABELS.values(), *DOUBTFUL_LABELS.values()]).replace(' ', '[ _-]')})"
 UNDATED_TOTAL = re.compile(r"(?:sub|grand )?(?:totals?|summe|sum|summary|gesamt|итого|balance)\b")
 STATUSES = {
-    **dict.fromkeys(["pending", "authorised", "authorized", "reserved", "on hold"], "pending"),
-    **dict.fromkeys(["declined", "failed", "rejected", "reverted", "cancelled", "canceled"], "declined"),
+    PENDING: "pending.*|authori[sz]ed|reserved|on hold",
+    "declined": "declined|failed|rejected|reverted|cancell?ed",
 }
 NO_LABELS = ("client_id", "date", "mcc", "currency", "flag", *NUMBERS)
 
 
+class Verdict(NamedTuple):
+    reason: str | None = None
+    must_add_up: bool = False
+
+
 def set_aside(table: Table, rows: pl.DataFrame) -> pl.Series | None:
     """Each row's reason, or null for a transaction. None when every row is one."""
-    roles = table.roles
-    other = {roles[role] for role in NO_LABELS if role in roles}
+    other = {table.roles[role] for role in NO_LABELS if role in table.roles}
     texts = [at for at, dtype in enumerate(table.cells.dtypes) if dtype == pl.String and at not in other]
-    suspects = [pl.nth(at).str.contains(ANY_LABEL) for at in texts if at != roles.get("category")]
-    if roles.get("status") in texts:
-        suspects.append(pl.nth(roles["status"]).str.contains(f"(?i)^ *(?:{'|'.join(STATUSES)}) *$"))
-    if "category" in rows and (labels := {*LABELS, "total"}.intersection(rows["category"].unique())):
-        suspects.append(pl.lit(rows["category"].is_in(list(labels))))
-    suspect = pl.any_horizontal(rows["date"].is_null(), rows["amount"].is_null(), *suspects)
-    at = table.cells.lazy().select(suspect.arg_true()).collect(engine="in-memory").to_series()
-    if at.is_empty():
+    places = _suspects(table, rows, texts)
+    if places.is_empty():
         return None
-    suspected = table.cells.drop(OVERLONG, strict=False)[at].select(pl.all().cast(pl.String, strict=False))
-    amount = pl.col("amount")
-    is_sum = (2 * amount - amount.sum().over("file")).abs() < 0.005
-    facts = rows.select(table.places["row"], pl.col("date").is_null(), is_sum)
-    reasons = []
-    for written, (row, no_date, is_sum) in zip(suspected.fill_null("").rows(), facts[at].rows(), strict=True):
-        cells = [" ".join(cell.lower().split()) for cell in written]
-        status = STATUSES.get(cells[roles["status"]]) if "status" in roles else None
-        named = _undated_reason(table, cells, row) if no_date else _dated_reason(table, cells, texts, is_sum)
-        reasons.append(status or named)
-    by_row = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
-    return by_row.scatter(at, pl.Series(reasons, dtype=pl.String))
+    written = table.cells.drop(OVERLONG, strict=False)[places].select(pl.all().cast(pl.String, strict=False))
+    numbers, days = table.places["row"].gather(places), rows["date"].gather(places)
+    verdicts = []
+    for line, number, day in zip(written.fill_null("").rows(), numbers, days, strict=True):
+        cells = [re.sub(r"(?<=[a-z])[_-](?=[a-z])", " ", " ".join(cell.lower().split())) for cell in line]
+        if "status" in table.roles and (status := _label(cells[table.roles["status"]], STATUSES)):
+            verdicts.append(Verdict(status))
+        else:
+            verdicts.append(_dated(table, cells, texts) if day else _undated(table, cells, number))
 
+    def by_row(values: Sequence[object], kind: type[pl.DataType]) -> pl.Series:
+        return pl.repeat(None, rows.height, dtype=kind, eager=True).scatter(
+            places, pl.Series(values, dtype=kind)
+        )
 
-def _label(cell: str) -> str | None:
-    return next((reason for reason, label in LABELS.items() if re.match(f"(?:{label}){ENDING}", cell)), None)
-
-
-def _dated_reason(table: Table, cells: Sequence[str], texts: Sequence[int], is_sum: bool) -> str | None:
-    for at in texts:
-        if cells[at].rstrip(":") == "total" and is_sum:  # Otherwise it is the fuel company.
-            return "totals"
-        # A category classifies real entries, such as a firm's turnover, unless it says otherwise outright.
-        if (reason := _label(cells[at])) and (at != table.roles.get("category") or cells[at] in LABELS):
-            return reason
-    return None
-
-
-def _undated_reason(table: Table, cells: Sequence[str], row: int) -> str | None:
-    date = cells[table.roles["date"]]
-    money = "".join(cells[table.roles[role]] for role in MONEY if role in table.roles)
-    if not "".join(cells).strip("-=*_`\x1a"):
-        return "blank"
-    if _is_header(table, cells):
-        return "repeated header"
-    if reason := next(filter(None, map(_label, cells)), None):
-        return reason
-    has_words = bool(re.search(r"[^\W\d]{3}", date))
-    is_total = UNDATED_TOTAL.match(next(filter(None, cells))) or "total" in cells
-    if is_total and (has_words or not date):
-        return "totals"
-    has_no_money = not re.sub(rf"[\W_]|{CODES}", "", money.upper())
-    is_unknown_header = row == 1 and not re.search(r"\d", date + money)
-    return (
-        "text without date or amount"
-        if is_unknown_header or (has_no_money and (has_words or not date))
-        else None
+    reasons, doubts = zip(*verdicts, strict=True)
+    if not any(doubts):
+        return by_row(reasons, pl.String)
+    judged = rows.with_columns(
+        reason=by_row(reasons, pl.String), doubt=by_row(doubts, pl.Boolean).fill_null(False)
     )
+    return judged.select(pl.when(~pl.col("doubt") | _adds_up()).then("reason")).to_series()
+
+
+def _suspects(table: Table, rows: pl.DataFrame, texts: Sequence[int]) -> pl.Series:
+    """The places of the few rows that are worth a look in Python."""
+    roles = table.roles
+    tests = [pl.nth(at).str.contains(ANY_LABEL) for at in texts if at != roles.get("category")]
+    if roles.get("status") in texts:
+        tests.append(pl.nth(roles["status"]).str.contains(f"(?i)^ *(?:{'|'.join(STATUSES.values())})"))
+    if "category" in rows and (labels := {*LABELS, "total"}.intersection(rows["category"].unique())):
+        tests.append(pl.lit(rows["category"].is_in(list(labels))))
+    suspect = pl.any_horizontal(rows["date"].is_null(), rows["amount"].is_null(), *tests)
+    return table.cells.lazy().select(suspect.arg_true()).collect(engine="in-memory").to_series()
+
+
+def _adds_up() -> pl.Expr:
+    """Whether a row is the sum of two or more others in its file, with or without the opening balance."""
+    amount, reason = pl.col("amount"), pl.col("reason")
+
+    def total(condition: pl.Expr) -> pl.Expr:
+        return pl.when(condition).then(amount).sum().over("file")
+
+    plain, opening = total(reason.is_null()), total(reason == OPENING)
+    with_namesakes = plain + total(pl.col("doubt")) - amount
+    sums = [plain, with_namesakes, plain + opening, with_namesakes + opening]
+    enough = (reason.is_null() | (reason == OPENING)).sum().over("file") >= 2
+    return enough & pl.any_horizontal((amount - one).abs() < 0.005 for one in sums)
+
+
+def _label(cell: str, labels: Mapping[str, str]) -> str | None:
+    return next(
+        (reason for reason, label in labels.items() if re.fullmatch(rf"\W*(?:{label}){ENDING}", cell)), None
+    )
+
+
+def _has_money(table: Table, cells: Sequence[str]) -> bool:
+    money = "".join(cells[table.roles[role]] for role in MONEY if role in table.roles)
+    return bool(re.sub(rf"[\W_]|{CODES}", "", money.upper()))
+
+
+def _dated(table: Table, cells: Sequence[str], texts: Sequence[int]) -> Verdict:
+    for at in texts:
+        # A category classifies real entries, such as a firm's turnover, unless it says otherwise outright.
+        if (reason := _label(cells[at], LABELS)) and (
+            at != table.roles.get("category") or cells[at] in LABELS
+        ):
+            return Verdict(reason)
+        if reason := _label(cells[at], DOUBTFUL_LABELS):
+            return Verdict(reason, must_add_up=_has_money(table, cells))
+    return Verdict()
+
+
+def _undated(table: Table, cells: Sequence[str], row: int) -> Verdict:
+    if not "".join(cells).strip("-=*_`\x1a"):
+        return Verdict("blank")
+    if _is_header(table, cells):
+        return Verdict("repeated header")
+    date = cells[table.roles["date"]]
+    may_be_mistyped = bool(date) and not re.search(r"[^\W\d]{3}", date)
+    for labels in [LABELS] if may_be_mistyped else [LABELS, DOUBTFUL_LABELS]:
+        if reason := next(filter(None, (_label(cell, labels) for cell in cells)), None):
+            return Verdict(reason)
+    is_unknown_header = row == 1 and not any(re.search(r"\d", cells[at]) for at in table.roles.values())
+    if may_be_mistyped and not is_unknown_header:
+        return Verdict()
+    if UNDATED_TOTAL.match(next(filter(None, cells))):
+        return Verdict(TOTALS)
+    if is_unknown_header or not _has_money(table, cells):
+        return Verdict("text without date or amount")
+    return Verdict(TOTALS, must_add_up=True)
 
 
 def _is_header(table: Table, cells: Sequence[str]) -> bool:

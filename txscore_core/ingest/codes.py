@@ -13,6 +13,7 @@ from txscore_core.ingest.table import NUMBER_CELL
 MAX_CATEGORIES = 20_000
 # A spreadsheet keeps fifteen digits of a number.
 LARGEST_NUMERIC_ID = 1e15
+UNREADABLE_ID = "is no client id: it is blank, or a spreadsheet has rounded it. Export ids as text."
 
 
 def parse_ids(cells: pl.Series) -> pl.Series:
@@ -28,6 +29,13 @@ def parse_ids(cells: pl.Series) -> pl.Series:
     text = tidy(pl.first()).str.replace(r"""^="(.*)"$|^'(\d+)$|^(\d+)[.,]0+$""", "$1$2$3")
     usable = pl.when(~text.str.contains(r"^-*$|^#|^\d([.,]\d+)?[eE]\+\d+$")).then(text)
     return by_distinct(cells, lambda distinct: distinct.to_frame().select(usable)).to_series()
+
+
+def parse_accounts(cells: pl.Series) -> pl.Series:
+    """The last four characters, which is all that a masked export shows."""
+    text = pl.first().str.strip_suffix(".0").str.replace_all(r"[\W_]", "").str.to_lowercase()
+    ending = pl.when(text != "").then(text.str.tail(4).str.zfill(4))
+    return by_distinct(as_text(cells), lambda distinct: distinct.to_frame().select(ending)).to_series()
 
 
 def parse_categories(cells: pl.Series) -> pl.Series:

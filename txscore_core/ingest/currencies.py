@@ -17,6 +17,7 @@ from txscore_core.ingest.table import Table
 SIGNS = {
     **{"€": "EUR", "£": "GBP", "₹": "INR", "₽": "RUB", "₴": "UAH", "₩": "KRW", "₺": "TRY", "₪": "ILS"},
     **{"ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "FR": "CHF", "R$": "BRL", "US$": "USD", "RS": "INR PKR"},
+    "Ł": "GBP",  # The pound sign in the Central European code page.
     **{"¥": "JPY CNY", "KR": "DKK ISK NOK SEK", "$": "ARS AUD CAD CLP COP HKD MXN NZD SGD TWD USD"},
 }
 SECOND_CURRENCY = (
@@ -31,7 +32,7 @@ def row_currencies(table: Table, numbers: Mapping[str, pl.DataFrame]) -> pl.Seri
     claims = [numbers[role]["currency"] for role in money if "currency" in numbers[role]]
     if "currency" in table.roles:
         claims.insert(0, map_distinct(table.column("currency"), plain_word, pl.String()).str.to_uppercase())
-    if unit := re.search(rf"(?<![A-Z])({CODES})\b|[$£€]", table.title(money[0]).upper()):
+    if unit := re.search(rf"(?<![A-Z])({CODES})\b|[$£€]|\bŁ\b", table.title(money[0]).upper()):
         claims.append(pl.repeat(unit[0], table.cells.height, eager=True))
     return pl.select(pl.coalesce(claims)).to_series() if claims else None
 

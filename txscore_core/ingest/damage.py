@@ -1,14 +1,19 @@
 """Lists the problems, and the clients whom they make unreadable. Nobody is scored on part of their files."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
 from txscore_core.ingest import notes
-from txscore_core.ingest.files import client_in_name, printable
+from txscore_core.ingest.files import printable
+from txscore_core.ingest.names import client_in_name, id_in
 from txscore_core.ingest.summary import Problem
+
+BULK = re.compile(r"(?i)(?<![a-z])(all|batch|clients|customers|data|ledger|part|portfolio)(?![a-z])")
 
 
 @dataclass(frozen=True)
@@ -56,23 +61,37 @@ def _clients_at_fault(rows: pl.LazyFrame, whole_files: Iterable[int], foreign: p
 def _owners(
     refused: Sequence[int], paths: Sequence[str], rows: pl.LazyFrame, pattern: str | None
 ) -> list[str | None]:
-    """The client of each file that did not open, where other files show that such a name is an id."""
+    """The client of each file that did not open, where the other files show that its name is an id."""
     if not refused:
         return []
-    client, names = pl.col("client_id"), [client_in_name(paths[file], pattern) for file in refused]
-    of_one, of_many = set(), set()
+    client = pl.col("client_id")
+    clients = set(rows.select(client.unique()).collect().to_series())
+    bulk_shapes, own_shapes, opened = set(), set(), []
     for file, low, high in rows.group_by("file").agg(low=client.min(), high=client.max()).collect().rows():
+        opened.append(paths[file])
         name = client_in_name(paths[file], pattern) or ""
         if low != high:
-            of_many.add(_shape(name))
+            bulk_shapes.add(_shape(name))
         elif low == name:
-            of_one.add(_shape(name))
-    namesakes = rows.select(client).filter(client.is_in(list(filter(None, names)))).unique().collect()
-    clients = set(namesakes["client_id"])
-    return [
-        name if name and _shape(name) not in of_many and (_shape(name) in of_one or name in clients) else None
-        for name in names
-    ]
+            own_shapes.add(_shape(name))
+
+    def owner(path: Path) -> str | None:
+        name = client_in_name(str(path), pattern)
+        if not name or _shape(name) in bulk_shapes:
+            return None
+        if name in clients:
+            return name
+        if not pattern and not id_in(path.stem):  # The name is its folder's, which other clients may share.
+            is_shared = any(other.startswith(f"{path.parent}{os.sep}") for other in opened)
+            return name if own_shapes and not is_shared else None
+        if _shape(name) in own_shapes:
+            return name
+        if bulk_shapes or not own_shapes or BULK.search(name):
+            return None
+        # `123_old.xls` and `123/old.xls` may hold more rows of client 123.
+        return next((near for near in (re.split("[ _]", name)[0], path.parent.name) if near in clients), name)
+
+    return [owner(Path(paths[file])) for file in refused]
 
 
 def _shape(name: str) -> tuple[object, ...]:

@@ -16,6 +16,7 @@ EARLIEST, LATEST = date(1970, 1, 1), date(2069, 12, 31)
 EXCEL_EPOCH = date(1899, 12, 30)
 MONTHS = "january february march april may june july august september october november december"
 MONTH_NUMBERS = {name[:cut]: n for n, name in enumerate(MONTHS.split(), 1) for cut in (3, 4, None)}
+MONTH_NAMES = "|".join(MONTH_NUMBERS)
 TIME = (
     r"(?i)(?:T|,? +)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?[a-z]{1,4})?(?: ?[+-]\d\d:?\d*)?\s*$"
 )
@@ -30,7 +31,12 @@ FORMS = [
 ]
 EITHER_ORDER = re.compile(r"(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)\.?")
 UNREADABLE_DATE = "is not a date from 1970 to 2069. Correct it, or give date_format under [input]."
-YEAR_FIRST = "year first"
+YEAR_FIRST = 'may start with its year. Set date_format, such as "%y-%m-%d", under [input].'
+MIN_SWAPPED = 5
+HALF_CONVERTED = (
+    "is text among date cells that all fall on days 1 to 12, so a spreadsheet has swapped their days and months. "
+    "Use the bank's own export."
+)
 DATES = pl.Schema({"value": pl.Date(), "other": pl.Date(), "answer": ANSWER, "if_year_first": pl.Date()})
 
 
@@ -58,17 +64,33 @@ def parse_dates(cells: pl.Series, date_format: str | None) -> pl.DataFrame:
 
 
 def note_dates(table: Table, dates: pl.DataFrame, position: int) -> list[pl.DataFrame]:
-    """NOTES on the day order. Dates that span years as read, but far less as 24-01-31, may be YEAR_FIRST."""
+    """NOTES on the day order, and on dates that are each valid but together doubtful."""
     found = note(table, DAY_ORDER, dates["answer"], position)
-    if dates["if_year_first"].null_count() == dates.height:
-        return found
+    if found and not table.layout.separator:
+        found += note(table, DAY_ORDER, _half_converted(dates, table.places["file"]), position)
+    if dates["if_year_first"].count():
+        found += note(table, DAY_ORDER, _year_first_doubts(dates, table.places["file"]), position)
+    return found
+
+
+def _half_converted(dates: pl.DataFrame, files: pl.Series) -> pl.Series:
+    """A spreadsheet set to the other day order swaps every date that it can, and leaves the rest as text."""
+    day, month, answer = pl.col("value").dt.day(), pl.col("value").dt.month(), pl.col("answer")
+    converted = answer.is_null() & (day != month)
+    swapped = (converted.sum() >= MIN_SWAPPED) & ~(converted & (day > 12)).any() & ~(answer == OPEN).any()
+    return dates.select(
+        pl.when(swapped.over(files) & answer.is_not_null()).then(pl.lit(HALF_CONVERTED))
+    ).to_series()
+
+
+def _year_first_doubts(dates: pl.DataFrame, files: pl.Series) -> pl.Series:
+    """Dates that span years as read, but far less as 24-01-31."""
     read, otherwise = pl.col("value"), pl.col("if_year_first")
     span, other_span = ((day.max() - day.min()).dt.total_days() for day in (read, otherwise))
     doubtful = (span > 5 * 365) & (span > 4 * other_span) & (otherwise.count() == read.count())
-    answers = dates.select(
-        pl.when(doubtful.over(table.places["file"]) & read.is_not_null()).then(pl.lit(YEAR_FIRST))
-    )
-    return found + note(table, DAY_ORDER, answers.to_series(), position)
+    return dates.select(
+        pl.when(doubtful.over(files) & read.is_not_null()).then(pl.lit(YEAR_FIRST))
+    ).to_series()
 
 
 def _year_first(text: str) -> date | None:

@@ -33,12 +33,17 @@ def signed_amounts(
     def any_in_file(condition: pl.Expr) -> pl.Expr:
         return condition.any().over("file")
 
+    def mostly_positive(condition: pl.Expr) -> pl.Expr:
+        return pl.when(condition).then(value.sign()).sum().over("file") > 0
+
     debits, credits = any_in_file(side == DEBIT), any_in_file(side == CREDIT)
     directed = any_in_file(side.is_not_null())
     has_marks = "mark" in amounts.columns and amounts["mark"].is_not_null().any()
     marked = any_in_file(pl.col("mark").is_not_null()) if has_marks else pl.lit(False)
     if "flag" not in table.roles:  # A "type" beside signed amounts describes them, and may name the card.
-        unsigned = ~any_in_file((value < 0) & side.ne_missing(CREDIT))
+        minuses = any_in_file((value < 0) & side.ne_missing(CREDIT))
+        are_reversals = mostly_positive(side == DEBIT) & mostly_positive(side.ne_missing(CREDIT))
+        unsigned = ~minuses | are_reversals
         directed = marked | (unsigned & (debits | (credits & ~any_in_file(side == UNKNOWN))))
     unflagged = pl.when(~debits | (value == 0)).then(DEBIT).when(marked & ~credits).then(CREDIT)
     amounts = amounts.with_columns(directed=directed, side=side.fill_null(unflagged).replace(UNKNOWN, None))

@@ -1,9 +1,7 @@
-"""Finds the input files, and the client that a file's name stands for."""
+"""Finds the input files."""
 
 import io
 import os
-import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,11 +17,6 @@ SUFFIXES = (
 )
 HIDDEN = (".", "~$", "__MACOSX")
 NOTES = ("readme", "license", "licence")
-NAME = re.compile(
-    r"(?:(?:trans?actions?|statements?|export|client|customer)(?:[ _-]+|(?=\d)|$))?"
-    r"(?P<id>.*?)(?: ?\(\d+\)| - copy| copy)*",
-    re.IGNORECASE | re.DOTALL,
-)
 
 
 @dataclass(frozen=True)
@@ -68,20 +61,6 @@ def _walk(folder: str, excluded: set[str], visited: set[str]) -> Iterator[os.Dir
                 yield from _walk(target, excluded, visited)
             elif entry.is_file() or entry.is_symlink():
                 yield entry
-
-
-def client_in_name(path: str, pattern: str | None) -> str | None:
-    """`transactions_123.xls`, `123 (1).csv` and `123/statement.csv` all stand for client 123."""
-    path = path if path.isascii() else unicodedata.normalize("NFC", printable(path))
-    path = path.replace(os.sep, "/")
-    if pattern:
-        found = re.search(pattern, path)
-        return found[1] or None if found else None
-    folder, _, name = path.rpartition("/")
-    for candidate in (name.rpartition(".")[0] or name, folder.rpartition("/")[2]):
-        if (found := NAME.fullmatch(candidate)) and (client := found["id"].strip()):
-            return client
-    return None
 
 
 def printable(path: str) -> str:

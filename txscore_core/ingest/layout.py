@@ -36,8 +36,9 @@ TRANSACTION_NAMES = {
     "money in, paid in, amount in, inflow, in, cr",
     "flag": "debit credit, credit debit, debit or credit, credit or debit, dc, cd, dk, dr cr, cr dr, "
     "debit credit flag, credit debit flag, dc flag, dr cr flag, debit credit indicator, "
-    "credit debit indicator, dc indicator, dr cr indicator, in out",
-    "type": "direction, transaction type, txn type, type, indicator, flag, sign",
+    "credit debit indicator, dc indicator, dr cr indicator, cr dr flag, cr dr indicator, "
+    "debit credit code, credit debit code, cdt dbt ind, in out",
+    "type": "direction, indicator, sign, transaction type, txn type, type, entry type, flag",
     "category": "category, transaction category, category name, spending category, merchant category, "
     "class, subcategory",
     "mcc": "mcc, mcc code, merchant category code",
@@ -45,12 +46,18 @@ TRANSACTION_NAMES = {
     "balance after transaction, closing balance",
     "currency": "currency, currency code, ccy",
     "status": "status, transaction status, state",
+    "account": "account number, account no, iban, account id, account, card number, account name",
+    "description": "description, details, transaction description, narrative, particulars, payee, merchant, memo",
 }
+# These only give hints, so the first of several columns will do.
+HINTS = ("type", "status", "account", "description")
 LABEL_NAMES = "default, defaulted, is default, default flag, defaulter, target, label, bad"
 DECISION_NAMES = "as of, as of date, application date, decision date, loan date, applied, applied on"
 TARGET_NAMES = {
     "client_id": f"{CLIENT}, id",
-    "as_of": f"{DECISION_NAMES}, date of application, origination date, score date, date",
+    "as_of": f"{DECISION_NAMES}, date of application, origination date, score date, "
+    "cutoff date, observation date, snapshot date, reference date, approval date, contract date, "
+    "loan start date, disbursement date, issue date, date",
     "default": LABEL_NAMES,
 }
 
@@ -167,7 +174,7 @@ class Wanted:
                 free.setdefault(_bare(name), []).append(at)
         for role, usual in self.usual.items():
             if not roles.get(role) and self.chosen.get(role) != "":
-                roles[role] = next((free[name] for name in _usual(usual) if name in free), [])
+                roles[role] = next((free.pop(name) for name in _usual(usual) if name in free), [])
         return {role: places for role, places in roles.items() if places}
 
     def _layout(self, names: tuple[str, ...], roles: dict[str, list[int]], separator: str) -> Layout:
@@ -175,7 +182,7 @@ class Wanted:
             raise InputError(f"it has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}.")
         roles = {role: places for role, places in roles.items() if role not in self._outranked(roles)}
         for role, places in roles.items():
-            if len(places) > 1 and role not in ("type", "status"):
+            if len(places) > 1 and role not in HINTS:
                 rivals = " and ".join(f"{names[at]!r} (position {at + 1})" for at in places)
                 raise InputError(
                     f"{rivals} could each be the {role}. Choose one as {role} under [input.{self.section}]."

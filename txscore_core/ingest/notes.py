@@ -7,11 +7,14 @@ import polars as pl
 
 from txscore_core.ingest.cells import as_text
 from txscore_core.ingest.summary import Problem
-from txscore_core.ingest.table import NUMBER_CELL, OVERLONG, Table
+from txscore_core.ingest.table import NUMBER_CELL, Table
 
 DAY_ORDER, DECIMAL, CURRENCY = "day_order", "decimal", "currency"
 SET_ASIDE, BAD_VALUE, REFUSED, PASSED_OVER = "set aside", "bad value", "refused", "passed over"
 EXAMPLES_PER_COLUMN = 20
+TOO_MANY_CELLS = (
+    "starts a row with more cells than the header. Put quotes around values that hold the separator."
+)
 
 # On a topic, `count` rows of a file give this answer; the last three columns show the first of them.
 NOTES = pl.Schema(
@@ -30,7 +33,7 @@ PIECES = pl.Schema({"file": pl.UInt32, "layout": pl.String, "rows": pl.UInt32})
 # How many rows of each kind a piece has, and how many of them are positive.
 SIGN_COUNTS = (
     *("signed", "signed_positive", "purchases", "purchases_positive", "income", "income_positive"),
-    *("balances",),
+    *("bills", "repayments", "balances"),
 )
 SIGNS = pl.Schema(dict.fromkeys(["file", *SIGN_COUNTS], pl.UInt32))
 
@@ -82,12 +85,7 @@ def note_faults(table: Table, faulty: pl.Series, position: int, message: str) ->
 
 
 def note_overlong(table: Table, counts: pl.Series) -> list[pl.DataFrame]:
-    if OVERLONG not in table.cells:
-        return []
-    message = (
-        "starts a row with more cells than the header. Put quotes around values that hold the separator."
-    )
-    return note_faults(table, table.cells[OVERLONG] & counts, 0, message)
+    return note_faults(table, table.overlong & counts, 0, TOO_MANY_CELLS)
 
 
 def as_problems(notes: pl.DataFrame, paths: Sequence[str]) -> Iterable[Problem]:

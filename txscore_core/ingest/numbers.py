@@ -7,12 +7,13 @@ from txscore_core.ingest.table import NUMBER_CELL
 
 # Larger numbers have lost their cents, and are account numbers or placeholders.
 LARGEST = 1e15
+UNREADABLE_NUMBER = "is not a number. Correct or clear it."
 CODES = (
     "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP GEL GHS HKD HRK HUF IDR ILS INR ISK "
     "JPY KES KRW KZT LTL LVL MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN RON RSD RUB SAR SEK SGD THB TRY TWD "
     "UAH USD VND ZAR"
 ).replace(" ", "|")
-CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{CODES}|ZŁ|KČ|FT|FR|KR|RS"
+CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{CODES}|ZŁ|Ł|KČ|FT|FR|KR|RS"
 NUMBER = (
     rf"^(?<before>[-+(]?) ?(?<prefix>(?:FR|KR|RS)\.|{CURRENCY})? ?(?<inside>[-+(]?) ?"
     r"(?<digits>[.,]?\d(?:[\d.,' ]*\d)?(?:E[-+]?\d+)?)(?:[.,]-{1,2}|\.)? ?(?<after>[-+)]?) ?"

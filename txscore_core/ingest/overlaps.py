@@ -29,25 +29,32 @@ def overlapping_clients(spans: pl.DataFrame) -> pl.Series:
 def copies(rows: pl.DataFrame, clients: pl.Series) -> pl.Series:
     """The places of those rows of `clients` that another file also has."""
     same = ["client_id", "date", "amount"]
-    rows = rows.select("file", *same, *DETAILS).with_row_index("place")
+    rows = rows.select("file", "account", *same, *DETAILS).with_row_index("place")
     rows = rows.filter(pl.col("client_id").is_in(clients.implode()))
     # Of two copies the fuller one stays, and the hash keeps the files' order from deciding the rest.
     gaps = pl.sum_horizontal(pl.col(DETAILS).is_null()).cast(pl.UInt64)
     rank = gaps * 2**60 + pl.struct(DETAILS).hash() // 2**4
     # The nth equal fare of one file matches the nth of another.
-    twins = rows.filter(pl.struct(same).hash().is_duplicated()).sort(DETAILS)
+    twins = rows.filter(pl.struct(same).hash().is_duplicated()).sort("account", *DETAILS)
     twins = twins.with_columns(rank=rank, nth=pl.int_range(pl.len()).over("file", *same))
-    details_agree = pl.all_horizontal(
-        (pl.col(name) == pl.col(f"{name}_b")).fill_null(True) for name in DETAILS
-    )
-    pairs = (
-        twins.join(twins, on=[*same, "nth"], suffix="_b")
-        .filter(pl.col("file") < pl.col("file_b"))
-        .filter(details_agree | (pl.len().over(PAIR) >= BEYOND_CHANCE))
+    pairs = _plausible(
+        twins.join(twins, on=[*same, "nth"], suffix="_b").filter(pl.col("file") < pl.col("file_b"))
     )
     pairs = pairs.join(_overlapping_files(rows, pairs), on=PAIR, how="semi")
     copy = pl.when(pl.col("rank") > pl.col("rank_b")).then("place").otherwise("place_b")
     return pairs.select(copy.unique()).to_series()
+
+
+def _plausible(pairs: pl.DataFrame) -> pl.DataFrame:
+    """The pairs of rows, equal in date and amount, that nothing else tells apart."""
+
+    def agree(name: str) -> pl.Expr:
+        return (pl.col(name) == pl.col(f"{name}_b")).fill_null(True)
+
+    # Two accounts may pay the same fees for a year, but their balances do not meet.
+    gap = (pl.col("balance") - pl.col("balance_b")).abs().min().over(PAIR).fill_null(0)
+    is_one_account = (pl.len().over(PAIR) >= BEYOND_CHANCE) & (gap < 1)
+    return pairs.filter(agree("account")).filter(pl.all_horizontal(map(agree, DETAILS)) | is_one_account)
 
 
 def _overlapping_files(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:

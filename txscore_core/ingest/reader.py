@@ -14,10 +14,9 @@ from txscore_core.ingest.files import read_up_to
 from txscore_core.ingest.layout import Wanted
 from txscore_core.ingest.table import PIECE_BYTES, PIECE_ROWS, Refusal, Span, Table
 from txscore_core.ingest.text import read_large_text, read_texts
-from txscore_core.ingest.workbook import read_workbook
 
 
-def read_parquet(file: int, source: bytes | Path, wanted: Wanted) -> Iterator[Table]:
+def _read_parquet(file: int, source: bytes | Path, wanted: Wanted) -> Iterator[Table]:
     try:
         scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
         names = scan.collect_schema().names()
@@ -38,12 +37,14 @@ def read_parquet(file: int, source: bytes | Path, wanted: Wanted) -> Iterator[Ta
 
 
 def _read_workbook(file: int, source: bytes | Path, wanted: Wanted) -> Iterator[Table]:
+    from txscore_core.ingest.workbook import read_workbook  # Its library is slow to import.
+
     yield read_workbook(file, source if isinstance(source, bytes) else source.read_bytes(), wanted)
 
 
 # Binary formats by their first four bytes; anything else is text.
 FORMATS: dict[bytes, Callable[[int, bytes | Path, Wanted], Iterator[Table]]] = {
-    b"PAR1": read_parquet,
+    b"PAR1": _read_parquet,
     b"PK\x03\x04": _read_workbook,
     b"\xd0\xcf\x11\xe0": _read_workbook,
 }
@@ -58,8 +59,7 @@ def read_tables(paths: Mapping[int, str], wanted: Wanted) -> Iterator[Table | Re
             yield from _read_large(file, Path(path), wanted)
         else:
             (binaries if data[:4] in FORMATS else texts)[file] = data
-    if texts:
-        yield from read_texts(texts, wanted)
+    yield from read_texts(texts, wanted)
     yield from _read_binaries(binaries, wanted)
 
 
@@ -94,6 +94,4 @@ def _read_binaries(files: Mapping[int, bytes], wanted: Wanted) -> Iterator[Table
                 continue
             for table in result:
                 alike[table.layout, *table.cells.dtypes].append(table)
-    for tables in alike.values():
-        cells = pl.concat([table.cells for table in tables], rechunk=True)
-        yield Table(tables[0].layout, cells, [span for table in tables for span in table.spans])
+    yield from map(Table.joined, alike.values())

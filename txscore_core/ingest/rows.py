@@ -16,6 +16,7 @@ ROWS = pl.Schema(
         **LEDGER,
         **{f"other_{name}": LEDGER[name] for name in ("date", "amount", "balance")},
         "currency": pl.String(),
+        "account": pl.String(),
     }
 )
 
@@ -30,7 +31,7 @@ class Tally:
 
 
 def readable(rows: pl.LazyFrame, reading: Reading) -> pl.LazyFrame:
-    """The `file` and LEDGER columns of the clients whose files all could be read."""
+    """The `file`, `account` and LEDGER columns of the clients whose files all could be read."""
 
     def within(files: list[int]) -> pl.Expr:
         return pl.col("file").is_in(pl.Series(files, dtype=pl.UInt32).implode())
@@ -48,15 +49,17 @@ def readable(rows: pl.LazyFrame, reading: Reading) -> pl.LazyFrame:
         resolved("date", reading.month_first, []),
         resolved("amount", reading.decimal_comma, reading.money_out_positive),
         resolved("balance", reading.decimal_comma, reading.balance_is_debt),
-    ).select("file", *LEDGER)
+    ).select("file", "account", *LEDGER)
 
 
 def ledger_of(rows: pl.LazyFrame, *, may_overlap: bool) -> pl.DataFrame:
     """The LEDGER of readable rows, with what overlapping exports share counted once."""
+    if not may_overlap:
+        return rows.select(*LEDGER).collect(engine="in-memory")
     frame = rows.collect(engine="in-memory")
-    if may_overlap and len(clients := overlapping_clients(spans(frame.lazy()))):
+    if len(clients := overlapping_clients(spans(frame.lazy()))):
         frame = frame.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(copies(frame, clients).implode()))
-    return frame.drop("file")
+    return frame.select(*LEDGER)
 
 
 def tally(rows: pl.LazyFrame) -> Tally:

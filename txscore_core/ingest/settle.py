@@ -1,5 +1,6 @@
 """Settles, over all the files of a run, how their rows are to be read."""
 
+import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +15,7 @@ from txscore_core.ingest.currencies import settle_currency
 from txscore_core.ingest.damage import Damage, assess
 from txscore_core.ingest.files import printable
 from txscore_core.ingest.layout import Layout, words
+from txscore_core.ingest.names import check_folders
 from txscore_core.ingest.notes import Findings
 from txscore_core.ingest.signs import settle_signs
 from txscore_core.settings.input import InputSettings
@@ -40,6 +42,10 @@ def settle(
     layouts = {file: parse_layout(layout) for file, layout, _ in found.pieces.rows()}
     if saved is None:
         _check_named_columns(set(map(parse_layout, found.pieces["layout"].unique())), settings)
+    if not settings.id_pattern and len({path.rpartition(os.sep)[0] for path in paths if path}) > 1:
+        check_folders(
+            paths[file] for file, layout in layouts.items() if "client_id" not in dict(layout.roles)
+        )
     keys = {file: layout.key for file, layout in layouts.items()}
     days = choose(found.notes, notes.DAY_ORDER, keys, settings, saved.month_first if saved else None)
     marks = choose(found.notes, notes.DECIMAL, keys, settings, saved.decimal_comma if saved else None)

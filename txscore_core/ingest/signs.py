@@ -1,6 +1,5 @@
 """Recognises card exports, which list purchases, and often the debt, as positive numbers."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,33 +10,55 @@ from txscore_core.ingest.conventions import Conventions
 from txscore_core.ingest.notes import SIGN_COUNTS, SIGNS
 from txscore_core.settings.input import InputSettings
 
-PURCHASES = re.compile(
-    "grocer|supermarket|restaurant|dining|food|fuel|petrol|shopping|retail|cloth|pharmac|purchase"
+# Words in a category or description. Bills and repayments tell only on negative rows: a landlord's rent is income.
+PURCHASES = "grocer|supermarket|restaurant|dining|food|fuel|petrol|shopping|retail|cloth|pharmac|purchase"
+INCOME = (
+    r"^(?:salary|salaries|wages?|payroll|paycheck)|income$|^incoming|sales$|takings|revenue|payout|settlement"
+    r"|allowance|(?:payment|transfer) from|customer payment"
 )
-INCOME = re.compile("^(salary|salaries|wages?|payroll|income|paycheck)$")
+BILLS = r"^rent|tax|supplier|stock|utilit|electric|insurance|withdraw|^atm|wages|payroll|mortgage|^loan"
+REPAYMENTS = "thank you|payment received|autopay|^repayment$"
 # A convention is recognised from at least this much, by a majority of at least this share.
 MIN_ROWS, MIN_CLIENTS, CLEAR_SHARE = 20, 5, 0.75
 SAMPLE_ROWS = 500_000
 REMEDY = 'Set sign = "money_in_positive" or "money_out_positive" under [input]'
+DOUBTS = {
+    "unsigned": f"purchases and income are both positive. Name a flag under [input.columns]. Or: {REMEDY}.",
+    "unclear": f"most amounts are positive, and nothing shows whether they are purchases or income. {REMEDY}.",
+}
 
 
 def count_signs(rows: pl.DataFrame) -> pl.DataFrame:
     """SIGNS of parsed rows, which are in order of file and lack the columns that the files lack."""
     amount, file = pl.col("amount"), pl.col("file")
     signed = ~pl.col("directed") & (amount != 0)
-    flags = {"signed": signed}
-    if "category" in rows:
-        words = rows["category"].unique().drop_nulls().to_list()
-        for kind, pattern in [("purchases", PURCHASES), ("income", INCOME)]:
-            flags[kind] = signed & pl.col("category").is_in(list(filter(pattern.search, words)))
-    if "mcc" in rows:
-        flags["purchases"] = flags.get("purchases", False) | signed & pl.col("mcc").is_not_null()
+    income, purchases = _mentions(rows, INCOME), _mentions(rows, PURCHASES)
+    has_mcc = pl.col("mcc").is_not_null() if "mcc" in rows else False
+    flags = {
+        "signed": signed,
+        "income": signed & income,
+        "purchases": signed & (purchases & ~income | has_mcc),
+    }
     flags |= {f"{kind}_positive": flag & (amount > 0) for kind, flag in flags.items()}
+    for kind, pattern in [("bills", BILLS), ("repayments", REPAYMENTS)]:
+        flags[kind] = signed & (amount < 0) & _mentions(rows, pattern)
     if "balance" in rows:
         flags["balances"] = pl.col("balance").is_not_null()
     counts = rows.lazy().select(file.set_sorted(), **flags).group_by("file").sum()
     zeros = {name: pl.lit(0, pl.UInt32) for name in SIGN_COUNTS if name not in flags}
     return counts.with_columns(**zeros).select(SIGNS.names()).collect(engine="in-memory")
+
+
+def _mentions(rows: pl.DataFrame, pattern: str) -> pl.Expr:
+    if isinstance(kind := rows.schema.get("category"), pl.Enum):
+        words = kind.categories
+        found = words.filter(words.str.contains(pattern)).to_list()
+        return pl.col("category").is_in(found).fill_null(False) if found else pl.lit(False)
+    if "description" not in rows:
+        return pl.lit(False)
+    # Free text is slow to search, and a file of mostly negative amounts raises no question.
+    in_question = pl.col("amount").sign().sum().over("file") > 0
+    return pl.when(in_question).then("description").str.contains(f"(?i){pattern}").fill_null(False)
 
 
 @dataclass(frozen=True)
@@ -63,7 +84,7 @@ def settle_signs(
         places[layout_of[file]].append(at)
     totals = {layout: signs[at].sum().row(0, named=True) for layout, at in sorted(places.items())}
     looks = {layout: _looks(total) for layout, total in totals.items()}
-    if saved is None and {"card", "unsigned"} & set(looks.values()) and _count_clients(rows) < MIN_CLIENTS:
+    if saved is None and set(looks.values()) - {"account", None} and _count_clients(rows) < MIN_CLIENTS:
         looks = dict.fromkeys(looks)
     known = (
         saved.money_out_positive if saved else {key: look == "card" for key, look in looks.items() if look}
@@ -105,18 +126,30 @@ def _balance_is_debt(rows: pl.LazyFrame, count: int) -> bool:
 
 
 def _looks(total: Mapping[str, int]) -> str | None:
-    """Whether a layout's rows look like an "account", a "card" or "unsigned"; None when too few."""
+    """Whether a layout's rows look like an "account" or a "card", or raise one of DOUBTS. None when too few."""
 
     def mostly_positive(kind: str) -> bool:
         return total[kind] > 0 and total[f"{kind}_positive"] >= CLEAR_SHARE * total[kind]
 
-    if total["purchases"] >= MIN_ROWS and mostly_positive("purchases"):
-        return "unsigned" if mostly_positive("income") else "card"
-    if total["signed"] < MIN_ROWS:
+    rows, purchases = total["signed"], total["purchases"]
+    if rows < MIN_ROWS:
         return None
-    # A shop's account also has many credits, and a balance.
-    has_other_signs = total["purchases"] >= MIN_ROWS or mostly_positive("income") or total["balances"]
-    return "card" if mostly_positive("signed") and not has_other_signs else "account"
+    if (
+        purchases >= MIN_ROWS
+        and mostly_positive("purchases")
+        and (mostly_positive("signed") or purchases > rows / 10)
+    ):
+        return "unsigned" if mostly_positive("income") else "card"
+    if not mostly_positive("signed") or mostly_positive("income"):
+        return "account"
+    # Many small credits and a few large debits fit a shop as well as a card, so the debits must tell.
+    negatives = rows - total["signed_positive"]
+    if total["repayments"] > max(total["bills"], negatives / 4):
+        return "card"
+    spending = total["bills"] + (
+        0 if mostly_positive("purchases") else purchases - total["purchases_positive"]
+    )
+    return "account" if spending > negatives / 4 or (negatives and total["balances"]) else "unclear"
 
 
 def _decide(
@@ -125,11 +158,8 @@ def _decide(
     """Whether positive amounts are money out, and the reason to refuse the files, if there is one."""
     if settings.sign != "auto":
         return settings.sign == "money_out_positive", None
-    if look == "unsigned" and (training or layout not in known):
-        return (
-            False,
-            f"purchases and income are both positive. Name a flag under [input.columns]. Or: {REMEDY}.",
-        )
+    if look in DOUBTS and (training or layout not in known):
+        return False, DOUBTS[look]
     if layout in known:
         return known[layout], None
     usual = set(known.values()) or {False}

@@ -22,8 +22,9 @@ from txscore_core.errors import InputError
 from txscore_core.ingest import ledger
 from txscore_core.ingest.accounting import summarise
 from txscore_core.ingest.conventions import Conventions
-from txscore_core.ingest.files import Listing, Paths, client_in_name, find_files, printable, read_up_to
+from txscore_core.ingest.files import Listing, Paths, find_files, printable, read_up_to
 from txscore_core.ingest.ledger import BUCKET, ROWS_FILE, Ledger, Sources, StoredRows, bucket_ranges
+from txscore_core.ingest.names import client_in_name
 from txscore_core.ingest.notes import Findings
 from txscore_core.ingest.rows import readable, tally
 from txscore_core.ingest.settle import settle

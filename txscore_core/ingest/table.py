@@ -16,6 +16,7 @@ PIECE_ROWS = 1_000_000
 NUMBER_CELL = "="
 # A column that is true on rows with more cells than the header, where there are such rows.
 OVERLONG = "overlong"
+MAX_SLIPPED_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Table:
     cells: pl.DataFrame
     spans: Sequence[Span]
 
+    @staticmethod
+    def joined(tables: Sequence["Table"]) -> "Table":
+        cells = pl.concat([table.cells for table in tables], how="diagonal", rechunk=len(tables) > 1)
+        return Table(tables[0].layout, cells, [span for table in tables for span in table.spans])
+
     @cached_property
     def roles(self) -> dict[str, int]:
         return dict(self.layout.roles)
@@ -46,6 +52,21 @@ class Table:
         spans = pl.DataFrame(runs, dict.fromkeys(["file", "first", "end"], pl.UInt32), orient="row")
         rows = pl.int_ranges("first", "end", dtype=pl.UInt32)
         return spans.lazy().select("file", row=rows).explode("row").collect(engine="in-memory")
+
+    @cached_property
+    def overlong(self) -> pl.Series:
+        """The rows with more cells than the header, which an unquoted separator may have shifted."""
+        marked = self.cells.get_column(OVERLONG, default=pl.repeat(False, self.cells.height, eager=True))
+        names = self.layout.names
+        if not self.layout.separator or names[-1] or not any(names):
+            return marked.fill_null(False)
+        # A trailing separator leaves a nameless column, into which a few rows' last numbers may slip.
+        spare = max(at for at, name in enumerate(names) if name) + 1
+        if spare in (at for role, at in self.layout.roles if role != "type"):
+            return marked.fill_null(False)
+        filled = pl.nth(spare).str.contains(r"^[^\pL]*\d[^\pL]*$").fill_null(False)
+        slipped = filled & (filled.mean().over(self.places["file"]) <= MAX_SLIPPED_SHARE)
+        return marked.fill_null(False) | self.cells.select(slipped).to_series()
 
     def column(self, role: str) -> pl.Series:
         return self.cells.to_series(self.roles[role])

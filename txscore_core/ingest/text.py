@@ -1,6 +1,5 @@
 """Reads delimited text. Files with one header are joined and parsed in one call."""
 
-import codecs
 import csv
 import io
 import re
@@ -10,21 +9,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-import chardet
 import polars as pl
 
 from txscore_core.errors import InputError
+from txscore_core.ingest.decoding import open_text
 from txscore_core.ingest.layout import HEADER_SEARCH_ROWS, Layout, Wanted
 from txscore_core.ingest.table import OVERLONG, PIECE_BYTES, Refusal, Span, Table, positions
 
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
-    *("gb18030", "big5"),
-)
 # Where a line has several, the first of these wins: a comma is the likeliest to be part of the text.
 SEPARATORS = "\t;|,"
-BETWEEN_WORDS = bytes.maketrans(b'0123456789,;."+-', b" " * 16)
 LINE = re.compile(rb'((?:[^"\n]+|"[^"]{0,200}"|")*+)\n')
 MAX_LINE_BYTES = 130_000
 TOO_LONG = f"it has a line longer than the limit of {MAX_LINE_BYTES:,} bytes. Check that it is a table."
@@ -40,13 +33,11 @@ class Body:
 
 
 def read_texts(files: Mapping[int, bytes], wanted: Wanted) -> Iterator[Table | Refusal]:
-    # What is UTF-8 when joined is UTF-8 file by file, so one detection usually serves them all.
-    all_utf8 = _encoding(b"\n".join([b"", *files.values()])) in ("ascii", "utf-8")
     bodies: dict[Layout, list[Body]] = defaultdict(list)
-    by_first_line: dict[bytes, list[Body]] = {}
+    by_first_line: dict[bytes, list[Body]] = {}  # Most files start with a header that has been seen.
     for file, data in files.items():
         try:
-            text = _whole_lines(data if all_utf8 else _to_utf8(data))
+            text = _whole_lines(open_text(io.BytesIO(data)).read())
             line, _, rest = text.partition(b"\n")
             if line in by_first_line:
                 by_first_line[line].append(Body(file, 2, rest))
@@ -58,24 +49,21 @@ def read_texts(files: Mapping[int, bytes], wanted: Wanted) -> Iterator[Table | R
         except InputError as error:
             yield Refusal(file, error)
     for layout, same in bodies.items():
-        yield from _joined(layout, list(_parse(layout, same)))
+        results = list(_parse(layout, same))
+        yield from (result for result in results if isinstance(result, Refusal))
+        if tables := [result for result in results if isinstance(result, Table)]:
+            yield Table.joined(tables)
 
 
 def read_large_text(file: int, path: Path, wanted: Wanted) -> Iterator[Table | Refusal]:
-    with path.open("rb") as binary:
-        blocks = iter(lambda: binary.read(PIECE_BYTES // 8) + binary.readline(MAX_LINE_BYTES), b"")
-        encoding = _encoding(_telling_words(next((block for block in blocks if not block.isascii()), b"")))
-    with path.open(encoding=encoding) as stream:
-        try:
-            layout, body = _split_header(file, _next_piece(stream), wanted)
-            while body.text:
-                (table,) = _parse(layout, [body])
-                yield table
-                if isinstance(table, Refusal):
-                    return
-                body = Body(file, body.first_row + table.cells.height, _next_piece(stream))
-        except UnicodeError as error:
-            raise InputError(f"it mixes text encodings ({error}). Save it as UTF-8.") from error
+    with open_text(path.open("rb")) as stream:
+        layout, body = _split_header(file, _next_piece(stream), wanted)
+        while body.text:
+            (table,) = _parse(layout, [body])
+            yield table
+            if isinstance(table, Refusal):
+                return
+            body = Body(file, body.first_row + table.cells.height, _next_piece(stream))
 
 
 def _next_piece(stream: io.TextIOBase) -> bytes:
@@ -86,36 +74,18 @@ def _next_piece(stream: io.TextIOBase) -> bytes:
     while quotes % 2 and len(lines) < 1_000:  # Inside a quoted line break, or past a stray quote.
         lines.append(stream.readline(MAX_LINE_BYTES))
         quotes += lines[-1].count('"')
-    return _whole_lines("".join(lines).encode()) if lines[0] else b""
+    return _whole_lines("".join(lines)) if lines[0] else b""
 
 
-def _encoding(data: bytes) -> str | None:
-    return chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
-
-
-def _telling_words(data: bytes) -> bytes:
-    """The words that are not ASCII. Among a statement's digits, the detector misses their language."""
-    words = dict.fromkeys(data.translate(BETWEEN_WORDS).split())
-    return (
-        data if b"\0" in data else b" ".join(word for word in words if not word.isascii())
-    )  # UTF-16 stays whole.
-
-
-def _to_utf8(data: bytes) -> bytes:
-    if (encoding := _encoding(_telling_words(data))) is None:
-        raise InputError("it is not text, a workbook or Parquet. Export it as CSV or .xlsx.")
-    return data.decode(encoding, errors="replace").encode()
-
-
-def _whole_lines(text: bytes) -> bytes:
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return (text if text.endswith(b"\n") else text + b"\n").removeprefix(codecs.BOM_UTF8)
+def _whole_lines(text: str) -> bytes:
+    return (text if text.endswith("\n") else text + "\n").removeprefix("\ufeff").encode()
 
 
 def _split_header(file: int, text: bytes, wanted: Wanted) -> tuple[Layout, Body]:
     if re.match(rb"\s*<(!doctype|html|table|\?xml|head|body|meta|div|style)", text, re.IGNORECASE):
         raise InputError("it is an HTML or XML page, not a table. Open it in Excel and save it as .xlsx.")
+    if b"\0" in text[:20]:
+        raise InputError("it is not text, a workbook or Parquet. Export it as CSV in UTF-8, or as .xlsx.")
     top, end = list[str](), 0
     while len(top) < HEADER_SEARCH_ROWS and (line := LINE.match(text, end, end + MAX_LINE_BYTES)):
         top.append(line[1].decode(errors="replace"))
@@ -188,10 +158,3 @@ def _parse_irregular(layout: Layout, body: Body) -> pl.DataFrame:
     columns = [[row[at] or None if at < len(row) else None for row in rows] for at in range(width)]
     cells = pl.DataFrame(columns, dict.fromkeys(positions(width), pl.String), orient="col")
     return cells.with_columns(pl.Series(OVERLONG, overlong)) if any(overlong) else cells
-
-
-def _joined(layout: Layout, results: Sequence[Table | Refusal]) -> Iterator[Table | Refusal]:
-    yield from (result for result in results if isinstance(result, Refusal))
-    if tables := [result for result in results if isinstance(result, Table)]:
-        cells = pl.concat([table.cells for table in tables], how="diagonal")
-        yield Table(layout, cells, [span for table in tables for span in table.spans])

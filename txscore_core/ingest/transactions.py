@@ -7,25 +7,27 @@ import polars as pl
 from txscore_core.errors import InputError
 from txscore_core.ingest import notes
 from txscore_core.ingest.asides import set_aside
-from txscore_core.ingest.codes import parse_categories, parse_ids, parse_mccs
+from txscore_core.ingest.cells import as_text
+from txscore_core.ingest.codes import UNREADABLE_ID, parse_accounts, parse_categories, parse_ids, parse_mccs
 from txscore_core.ingest.currencies import row_currencies
 from txscore_core.ingest.dates import UNREADABLE_DATE, note_dates, parse_dates
 from txscore_core.ingest.direction import signed_amounts
-from txscore_core.ingest.files import client_in_name, printable
+from txscore_core.ingest.files import printable
 from txscore_core.ingest.layout import MONEY, NUMBERS, NotAStatementError, transactions_wanted
+from txscore_core.ingest.names import client_in_name
 from txscore_core.ingest.notes import Findings, note, note_faults
-from txscore_core.ingest.numbers import parse_numbers
+from txscore_core.ingest.numbers import UNREADABLE_NUMBER, parse_numbers
 from txscore_core.ingest.reader import read_tables
 from txscore_core.ingest.rows import ROWS
 from txscore_core.ingest.signs import count_signs
-from txscore_core.ingest.table import OVERLONG, Refusal, Table
+from txscore_core.ingest.table import Refusal, Table
 from txscore_core.settings.input import InputSettings
 
 FAULTS = {
-    "client_id": "is no client id: it is blank, or a spreadsheet has rounded it. Export ids as text.",
+    "client_id": UNREADABLE_ID,
     "date": UNREADABLE_DATE,
     "mcc": "is not a merchant category code of up to four digits. Correct or clear it.",
-    "balance": "is not a number. Correct or clear it.",
+    "balance": UNREADABLE_NUMBER,
     **dict.fromkeys(MONEY, "is not an amount. Correct it, or delete the row."),
     **dict.fromkeys(
         ["flag", "type"],
@@ -83,6 +85,10 @@ def _parse_columns(
         columns |= _balances(numbers["balance"])
     if "category" in roles:
         columns["category"] = parse_categories(table.column("category"))
+    if "account" in roles:
+        columns["account"] = parse_accounts(table.column("account"))
+    if "description" in roles and "category" not in roles:
+        columns["description"] = as_text(table.column("description"))
     if "mcc" in roles:
         codes = parse_mccs(table.column("mcc"))
         columns["mcc"], faults["mcc"] = codes["value"], codes["value"].is_null() & ~codes["blank"]
@@ -127,17 +133,14 @@ def _without_bad_values(
     table: Table, rows: pl.DataFrame, faults: Mapping[str, pl.Series], reasons: pl.Series | None
 ) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
     """Notes each unreadable value of a transaction, and clears its row's amount."""
-    overlong = table.cells.get_column(OVERLONG, default=None)
     faults = {role: faulty for role, faulty in faults.items() if faulty.any()}
-    if not faults and overlong is None:
+    if not faults and not table.overlong.any():
         return rows, []
     counts = pl.repeat(True, rows.height, eager=True) if reasons is None else reasons.is_null()
     found = notes.note_overlong(table, counts)
-    if overlong is not None:
-        overlong = overlong.fill_null(False)
-        counts &= ~overlong
-        if table.roles.get("client_id", 0) > 0:  # The id may have slipped into another column.
-            rows = rows.with_columns(client_id=pl.when(~overlong).then("client_id"))
+    counts &= ~table.overlong
+    if table.roles.get("client_id", 0) > 0:  # The id may have slipped into another column.
+        rows = rows.with_columns(client_id=pl.when(~table.overlong).then("client_id"))
     for role, faulty in faults.items():
         message = FAULTS[role] if role in table.roles else "is in a file whose path does not fit id_pattern."
         found += note_faults(table, faulty & counts, table.roles.get(role, 0), message)

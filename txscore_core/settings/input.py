@@ -36,6 +36,8 @@ class Columns(Section):
     """The currency of the amount. Give "" if that column shows a purchase's original currency."""
     status: Column = None
     """Marks pending and declined transactions."""
+    account: Column = None
+    """Tells a client's accounts apart, so that their like rows are not taken for copies."""
 
 
 class TargetColumns(Section):
