@@ -43,3 +43,11 @@ def test_without_balances_only_the_running_net_flow_is_known():
     assert found["running_net_min"] == -500
     assert found["drawdown_all"] == pytest.approx(1_300 / 1_500)
     assert found["cushion_all"] == pytest.approx(200 / 1_500)
+
+
+def test_balances_that_disagree_with_the_amounts_leave_the_cash_flow_alone():
+    stated = features(row(30, 1_000, balance=5), row(20, -1_500, balance=9_000), row(10, 200, balance=-70))
+    bare = features(row(30, 1_000), row(20, -1_500), row(10, 200))
+    assert {name: stated[name] for name in bare if not isnan(bare[name])} == {
+        name: value for name, value in bare.items() if not isnan(value)
+    }

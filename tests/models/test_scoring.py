@@ -114,6 +114,12 @@ def test_every_application_gets_a_row_and_a_status():
         assert scores[name].is_null().to_list() == [False, True, True, True, False]
 
 
+def test_statements_that_ended_long_ago_are_marked():
+    assert set(MODEL.score(LEDGER, APPLICATIONS.with_columns(pl.col("as_of") + timedelta(91)))["status"]) == {
+        "thin"
+    }
+
+
 def test_nobody_to_score_gives_the_same_columns():
     assert_same(MODEL.score(LEDGER.clear()), SCORES.clear())
     assert MODEL.score(LEDGER.clear(), APPLICATIONS).schema == SCORES.schema

@@ -28,6 +28,11 @@ def least(index: Ints, values: Floats, size: int) -> Floats:
     return smallest
 
 
+def sample_of(rows: Ints, most: int) -> Ints:
+    """At most so many of `rows`, in order, and the same ones every time."""
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
 def opens_run(keys: Ints) -> Flags:
     """True at the first of each run of equal keys."""
     first = np.ones(len(keys), dtype=np.bool_)

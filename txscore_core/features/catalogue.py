@@ -90,7 +90,7 @@ def _in_months_of_spending(facts: Facts, money: Floats) -> Floats:
 
 
 def _paid_of_owed(facts: Facts) -> Floats:
-    return ratio(facts.income_by_month, -facts.level.month_end[1:])
+    return ratio(facts.income_by_month, -facts.balance.month_end[1:])
 
 
 def _debt_service(facts: Facts) -> Floats:
@@ -101,27 +101,27 @@ def _debt_service(facts: Facts) -> Floats:
 FAMILIES: Mapping[str, tuple[Feature, ...]] = {
     "balance": (
         Feature("balance_last", "Latest balance", "money", SAFER, ONCE,
-                lambda f: f.level.month_end[0], needs_balance=True),
+                lambda f: f.balance.month_end[0], needs_balance=True),
         Feature("balance_min", "Lowest balance", "money", SAFER, WINDOWED,
-                lambda f: f.level.minimum, needs_balance=True),
+                lambda f: f.balance.minimum, needs_balance=True),
         Feature("balance_low", "Balance on the lowest tenth of days", "money", SAFER, WINDOWED,
-                lambda f: f.level.low, needs_balance=True),
+                lambda f: f.balance.low, needs_balance=True),
         Feature("balance_mean", "Average balance", "money", SAFER, WINDOWED,
-                lambda f: f.level.mean, needs_balance=True),
+                lambda f: f.balance.mean, needs_balance=True),
         Feature("balance_max", "Highest balance", "money", EITHER, WINDOWED,
-                lambda f: f.level.maximum, needs_balance=True),
+                lambda f: f.balance.maximum, needs_balance=True),
         Feature("balance_end", "Closing balance", "money", EITHER, dict(list(MONTHLY.items())[1:]),
-                lambda f: f.level.month_end[1:], needs_balance=True),
+                lambda f: f.balance.month_end[1:], needs_balance=True),
         Feature("days_covered", "Days of spending covered by the average balance", "number", SAFER, WINDOWED,
-                lambda f: MONTH_DAYS * _in_months_of_spending(f, f.level.mean), needs_balance=True),
+                lambda f: MONTH_DAYS * _in_months_of_spending(f, f.balance.mean), needs_balance=True),
         Feature("days_covered_min", "Days of spending covered by the lowest balance", "number", SAFER, WINDOWED,
-                lambda f: MONTH_DAYS * _in_months_of_spending(f, f.level.minimum), needs_balance=True),
+                lambda f: MONTH_DAYS * _in_months_of_spending(f, f.balance.minimum), needs_balance=True),
         Feature("balance_variation", "Swings in the balance relative to its size", "share", EITHER, WINDOWED,
-                lambda f: _times(f.level.deviation, np.abs(f.level.mean)), needs_balance=True),
+                lambda f: _times(f.balance.deviation, np.abs(f.balance.mean)), needs_balance=True),
     ),
     "negative balance": (
         Feature("days_negative", "Share of days with a negative balance", "share", RISKIER, WINDOWED,
-                lambda f: f.level.share_negative, needs_balance=True),
+                lambda f: f.balance.share_negative, needs_balance=True),
         Feature("owed_paid", "Share of a negative balance paid in", "share", EITHER, MONTHLY,
                 _paid_of_owed, needs_balance=True),
         Feature("owed_paid_min", "Smallest monthly share of a negative balance paid in", "share", SAFER, SEASONS,
@@ -135,11 +135,11 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
         Feature("running_net_min", "Lowest running total of money in less money out", "money", EITHER, ONCE,
                 lambda f: f.lowest_running_net),
         Feature("drawdown", "Fall in funds from their peak, in months of spending,", "number", EITHER, WINDOWED,
-                lambda f: _in_months_of_spending(f, f.level.maximum - f.level.month_end[0].astype(np.float32))),
+                lambda f: _in_months_of_spending(f, f.funds.maximum - f.funds.month_end[0].astype(np.float32))),
         Feature("cushion", "Funds above their low point, in months of spending,", "number", EITHER, WINDOWED,
-                lambda f: _in_months_of_spending(f, f.level.month_end[0].astype(np.float32) - f.level.minimum)),
+                lambda f: _in_months_of_spending(f, f.funds.month_end[0].astype(np.float32) - f.funds.minimum)),
         Feature("swing", "Usual swing in funds", "money", EITHER, WINDOWED,
-                lambda f: f.level.deviation),
+                lambda f: f.funds.deviation),
     ),
     "income": (
         Feature("income", "Monthly income", "money", SAFER, WINDOWED,

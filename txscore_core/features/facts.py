@@ -140,9 +140,11 @@ class Facts:
         so_far = (total - (total - net)[self._first][self._owner]).astype(np.float64)
         offset = balance_offsets(self._day, history.amount, history.balance, self._owner, so_far)
         self.has_balance = ~np.isnan(offset[self._first])
-        opening = np.nan_to_num(offset[self._first])
-        # The two are one series up to the opening balance, which only a balance column gives.
-        self.level = self._level(so_far + np.nan_to_num(offset), opening)
+        # The running net flow never looks at balances, so it means the same with and without them.
+        self.funds = self.balance = self._level(so_far, np.zeros(self.size))
+        if self.has_balance.any():
+            offset = np.nan_to_num(offset)
+            self.balance = self._level(so_far + offset, offset[self._first])
         self.lowest_running_net = np.minimum(np.minimum.reduceat(so_far, self._first), 0) / MONEY_UNIT
 
     def _level(self, value: Floats, opening: Floats) -> Level:

@@ -8,10 +8,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from txscore_core.errors import InputError
-from txscore_core.features.arrays import Flags, Floats, Ints
+from txscore_core.features.arrays import Flags, Floats, Ints, sample_of
 from txscore_core.features.catalogue import COLUMNS, FAMILIES, Input
 from txscore_core.features.per_category import CategoryInputs
-from txscore_core.features.roles import OTHER, UNCATEGORISED
 from txscore_core.features.table import KINDS, FeatureTable
 from txscore_core.features.use_columns import UseInputs
 from txscore_core.schema import USE
@@ -27,14 +26,13 @@ class InputPlan(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     categories: tuple[CategoryInputs, ...]
-    expects_categories: bool  # Nearly every training row had one that the vocabularies know.
     use: tuple[UseInputs, ...]
     inputs: tuple[Input, ...]
 
     @classmethod
     def learn(cls, table: FeatureTable, rows: Ints, settings: FeatureSettings, max_categories: int) -> Self:
         """Keep each candidate input that varies among `rows` and repeats no earlier one."""
-        sample = rows[:: -(-len(rows) // SAMPLE_ROWS)]
+        sample = sample_of(rows, SAMPLE_ROWS)
         categories = tuple(
             CategoryInputs.learn(table, kind, rows, max_categories, LEAST_EXAMPLES) for kind in KINDS
         )
@@ -45,12 +43,11 @@ class InputPlan(BaseModel):
             *(each for group in categories for each in group.inputs(settings)),
             *(each for column in use for each in column.inputs()),
         )
-        expected = np.count_nonzero(~_has_known_category(categories, table, sample)) < LEAST_EXAMPLES
-        draft = cls(categories=categories, expects_categories=expected, use=use, inputs=candidates)
+        draft = cls(categories=categories, use=use, inputs=candidates)
         inputs = tuple(_informative(candidates, draft.matrix(table, sample)))
         if not inputs:
             raise InputError("The applications' histories are all alike, so there is nothing to learn from.")
-        return cls(categories=categories, expects_categories=expected, use=use, inputs=inputs)
+        return cls(categories=categories, use=use, inputs=inputs)
 
     def matrix(self, table: FeatureTable, rows: Ints | None = None) -> Floats:
         """A row per input and a column per application at the positions `rows`. NaN is missing."""
@@ -76,11 +73,9 @@ class InputPlan(BaseModel):
     def lacks_usual_inputs(self, table: FeatureTable, rows: Ints) -> Flags:
         """Whether each row has no known category, or no value for a `--use` column, unlike training rows."""
         lacking = np.zeros(len(rows), dtype=np.bool_)
-        if self.expects_categories:
-            lacking |= ~_has_known_category(self.categories, table, rows)
-        for column in self.use:
-            if column.always_given:
-                lacking |= ~column.is_given(table, rows)
+        for source in (*self.categories, *self.use):
+            if source.always_given:
+                lacking |= ~source.is_given(table, rows)
         return lacking
 
     @cached_property
@@ -110,15 +105,6 @@ def _declared() -> Iterator[Input]:
                     direction=feature.direction,
                     needs_balance=feature.needs_balance,
                 )
-
-
-def _has_known_category(categories: tuple[CategoryInputs, ...], table: FeatureTable, rows: Ints) -> Flags:
-    known = np.zeros(len(rows), dtype=np.bool_)
-    for vocabulary in (group.vocabulary for group in categories if group.vocabulary.names):
-        _, row, column = vocabulary.locate(table, rows)
-        named = np.array([name not in (OTHER, UNCATEGORISED) for name in vocabulary.columns])
-        known[row[named[column]]] = True
-    return known
 
 
 def _informative(candidates: tuple[Input, ...], values: Floats) -> Iterator[Input]:

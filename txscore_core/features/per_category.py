@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from txscore_core.features.arrays import Floats, Ints, sums
+from txscore_core.features.arrays import Flags, Floats, Ints, sums
 from txscore_core.features.catalogue import EITHER, RISKIER, SAFER, Direction, Input, Unit
 from txscore_core.features.facts import SPANS, observed_months
 from txscore_core.features.history import WINDOWS
-from txscore_core.features.roles import meanings
+from txscore_core.features.roles import OTHER, UNCATEGORISED, meanings
 from txscore_core.features.table import FeatureTable, Kind
 from txscore_core.features.vectors import Vocabulary
 from txscore_core.settings.features import FeatureSettings
@@ -85,14 +85,24 @@ class CategoryInputs(BaseModel):
 
     vocabulary: Vocabulary
     incoming: tuple[bool, ...]  # For each name, whether its money mostly comes in.
+    always_given: bool  # Nearly every training row had a transaction under one of the names.
 
     @classmethod
     def learn(cls, table: FeatureTable, kind: Kind, rows: Ints, limit: int, min_applications: int) -> Self:
         vocabulary = Vocabulary.learn(table, kind, rows, limit=limit, min_applications=min_applications)
-        entries, _, column = vocabulary.locate(table, rows)
+        entries, owner, column = vocabulary.locate(table, rows)
         gained = (table.categories["money_in"] > table.categories["money_out"]).to_numpy()[entries]
         votes = sums(column, gained - np.float32(0.5), len(vocabulary.columns))
-        return cls(vocabulary=vocabulary, incoming=tuple((votes[:-1] > 0).tolist()))
+        without = np.count_nonzero(~_has_any(vocabulary, owner, column, len(rows)))
+        return cls(
+            vocabulary=vocabulary,
+            incoming=tuple((votes[:-1] > 0).tolist()),
+            always_given=without < min_applications,
+        )
+
+    def is_given(self, table: FeatureTable, rows: Ints) -> Flags:
+        _, owner, column = self.vocabulary.locate(table, rows)
+        return _has_any(self.vocabulary, owner, column, len(rows))
 
     def inputs(self, settings: FeatureSettings) -> Iterator[Input]:
         table = meanings(settings)
@@ -126,3 +136,8 @@ class CategoryInputs(BaseModel):
     def _input_names(self) -> list[list[str]]:
         kind, names = self.vocabulary.kind, self.vocabulary.names
         return [[f"{kind}_{statistic.name}:{name}" for name in names] for statistic in STATISTICS]
+
+
+def _has_any(vocabulary: Vocabulary, owner: Ints, column: Ints, applications: int) -> Flags:
+    telling = np.array([name not in (OTHER, UNCATEGORISED) for name in vocabulary.columns])
+    return np.bincount(owner[telling[column]], minlength=applications) > 0

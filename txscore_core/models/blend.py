@@ -8,7 +8,7 @@ import lightgbm
 import numpy as np
 
 from txscore_core.evaluation.ranking import Ranking
-from txscore_core.features.arrays import Flags, Floats, Ints
+from txscore_core.features.arrays import Flags, Floats, Ints, sample_of
 from txscore_core.models.inner_folds import INNER_FOLDS, InnerFolds
 from txscore_core.models.logistic import fit_logistic, linear_margin, penalised_fit, rank_scores
 from txscore_core.models.scorecard import Bands, Scorecard, in_units
@@ -83,8 +83,8 @@ class Learners:
     def __init__(self, values: Floats, rows: InnerFolds, expected: Ints, seed: int, threads: int) -> None:
         self._values, self._rows = values, rows
         labels, learnable = rows.labels, np.flatnonzero(rows.learnable)
-        self._sample = learnable[:: -(-len(learnable) // LOGISTIC_ROWS)]
-        self._ranks = rank_scores(values[:, :: -(-len(labels) // LOGISTIC_ROWS)])
+        self._sample = sample_of(learnable, LOGISTIC_ROWS)
+        self._ranks = rank_scores(values[:, self._sample])
         self._scores = np.ascontiguousarray(self._ranks.look_up(values[:, self._sample]).T)
         self.directions = _upheld(expected, self._scores, labels[self._sample])
         self.trees = TreeLearner(values, labels, self.directions, seed, threads)

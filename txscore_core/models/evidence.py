@@ -10,6 +10,7 @@ from txscore_core.evaluation.facts import Driver, FilterFacts, ModelFacts, Popul
 from txscore_core.evaluation.monitor_record import Baseline
 from txscore_core.evaluation.validation import validate
 from txscore_core.evaluation.validation_record import Provenance, Validation
+from txscore_core.features.arrays import sample_of
 from txscore_core.features.inputs import SAMPLE_ROWS
 from txscore_core.features.table import FeatureTable
 from txscore_core.models.procedure import SplitFit
@@ -102,7 +103,7 @@ def _with_rows(training: TrainingSet, predictions: pl.DataFrame) -> pl.DataFrame
 
 def _drivers(model: ScoringModel, training: TrainingSet) -> list[Driver]:
     rows = training.modelled["row"].to_numpy()
-    contributions = model.contributions(training.table, rows[:: -(-len(rows) // SAMPLE_ROWS)]).drop("base")
+    contributions = model.contributions(training.table, sample_of(rows, SAMPLE_ROWS)).drop("base")
     importances = np.abs(contributions.to_numpy()).mean(axis=0)
     return [
         Driver(

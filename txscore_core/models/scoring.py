@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from txscore_core.ingest.files import Paths
 
 CHUNK_ROWS = 1_024
+STALE_DAYS = 90
 REASON_COLUMNS = tuple(f"reason_{rank + 1}" for rank in range(REASONS))
 
 
@@ -97,7 +98,7 @@ class ScoringModel:
         self, table: FeatureTable, unreadable: Collection[str] = (), *, explain: bool = True
     ) -> pl.DataFrame:
         """A row for each of the table's, which must have been built with `self.features`."""
-        rows, settings, unreadable = table.rows, self.record.settings, frozenset(unreadable)
+        rows, unreadable = table.rows, frozenset(unreadable)
         is_unreadable = np.array(
             [client in unreadable for client in rows["client_id"].to_list()], dtype=np.bool_
         )
@@ -113,15 +114,12 @@ class ScoringModel:
         status = np.where(is_unreadable, "unreadable", "no_data")
         status[scored] = np.where(self._is_thin(table, scored), "thin", "ok")
         pd = probability(log_odds)
-        points = settings.base_points - settings.points_to_double * (
-            log_odds + np.log(settings.base_odds)
-        ) / np.log(2)
         columns = [
             rows["client_id"],
             rows["as_of"],
             pl.Series("status", status.tolist(), pl.String),
             pl.Series("pd", pd, nan_to_null=True),
-            pl.Series("points", np.rint(points), nan_to_null=True).cast(pl.Int32),
+            self._points(log_odds),
             self.grade(pd),
             *(
                 pl.Series(name, texts.tolist(), pl.String)
@@ -151,10 +149,9 @@ class ScoringModel:
         """For each row, the share of transactions in a category or MCC group with no input of its own."""
         shares = []
         for group in self.plan.categories:
-            _, row, column = located = group.vocabulary.locate(table)
-            unknown = table.categories["count"].to_numpy()[located[0]] * (
-                column == len(group.vocabulary.names)
-            )
+            entries, row, column = group.vocabulary.locate(table)
+            is_unknown = column == len(group.vocabulary.names)
+            unknown = table.categories["count"].to_numpy()[entries] * is_unknown
             shares.append(ratio(sums(row, unknown, len(table.rows)), table.rows["transactions"].to_numpy()))
         return np.asarray(np.nan_to_num(np.max(shares, axis=0)))
 
@@ -166,9 +163,14 @@ class ScoringModel:
 
     def grade(self, pd: Floats) -> pl.Series:
         band = np.searchsorted(self.record.settings.grade_limits, pd, side="right")
-        return pl.Series("grade", [*ascii_uppercase, None])[
-            np.where(np.isnan(pd), len(ascii_uppercase), band)
-        ]
+        band[np.isnan(pd)] = len(ascii_uppercase)
+        return pl.Series("grade", [*ascii_uppercase, None])[band]
+
+    def _points(self, log_odds: Floats) -> pl.Series:
+        scale = self.record.settings
+        doublings = -(log_odds + np.log(scale.base_odds)) / np.log(2)
+        points = np.rint(scale.base_points + scale.points_to_double * doublings)
+        return pl.Series("points", points, nan_to_null=True).cast(pl.Int32)
 
     def _contributions(
         self, table: FeatureTable, rows: Ints, values: Floats
@@ -185,11 +187,12 @@ class ScoringModel:
         return ~table.has_balance[rows] & (len(self._cards) > 1)
 
     def _is_thin(self, table: FeatureTable, rows: Ints) -> Flags:
-        """Scored on less than the model is used to: little history, or none of some kind of input."""
+        """Scored on less than the model is used to: little or old history, or none of some kind of input."""
         settings = self.record.settings
         thin: Flags = (
             (table.rows["history_days"].to_numpy()[rows] < settings.thin_days)
             | (table.rows["transactions"].to_numpy()[rows] < settings.thin_transactions)
+            | (table.feature("days_since_last")[rows] > STALE_DAYS)
             | self._needs_second_card(table, rows)
             | self.plan.lacks_usual_inputs(table, rows)
         )
