@@ -2,12 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import polars as pl
 
 from txscore_core.ingest import notes
 from txscore_core.ingest.cells import FIRST, OPEN, SECOND
+from txscore_core.ingest.conventions import Reading
 from txscore_core.ingest.files import printable
 from txscore_core.ingest.layout import Layout
 from txscore_core.ingest.names import client_in_name
@@ -74,31 +75,14 @@ def _describe(
         client = client_in_name(example, settings.id_pattern)
         columns = {"client_id": f"the file's name, such as {client!r}", **columns}
     answers = found.notes.filter(pl.col("file").is_in(files)).select("topic", "answer").unique().rows()
-    signs = found.signs.filter(pl.col("file").is_in(files)).sum().row(0, named=True)
-    reading, own = settled.reading, set(files)
+    signs = found.signs.filter(pl.col("file").is_in(files))
     conventions = [f"separated by {SEPARATORS[layout.separator]}"] if layout.separator else []
-    for topic, second_files, first, second in [
-        (notes.DAY_ORDER, reading.month_first, "day first", "month first"),
-        (notes.DECIMAL, reading.decimal_comma, "decimal point", "decimal comma"),
-    ]:
-        ways = [way for way, answer in [(first, FIRST), (second, SECOND)] if (topic, answer) in answers]
-        if not ways and (topic, OPEN) in answers and topic not in settled.open_topics:
-            ways = [second if own.intersection(second_files) else first]
-        conventions += [" or ".join(ways) + (", file by file" if len(ways) > 1 else "")] if ways else []
+    conventions += _choices(answers, set(files), settled)
     conventions += sorted(f"currency {answer}" for topic, answer in answers if topic == notes.CURRENCY)
-    if own.intersection(reading.money_out_positive):
-        conventions.append("purchases are positive, so signs are reversed")
-    elif not signs["signed"] and own.intersection(found.signs["file"]):
-        conventions.append("debits are money out")
-    elif signs["signed"] and signs["signed"] == signs["signed_positive"] and settings.sign == "auto":
-        conventions.append('every amount is money in (if not, set sign = "money_out_positive" under [input])')
-    else:
-        conventions.append("positive amounts are money in")
-    if own.intersection(reading.balance_is_debt):
-        conventions.append("the balance is a debt, so its sign is reversed")
-    if signs["signed"]:
-        columns.pop("type", None)
+    conventions += _signs(signs, set(files), settled.reading, settings)
     columns.pop("description", None)
+    if signs["signed"].sum():
+        columns.pop("type", None)
     used = {at for role, at in layout.roles if role in columns}
     return LayoutSummary(
         files=len(files),
@@ -107,3 +91,30 @@ def _describe(
         ignored=[name for at, name in enumerate(layout.names) if name and at not in used],
         conventions=conventions,
     )
+
+
+def _choices(answers: Collection[tuple[str, ...]], files: set[int], settled: Settled) -> Iterator[str]:
+    """The day order and the decimal mark, in words."""
+    for topic, second_files, first, second in [
+        (notes.DAY_ORDER, settled.reading.month_first, "day first", "month first"),
+        (notes.DECIMAL, settled.reading.decimal_comma, "decimal point", "decimal comma"),
+    ]:
+        shown = [way for way, answer in [(first, FIRST), (second, SECOND)] if (topic, answer) in answers]
+        if shown:
+            yield shown[0] if len(shown) == 1 else f"{first} or {second}, file by file"
+        elif (topic, OPEN) in answers and topic not in settled.open_topics:
+            yield second if files.intersection(second_files) else first
+
+
+def _signs(counts: pl.DataFrame, files: set[int], reading: Reading, settings: InputSettings) -> Iterator[str]:
+    signed, positive = counts["signed"].sum(), counts["signed_positive"].sum()
+    if files.intersection(reading.money_out_positive):
+        yield "purchases are positive, so signs are reversed"
+    elif not signed and counts.height:
+        yield "debits are money out"
+    elif signed and signed == positive and settings.sign == "auto":
+        yield 'every amount is money in (if not, set sign = "money_out_positive" under [input])'
+    else:
+        yield "positive amounts are money in"
+    if files.intersection(reading.balance_is_debt):
+        yield "the balance is a debt, so its sign is reversed"

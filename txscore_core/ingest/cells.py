@@ -13,20 +13,6 @@ FIRST, SECOND, OPEN = "first", "second", "open"
 ANSWER = pl.Enum([FIRST, SECOND, OPEN])
 
 
-def evidence(first: pl.Expr, second: pl.Expr) -> dict[str, pl.Expr]:
-    """The `value`, its `other` reading where that differs, and the `answer` that it supports."""
-    differ = first != second
-    answer = (
-        pl.when(differ)
-        .then(pl.lit(OPEN, ANSWER))
-        .when(first.is_not_null() & second.is_null())
-        .then(pl.lit(FIRST, ANSWER))
-        .when(first.is_null() & second.is_not_null())
-        .then(pl.lit(SECOND, ANSWER))
-    )
-    return {"value": first.fill_null(second), "other": pl.when(differ).then(second), "answer": answer}
-
-
 def by_distinct(cells: pl.Series, parse: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
     """Parses each distinct text once. Rows of empty cells are null."""
     distinct = cells.unique().drop_nulls()

@@ -13,7 +13,8 @@ from txscore_core.ingest.files import printable
 from txscore_core.ingest.names import client_in_name, id_in
 from txscore_core.ingest.summary import Problem
 
-BULK = re.compile(r"(?i)(?<![a-z])(all|batch|clients|customers|data|ledger|part|portfolio)(?![a-z])")
+# Words that mark a file of many clients.
+BULK = re.compile(r"(?i)(?<![a-z])(all|archive|backup|batch|clients|customers|data|ledger|part)(?![a-z])")
 
 
 @dataclass(frozen=True)

@@ -29,28 +29,34 @@ def signed_amounts(
     if amounts["side"].null_count() == amounts.height:
         return amounts.select(amount="value", other_amount="other", directed=False)
     value, side = pl.col("value"), pl.col("side")
-
-    def any_in_file(condition: pl.Expr) -> pl.Expr:
-        return condition.any().over("file")
-
-    def mostly_positive(condition: pl.Expr) -> pl.Expr:
-        return pl.when(condition).then(value.sign()).sum().over("file") > 0
-
-    debits, credits = any_in_file(side == DEBIT), any_in_file(side == CREDIT)
-    directed = any_in_file(side.is_not_null())
     has_marks = "mark" in amounts.columns and amounts["mark"].is_not_null().any()
-    marked = any_in_file(pl.col("mark").is_not_null()) if has_marks else pl.lit(False)
-    if "flag" not in table.roles:  # A "type" beside signed amounts describes them, and may name the card.
-        minuses = any_in_file((value < 0) & side.ne_missing(CREDIT))
-        are_reversals = mostly_positive(side == DEBIT) & mostly_positive(side.ne_missing(CREDIT))
-        unsigned = ~minuses | are_reversals
-        directed = marked | (unsigned & (debits | (credits & ~any_in_file(side == UNKNOWN))))
+    marked = _any_in_file(pl.col("mark").is_not_null()) if has_marks else pl.lit(False)
+    directed = _any_in_file(side.is_not_null()) if "flag" in table.roles else marked | _type_is_a_flag()
+    # A statement may flag only its credits, or mark only its debits.
+    debits, credits = _any_in_file(side == DEBIT), _any_in_file(side == CREDIT)
     unflagged = pl.when(~debits | (value == 0)).then(DEBIT).when(marked & ~credits).then(CREDIT)
     amounts = amounts.with_columns(directed=directed, side=side.fill_null(unflagged).replace(UNKNOWN, None))
     factor = pl.when("directed").then(side * _usual_sign(value, "file", "side")).otherwise(1)
     return amounts.select(
         amount=value * factor + 0.0, other_amount=pl.col("other") * factor, directed="directed"
     )
+
+
+def _type_is_a_flag() -> pl.Expr:
+    """Beside signed amounts, a type of "debit" or "credit" only describes them, and may name the card."""
+    value, side = pl.col("value"), pl.col("side")
+
+    def mostly_positive(condition: pl.Expr) -> pl.Expr:
+        return pl.when(condition).then(value.sign()).sum().over("file") > 0
+
+    has_minuses = _any_in_file((value < 0) & side.ne_missing(CREDIT))
+    are_reversals = mostly_positive(side == DEBIT) & mostly_positive(side.ne_missing(CREDIT))
+    only_credits = _any_in_file(side == CREDIT) & ~_any_in_file(side == UNKNOWN)
+    return (~has_minuses | are_reversals) & (_any_in_file(side == DEBIT) | only_credits)
+
+
+def _any_in_file(condition: pl.Expr) -> pl.Expr:
+    return condition.any().over("file")
 
 
 def _sides(table: Table, amounts: pl.DataFrame, settings: InputSettings) -> pl.Expr:

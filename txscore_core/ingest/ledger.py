@@ -1,9 +1,11 @@
 """A stored ledger: references to parsed parts, and how to take their rows. Shards hold whole clients."""
 
+import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
+import xxhash
 from polars.io.plugins import register_io_source
 from pydantic import BaseModel
 
@@ -11,26 +13,42 @@ from txscore_core.ingest.conventions import Conventions, Reading
 from txscore_core.ingest.rows import ROWS, ledger_of, readable
 from txscore_core.ingest.summary import IngestSummary, problems_error
 from txscore_core.schema import LEDGER
-from txscore_core.store import Artifact, content_key
+from txscore_core.store import Artifact, Store, content_key
 
 # Parts are sorted by bucket, so a shard reads its own range of each and nothing is shuffled.
 BUCKETS = 1 << 15
 BUCKET = (pl.col("client_id").hash(seed=0) % BUCKETS).cast(pl.UInt16).alias("bucket")
-ROWS_FILE, LEDGER_FILE, READING_FILE, SUMMARY_FILE = (
-    "rows.parquet",
-    "ledger.json",
-    "reading.json",
-    "summary.json",
-)
+LEDGER_FILE, READING_FILE, SUMMARY_FILE = "ledger.json", "reading.json", "summary.json"
+ROWS_STEP, ROWS_FILE = "ingest-rows", "rows.parquet"
+STORED = pl.Schema({**ROWS, "bucket": pl.UInt16()})
+ROW_GROUP_ROWS = 8_192
+
+
+def store_part(store: Store, frames: Sequence[pl.DataFrame]) -> str:
+    """Stores parsed rows, and gives their key."""
+    rows = pl.concat(frames, how="diagonal").with_columns(BUCKET).sort("bucket", maintain_order=True)
+    rows.write_parquet(buffer := io.BytesIO(), compression="lz4", row_group_size=ROW_GROUP_ROWS)
+    data = buffer.getvalue()
+    return store.put(ROWS_STEP, xxhash.xxh3_128_hexdigest(data), {ROWS_FILE: data}).key
 
 
 class StoredRows(BaseModel):
     """The rows of one batch of files. The run's number for a file is `offset` plus the batch's."""
 
-    paths: list[str]
-    """Relative to the store."""
+    parts: list[str]
     offset: int
     stale_files: list[int]
+
+    def scan(self, root: Path, buckets: range) -> pl.LazyFrame:
+        paths = [root / ROWS_STEP / part / ROWS_FILE for part in self.parts]
+        rows = pl.scan_parquet(
+            paths, glob=False, hive_partitioning=False, schema=STORED, missing_columns="insert"
+        )
+        if len(buckets) < BUCKETS:
+            rows = rows.filter(_within(pl.col("bucket"), buckets))
+        if self.stale_files:
+            rows = rows.filter(~pl.col("file").is_in(self.stale_files))
+        return rows.with_columns(pl.col("file") + self.offset)
 
 
 class Sources(BaseModel):
@@ -39,18 +57,7 @@ class Sources(BaseModel):
     has_copies: bool
 
     def scan(self, root: Path, buckets: range = range(BUCKETS)) -> pl.LazyFrame:
-        def scan(batch: StoredRows) -> pl.LazyFrame:
-            paths, schema = [root / path for path in batch.paths], {**ROWS, "bucket": pl.UInt16()}
-            rows = pl.scan_parquet(
-                paths, glob=False, hive_partitioning=False, schema=schema, missing_columns="insert"
-            )
-            if len(buckets) < BUCKETS:
-                rows = rows.filter(_within(pl.col("bucket"), buckets))
-            if batch.stale_files:
-                rows = rows.filter(~pl.col("file").is_in(batch.stale_files))
-            return rows.with_columns(pl.col("file") + batch.offset)
-
-        return pl.concat(map(scan, self.batches))
+        return pl.concat(batch.scan(root, buckets) for batch in self.batches)
 
 
 def bucket_ranges(shards: int) -> Sequence[range]:

@@ -1,13 +1,14 @@
 """What parsing finds out about files besides their rows: evidence, rows set aside, and problems."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import polars as pl
 
 from txscore_core.ingest.cells import as_text
 from txscore_core.ingest.summary import Problem
 from txscore_core.ingest.table import NUMBER_CELL, Table
+from txscore_core.store import Artifact, Contents
 
 DAY_ORDER, DECIMAL, CURRENCY = "day_order", "decimal", "currency"
 SET_ASIDE, BAD_VALUE, REFUSED, PASSED_OVER = "set aside", "bad value", "refused", "passed over"
@@ -38,18 +39,27 @@ SIGN_COUNTS = (
 SIGNS = pl.Schema(dict.fromkeys(["file", *SIGN_COUNTS], pl.UInt32))
 
 
-@dataclass(frozen=True)
-class Findings:
+class Findings(NamedTuple):
+    """PIECES, SIGNS and NOTES. Each frame names its `file` by number."""
+
     pieces: pl.DataFrame
     signs: pl.DataFrame
     notes: pl.DataFrame
 
+    def contents(self) -> Contents:
+        return {f"{name}.parquet": frame for name, frame in self._asdict().items()}
+
+    def renumbered(self, offset: int, without: Sequence[int]) -> "Findings":
+        file = pl.col("file")
+        return Findings(*(frame.filter(~file.is_in(without)).with_columns(file + offset) for frame in self))
+
+    @staticmethod
+    def load(artifact: Artifact) -> "Findings":
+        return Findings(*(artifact.frame(f"{name}.parquet") for name in Findings._fields))
+
     @staticmethod
     def joined(findings: Sequence["Findings"]) -> "Findings":
-        if len(findings) == 1:
-            return findings[0]
-        frames = ([getattr(one, field.name) for one in findings] for field in fields(Findings))
-        return Findings(*(pl.concat(same, rechunk=True) for same in frames))
+        return Findings(*(pl.concat(same, rechunk=True) for same in zip(*findings, strict=True)))
 
     @staticmethod
     def of_whole_file(file: int, topic: str, message: str) -> "Findings":

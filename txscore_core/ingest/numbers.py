@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from txscore_core.ingest.cells import ANSWER, FIRST, MISSING, as_text, by_distinct, evidence, tidy
+from txscore_core.ingest.cells import ANSWER, FIRST, MISSING, OPEN, SECOND, as_text, by_distinct, tidy
 from txscore_core.ingest.table import NUMBER_CELL
 
 # Larger numbers have lost their cents, and are account numbers or placeholders.
@@ -68,11 +68,25 @@ def _parse_written(texts: pl.Series) -> pl.DataFrame:
     exact = pl.when(exact.abs() < LARGEST).then(exact)
     first, second = (pl.when(is_number_cell).then(exact).otherwise(name) for name in ("first", "second"))
     return readings.select(
-        **evidence(first, second),
+        **_evidence(first, second),
         blank=pl.col("text").str.to_lowercase().is_in(MISSING),
         currency=pl.coalesce("prefix", "suffix").str.strip_suffix("."),
         mark=pl.col("mark").str.starts_with("C").cast(pl.Int8) * 2 - 1,
     )
+
+
+def _evidence(first: pl.Expr, second: pl.Expr) -> dict[str, pl.Expr]:
+    """The `value`, its `other` reading where that differs, and the `answer` that it supports."""
+    differ = first != second
+    answer = (
+        pl.when(differ)
+        .then(pl.lit(OPEN, ANSWER))
+        .when(first.is_not_null() & second.is_null())
+        .then(pl.lit(FIRST, ANSWER))
+        .when(first.is_null() & second.is_not_null())
+        .then(pl.lit(SECOND, ANSWER))
+    )
+    return {"value": first.fill_null(second), "other": pl.when(differ).then(second), "answer": answer}
 
 
 def _reading(point: str, group: str) -> pl.Expr:

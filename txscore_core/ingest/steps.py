@@ -4,12 +4,11 @@ A parsed batch does not depend on any other file, and lists the keys of its own.
 takes from it the files that have not changed, and parses only the rest.
 """
 
-import io
 import math
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from threading import BoundedSemaphore
@@ -23,7 +22,7 @@ from txscore_core.ingest import ledger
 from txscore_core.ingest.accounting import summarise
 from txscore_core.ingest.conventions import Conventions
 from txscore_core.ingest.files import Listing, Paths, find_files, printable, read_up_to
-from txscore_core.ingest.ledger import BUCKET, ROWS_FILE, Ledger, Sources, StoredRows, bucket_ranges
+from txscore_core.ingest.ledger import ROWS_STEP, Ledger, Sources, StoredRows, bucket_ranges, store_part
 from txscore_core.ingest.names import client_in_name
 from txscore_core.ingest.notes import Findings
 from txscore_core.ingest.rows import readable, tally
@@ -33,11 +32,10 @@ from txscore_core.ingest.table import PIECE_BYTES, PIECE_ROWS
 from txscore_core.settings.input import InputSettings
 from txscore_core.store import Artifact, Contents, Store, content_key, file_digest
 
-BATCH_STEP, ROWS_STEP, LEDGER_STEP = "ingest-batch", "ingest-rows", "ingest-ledger"
+BATCH_STEP, LEDGER_STEP = "ingest-batch", "ingest-ledger"
 INDEX_FILE = "index.json"
 BATCH_FILES = 5_000
 SHARD_ROWS = 1_500_000
-ROW_GROUP_ROWS = 8_192
 # Reusing a batch keeps all of its personal data from being pruned, so a sliver of one is parsed anew.
 MIN_REUSED_SHARE = 0.1
 # Each batch takes a few hundred megabytes, and Polars spreads it over the cores anyway.
@@ -75,7 +73,7 @@ class Index(BaseModel):
 
     parsed_with: str
     files: list[str]
-    rows: list[str]
+    parts: list[str]
 
 
 def plan_ingest(
@@ -106,31 +104,9 @@ def plan_ingest(
 
 
 def parse_batch(store: Store, batch: Batch) -> Artifact:
-    def parse() -> Contents:
-        from txscore_core.ingest.transactions import parse_files  # A cached run loads no file readers.
-
-        findings, stored, waiting = [], [], list[pl.DataFrame]()
-        for rows, found in parse_files(batch.paths, batch.settings):
-            if sum(frame.height for frame in waiting) >= PIECE_ROWS:
-                stored.append(_store_rows(store, waiting))
-                waiting = []
-            findings.append(found)
-            waiting.append(rows)
-        for path, key in zip(batch.paths, batch.keys, strict=True):
-            if not key.startswith(_digest(path)[0]):
-                raise InputError(
-                    f"{printable(path)}: it changed while it was being read. Run the command again."
-                )
-        stored.append(_store_rows(store, waiting))
-        index = Index(parsed_with=content_key(batch.settings), files=list(batch.keys), rows=stored)
-        joined = Findings.joined(findings)
-        return {INDEX_FILE: index} | {
-            f"{part.name}.parquet": getattr(joined, part.name) for part in fields(joined)
-        }
-
     key = content_key(BATCH_STEP, batch.keys, batch.settings)
     with PARSING:
-        return _find_whole(store, key) or store.put(BATCH_STEP, key, parse())
+        return _find_whole(store, key) or store.put(BATCH_STEP, key, _parse(store, batch))
 
 
 def assemble(store: Store, plan: Plan, parts: Sequence[Artifact]) -> Ledger:
@@ -184,11 +160,26 @@ def _take_stored(store: Store, settings: InputSettings, missing: set[str]) -> It
 
 def _find_whole(store: Store, key: str) -> Artifact | None:
     batch = store.find(BATCH_STEP, key)
-    return (
-        batch
-        if batch and all(store.find(ROWS_STEP, rows) for rows in batch.record(INDEX_FILE, Index).rows)
-        else None
-    )
+    parts = batch.record(INDEX_FILE, Index).parts if batch else []
+    return batch if all(store.find(ROWS_STEP, part) for part in parts) else None
+
+
+def _parse(store: Store, batch: Batch) -> Contents:
+    from txscore_core.ingest.transactions import parse_files  # A cached run loads no file readers.
+
+    findings, parts, waiting = [], [], list[pl.DataFrame]()
+    for rows, found in parse_files(batch.paths, batch.settings):
+        if sum(frame.height for frame in waiting) >= PIECE_ROWS:
+            parts.append(store_part(store, waiting))
+            waiting = []
+        findings.append(found)
+        waiting.append(rows)
+    for path, key in zip(batch.paths, batch.keys, strict=True):
+        if not key.startswith(_digest(path)[0]):
+            raise InputError(f"{printable(path)}: it changed while it was being read. Run the command again.")
+    parts.append(store_part(store, waiting))
+    index = Index(parsed_with=content_key(batch.settings), files=list(batch.keys), parts=parts)
+    return {INDEX_FILE: index, **Findings.joined(findings).contents()}
 
 
 def _batches(files: Sequence[tuple[str, str, int]], settings: InputSettings) -> Iterator[Batch]:
@@ -204,13 +195,6 @@ def _batches(files: Sequence[tuple[str, str, int]], settings: InputSettings) -> 
             start, weight = end, 0
 
 
-def _store_rows(store: Store, frames: Sequence[pl.DataFrame]) -> str:
-    rows = pl.concat(frames, how="diagonal").with_columns(BUCKET).sort("bucket", maintain_order=True)
-    rows.write_parquet(buffer := io.BytesIO(), compression="lz4", row_group_size=ROW_GROUP_ROWS)
-    key = xxhash.xxh3_128_hexdigest(data := buffer.getvalue())
-    return store.put(ROWS_STEP, key, {ROWS_FILE: data}).key
-
-
 def _assemble(store: Store, plan: Plan, batches: Sequence[Artifact], digest: str) -> Contents:
     path_of = dict(zip(plan.keys, plan.listing.files, strict=True))
     paths: list[str] = []
@@ -219,11 +203,8 @@ def _assemble(store: Store, plan: Plan, batches: Sequence[Artifact], digest: str
         index, offset = batch.record(INDEX_FILE, Index), len(paths)
         paths += [path_of.pop(key, "") for key in index.files]
         stale = [file for file, path in enumerate(paths[offset:]) if not path]
-        rows = [f"{ROWS_STEP}/{key}/{ROWS_FILE}" for key in index.rows]
-        stored.append(StoredRows(paths=rows, offset=offset, stale_files=stale))
-        frames = (batch.frame(f"{part.name}.parquet") for part in fields(Findings))
-        live = (frame.filter(~pl.col("file").is_in(stale)) for frame in frames)
-        findings.append(Findings(*(frame.with_columns(pl.col("file") + offset) for frame in live)))
+        stored.append(StoredRows(parts=index.parts, offset=offset, stale_files=stale))
+        findings.append(Findings.load(batch).renumbered(offset, without=stale))
     found = Findings.joined(findings)
     shards = max(1, math.ceil(found.pieces["rows"].cast(pl.Int64).sum() / SHARD_ROWS))
     sources = Sources(batches=stored, shards=shards, has_copies=False)
