@@ -103,6 +103,7 @@ def inspect(**options: Any) -> None:
     type=click.Choice(["auto", "always", "never"]),
     help="Take unpredictable defaulters out of the training rows. Default: auto, where it helps.",
 )
+@click.option("--note", default="", help="Words for the top of the report.")
 @skip_bad_files
 @config
 @overwrite

@@ -22,7 +22,11 @@ def demo(out: OutFolder, dated: Dated = False, settings: Settings = DEFAULTS) ->
         APPLICANTS.write(draft / "applicants")
     history, applicants = output.path / "history", output.path / "applicants"
     trained = train(
-        [history / "transactions"], history / "targets.csv", output.path / "model", settings=settings
+        [history / "transactions"],
+        history / "targets.csv",
+        output.path / "model",
+        note="Synthetic data",
+        settings=settings,
     )
     scored = score(
         [applicants / "transactions"],

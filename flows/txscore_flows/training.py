@@ -29,6 +29,7 @@ Use = Annotated[tuple[str, ...], Field(description="Columns of the targets file 
 Audit = Annotated[
     tuple[str, ...], Field(description="Columns to break the results down by, unseen by the model.")
 ]
+Note = Annotated[str, Field(description="Words for the top of the report, such as which portfolio this is.")]
 
 
 @flow
@@ -38,6 +39,7 @@ def train(
     out: OutFolder,
     use: Use = (),
     audit: Audit = (),
+    note: Note = "",
     skip_bad_files: SkipBadFiles = False,
     overwrite: Overwrite = False,
     dated: Dated = False,
@@ -72,7 +74,7 @@ def train(
         run.wait("Fitting models", [*filters.values(), *fits.values()])
 
         model = run.submit(
-            tasks.validate_model, training, fits, filters.get(FINAL), ledger, applications, settings
+            tasks.validate_model, training, fits, filters.get(FINAL), ledger, applications, settings, note
         )
         run.wait("Validating", [model])
         output.write_folder(model.result().files(tasks.MODEL_FOLDER))

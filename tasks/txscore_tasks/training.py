@@ -7,13 +7,15 @@ from txscore_core.models.reading import READING_FILE, SavedReading
 from txscore_core.models.records import FINAL, MODEL_FILES
 from txscore_core.settings import Settings
 from txscore_core.store import Artifact, Contents, Store, library_versions
+from txscore_core.tables import csv_text
 from txscore_tasks.ledger import DIGEST_FILE
 from txscore_tasks.step import step
 
 METRICS_FILE, BASELINE_FILE, REPORT_FILE = "metrics.json", "baseline.json", "report.html"
+HELD_OUT_FILE = "held_out.csv"
 # For the dashboard and the terminal; they stay in the store.
 HEADLINES_FILE, SUMMARY_FILE = "headlines.md", "summary.txt"
-MODEL_FOLDER = MODEL_FILES | {METRICS_FILE, BASELINE_FILE, READING_FILE, REPORT_FILE}
+MODEL_FOLDER = MODEL_FILES | {METRICS_FILE, BASELINE_FILE, HELD_OUT_FILE, READING_FILE, REPORT_FILE}
 
 
 @step
@@ -65,6 +67,7 @@ def validate_model(
     ledger: Ledger,
     applications: Artifact,
     settings: Settings,
+    note: str,
 ) -> Artifact:
     """The result is the model folder."""
     used = Settings(
@@ -73,7 +76,7 @@ def validate_model(
 
     def compute() -> Contents:
         from txscore_core.evaluation.validation_record import Provenance
-        from txscore_core.models.evidence import validate_model
+        from txscore_core.models.evidence import held_out_listing, validate_model
         from txscore_core.models.procedure import SplitFit
         from txscore_core.models.screening import Screening
         from txscore_core.models.training_set import TrainingSet
@@ -81,20 +84,20 @@ def validate_model(
 
         digests = {"transactions": ledger.summary.digest, "targets": applications.text(DIGEST_FILE)}
         provenance = Provenance(
-            ingest=ledger.summary, digests=digests, settings=used, versions=library_versions()
+            ingest=ledger.summary, digests=digests, settings=used, versions=library_versions(), note=note
         )
+        training_set = TrainingSet.load(training.folder)
         loaded = {split: SplitFit.load(fit.folder) for split, fit in fits.items()}
         screening = Screening.load(filtered.folder) if filtered else None
-        validation, baseline = validate_model(
-            TrainingSet.load(training.folder), loaded, screening, provenance
-        )
+        validation, baseline = validate_model(training_set, loaded, screening, provenance)
         beside: Contents = {
             METRICS_FILE: validation,
             BASELINE_FILE: baseline,
+            HELD_OUT_FILE: csv_text(held_out_listing(training_set, loaded, screening)),
             READING_FILE: SavedReading(settings=settings.input, conventions=ledger.conventions),
             REPORT_FILE: render_validation(validation),
         }
         shown = {HEADLINES_FILE: validation_markdown(validation), SUMMARY_FILE: "\n".join(validation.lines())}
         return {**loaded[FINAL].model.contents(beside), **shown}
 
-    return store.cached("model", [dict(fits), ledger.summary, used], compute)
+    return store.cached("model", [dict(fits), ledger.summary, used, note], compute)

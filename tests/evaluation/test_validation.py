@@ -82,7 +82,9 @@ def test_the_filters_audit_pairs_the_variants_and_names_the_outliers(validation)
     assert effect.over_unfiltered.value == pytest.approx(filtered - mean_fold_auc("pd_unfiltered"))
     assert effect.over_random.value == pytest.approx(filtered - mean_fold_auc("pd_random"))
     outliers = HELD_OUT.filter(pl.col("default") == 1, pl.col("pd") < 0.22).sort("pd")
-    assert [each.client_id for each in validation.screened.furthest] == outliers["client_id"].to_list()
+    assert [each.client_id for each in validation.screened.furthest] == outliers["client_id"].head(
+        10
+    ).to_list()
     assert validation.screened.mean_pd_removed == pytest.approx(outliers["pd"].mean())
 
 

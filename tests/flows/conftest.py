@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from prefect.logging.handlers import APILogHandler
 
 import txscore_flows
 from tests.flows.helpers import Api, command
@@ -16,6 +17,7 @@ def api():
     os.environ["PREFECT_API_URL"] = server.api_url
     yield Api(server.api_url)
     del os.environ["PREFECT_API_URL"]
+    APILogHandler.flush()
     server.stop()
 
 

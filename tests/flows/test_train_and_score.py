@@ -3,9 +3,11 @@ import shutil
 import subprocess
 import sys
 from datetime import timedelta
+from statistics import mean
 
 import polars as pl
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import txscore_flows
 from txscore_core.errors import InputError
@@ -54,6 +56,8 @@ def test_the_commands_train_and_score(txscore, portfolio, tmp_path):
     metrics = json.loads((tmp_path / "m" / "metrics.json").read_text())
     assert 0.6 < metrics["auc"] < 0.95
     assert metrics["auc_low"] < metrics["auc"] < metrics["auc_high"]
+    folds = read(tmp_path / "m" / "held_out.csv").partition_by("fold")
+    assert metrics["auc"] == pytest.approx(mean(roc_auc_score(fold["default"], fold["pd"]) for fold in folds))
     assert f"AUC {metrics['auc']:.3f}" in printed
     assert len(printed.splitlines()) < 35
     txscore("score", portfolio / "transactions", "--model", "m", "--out", "scores.csv", cwd=tmp_path)

@@ -8,7 +8,7 @@ from txscore_core.evaluation.validation_record import FilterEffect, RemovedDefau
 from txscore_core.schema import LABEL
 
 VARIANTS = ("pd_unfiltered", "pd_filtered", "pd_random")
-MOST_LISTED = 500
+MOST_LISTED = 10
 DISTANCE_POINTS = 101
 
 

@@ -13,6 +13,7 @@ class Provenance(Record):
     digests: dict[str, str]
     settings: Settings
     versions: dict[str, str]
+    note: str = ""  # The user's own words about the data.
 
 
 class Curves(Record):

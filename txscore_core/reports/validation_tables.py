@@ -155,11 +155,9 @@ def filter_effect(effect: FilterEffect) -> Table:
 def removed(screened: Screened) -> Table:
     rows: Rows = [
         [each.client_id, str(each.as_of or ABSENT), number(each.distance, 2), percent(each.pd)]
-        for each in screened.furthest[:10]
+        for each in screened.furthest
     ]
-    caption = (
-        f"The furthest outliers. metrics.json lists {len(screened.furthest)} of {count(screened.removed)}."
-    )
+    caption = f"The furthest outliers. held_out.csv marks all {count(screened.removed)}."
     return Table(["Client", "Applied", "Distance", "Held-out PD"], rows, caption, text_columns=2)
 
 

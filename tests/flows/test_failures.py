@@ -1,0 +1,102 @@
+"""Killed runs, runs side by side, a full disk, passing errors, and the network."""
+
+import errno
+import os
+import random
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.flows.helpers import TXSCORE, command, environment, eventually, finish, processes_of, start
+from txscore_core.errors import InputError
+from txscore_flows.flow import Outcome, flow
+from txscore_tasks.step import step
+
+# Every Python process of a run loads this, and notes each address that it looks up, binds or connects to.
+AUDIT = """
+import sys
+def note(event, arguments):
+    if event in ("socket.connect", "socket.bind", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname"):
+        address = arguments[0] if event.startswith("socket.get") else arguments[1]
+        with open({log!r}, "a") as log:
+            print(event, address[0] if isinstance(address, tuple) else address, file=log)
+sys.addaudithook(note)
+"""
+
+
+def training(portfolio, out):
+    return "train", portfolio / "transactions", "--targets", portfolio / "targets.csv", "--out", out
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_killed_runs_leave_nothing_and_the_next_resumes(portfolio, model, tmp_path):
+    home, out = tmp_path / "home", tmp_path / "out" / "model"
+    moments = random.Random(0)
+    # The first kills fall while the server starts, the others at random once a given step has been stored.
+    for stored in [*[""] * 5, "applications", "ingest-ledger", "features", "filter", "classifier"]:
+        with start(*training(portfolio, out), env=environment(home)) as run:
+            eventually(lambda step=stored: not step or list(home.glob(f"store/{step}/*")))
+            time.sleep(moments.uniform(0, 0.3 if stored else 6))
+            run.kill()
+        eventually(lambda: not processes_of(home), 30)
+        assert not out.exists()
+    kept = {path: path.stat().st_mtime_ns for path in home.glob("store/classifier/*/manifest.json")}
+    command(*training(portfolio, out), env=environment(home))
+    assert contents(out) == contents(model)
+    assert list(out.parent.iterdir()) == [out]
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+
+
+def test_two_first_runs_at_once_succeed_and_stay_on_loopback(portfolio, model, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(AUDIT.format(log=str(tmp_path / "network.log")))
+    env = environment(tmp_path / "home", PYTHONPATH=os.pathsep.join([str(tmp_path), *sys.path]))
+    del env["DO_NOT_TRACK"]
+    env.pop("CI", None)  # Prefect would hold its telemetry back by itself.
+    scoring = "score", portfolio / "transactions", "--model", model, "--out"
+    for run in [start(*scoring, tmp_path / name, env=env) for name in ("a.csv", "b.csv")]:
+        finish(run)
+    assert (tmp_path / "a.csv").read_text() == (tmp_path / "b.csv").read_text()
+    events = {tuple(line.split()) for line in (tmp_path / "network.log").read_text().splitlines()}
+    assert ("socket.connect", "127.0.0.1") in events
+    assert {address for _, address in events} <= {"127.0.0.1", "::1"}
+
+
+def test_a_full_disk_gives_a_message_and_no_scores(api, portfolio, model, tmp_path):
+    env = environment(tmp_path / "home", PREFECT_API_URL=api.url)
+    scoring = "score", portfolio / "transactions", "--model", model, "--out", tmp_path / "scores.csv"
+    with_little_room = ["sh", "-c", 'ulimit -f 40; exec "$@"', "sh", TXSCORE, *scoring]
+    failed = subprocess.run(with_little_room, env=env, capture_output=True, text=True)
+    assert (failed.returncode, "File too large" in failed.stderr, "Traceback" in failed.stderr) == (
+        3,
+        True,
+        False,
+    )
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+    command(*scoring, env=env)
+
+
+@pytest.mark.parametrize(
+    ("error", "attempts"),
+    [(OSError(errno.EIO, "blip"), 2), (OSError(errno.ENOSPC, "full"), 1), (InputError("bad"), 1)],
+)
+def test_only_passing_errors_are_retried(api, tmp_path, error, attempts):
+    calls = []
+
+    @step
+    def fail_once():
+        calls.append(None)
+        if len(calls) == 1:
+            raise error
+
+    @flow
+    def attempt():
+        fail_once()
+        return Outcome(tmp_path, [])
+
+    assert attempt(return_state=True).is_completed() == (attempts > 1)
+    assert len(calls) == attempts
