@@ -98,3 +98,27 @@ def test_summary_lines_in_other_words(tmp_path, lines):
 
 def test_a_mistyped_date_is_no_total(tmp_path):
     assert "'31/02/2024'" in refusal(write(tmp_path / "1.csv", "date,amount,details\n31/02/2024,-40,Total\n"))
+
+
+def test_each_clients_total_in_one_file_whatever_the_decimal_mark(tmp_path):
+    lines = [
+        "1;-1.000;a",
+        "1;-5,50;b",
+        "1;-1.005,50;Total",
+        "2;-1;a",
+        "2;-2;b",
+        "2;-3;Total",
+        ";-1.008,50;Total",
+    ]
+    assert read(table(tmp_path, "client;amount;details", *lines))["amount"].to_list() == [-1000, -5.5, -1, -2]
+
+
+def test_a_category_may_name_a_summary_line(tmp_path):
+    lines = [
+        "100;Starting Balance",
+        "100;opening_balance",
+        "9;Turnover",
+        "-5;Total",
+        "-7;Balance brought forward",
+    ]
+    assert read(table(tmp_path, "amount;category", *lines))["amount"].to_list() == [9, -5, -7]

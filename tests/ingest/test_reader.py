@@ -133,6 +133,11 @@ def test_a_misspelt_column_setting_is_refused(tmp_path):
         (b"date,note,amount,\n2024-01-31,a, 12,-5.00\n2024-01-31,b,6,\n", "more cells than the header"),
         (b"date,amount\n2024-01-31,1,234.5\n", "more cells than the header"),
         (b'date,amount,note\n2024-01-31,5,"open\n2024-02-01,6,b\n', "row 2 has a quotation mark"),
+        (
+            b'date,note,amount\n2024-01-31,"12" nail",5\n2024-02-01,"14" nail",6\n',
+            "row 2 has a quotation mark",
+        ),
+        (b'date,note,amount\n2024-01-31,"a,5\n2024-02-01,b",6\n', "row 2 has a quotation mark"),
         (b"date,amount" + b",x" * 5_000 + b"\n", "limit is 5,000"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",

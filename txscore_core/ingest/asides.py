@@ -24,6 +24,8 @@ LABELS = {
 # A fuel company, a shoe shop and a last instalment go by these names too, so the amount must add up.
 DOUBTFUL_LABELS = {TOTALS: "total|total amount", CLOSING: "(?:new|final) balance"}
 ANY_LABEL = rf"(?i)^\W*(?:{'|'.join([*LABELS.values(), *DOUBTFUL_LABELS.values()]).replace(' ', '[ _-]')})"
+# As categories these are entries: a firm's takings, or the debt with which a card's ledger starts.
+ENTRIES = re.compile("turnover|forward")
 UNDATED_TOTAL = re.compile(r"(?:sub|grand )?(?:totals?|summe|sum|summary|gesamt|итого|balance)\b")
 STATUSES = {
     PENDING: "pending.*|authori[sz]ed|reserved|on hold",
@@ -65,7 +67,11 @@ def set_aside(table: Table, rows: pl.DataFrame) -> pl.Series | None:
     judged = rows.with_columns(
         reason=by_row(reasons, pl.String), doubt=by_row(doubts, pl.Boolean).fill_null(False)
     )
-    return judged.select(pl.when(~pl.col("doubt") | _adds_up()).then("reason")).to_series()
+    amount = pl.col("amount")
+    readings = [amount, *([pl.col("other_amount").fill_null(amount)] if rows["other_amount"].count() else [])]
+    is_nobodys = pl.col("client_id").is_null() & pl.col("date").is_not_null()  # A grand total.
+    holds = pl.any_horizontal(~pl.col("doubt"), is_nobodys, *map(_adds_up, readings))
+    return judged.select(pl.when(holds).then("reason")).to_series()
 
 
 def _suspects(table: Table, rows: pl.DataFrame, texts: Sequence[int]) -> pl.Series:
@@ -74,23 +80,26 @@ def _suspects(table: Table, rows: pl.DataFrame, texts: Sequence[int]) -> pl.Seri
     tests = [pl.nth(at).str.contains(ANY_LABEL) for at in texts if at != roles.get("category")]
     if roles.get("status") in texts:
         tests.append(pl.nth(roles["status"]).str.contains(f"(?i)^ *(?:{'|'.join(STATUSES.values())})"))
-    if "category" in rows and (labels := {*LABELS, "total"}.intersection(rows["category"].unique())):
-        tests.append(pl.lit(rows["category"].is_in(list(labels))))
+    if "category" in rows:
+        categories = rows["category"].unique().cast(pl.String)
+        named = categories.str.contains(ANY_LABEL) & ~categories.str.contains(ENTRIES.pattern)
+        if labels := categories.filter(named).to_list():
+            tests.append(pl.lit(rows["category"].is_in(labels)))
     suspect = pl.any_horizontal(rows["date"].is_null(), rows["amount"].is_null(), *tests)
     return table.cells.lazy().select(suspect.arg_true()).collect(engine="in-memory").to_series()
 
 
-def _adds_up() -> pl.Expr:
-    """Whether a row is the sum of two or more others in its file, with or without the opening balance."""
-    amount, reason = pl.col("amount"), pl.col("reason")
+def _adds_up(amount: pl.Expr) -> pl.Expr:
+    """Whether a row is the sum of two or more others in its statement, with or without the opening balance."""
+    reason, statement = pl.col("reason"), ["file", "client_id"]
 
     def total(condition: pl.Expr) -> pl.Expr:
-        return pl.when(condition).then(amount).sum().over("file")
+        return pl.when(condition).then(amount).sum().over(statement)
 
     plain, opening = total(reason.is_null()), total(reason == OPENING)
     with_namesakes = plain + total(pl.col("doubt")) - amount
     sums = [plain, with_namesakes, plain + opening, with_namesakes + opening]
-    enough = (reason.is_null() | (reason == OPENING)).sum().over("file") >= 2
+    enough = (reason.is_null() | (reason == OPENING)).sum().over(statement) >= 2
     return enough & pl.any_horizontal((amount - one).abs() < 0.005 for one in sums)
 
 
@@ -107,10 +116,9 @@ def _has_money(table: Table, cells: Sequence[str]) -> bool:
 
 def _dated(table: Table, cells: Sequence[str], texts: Sequence[int]) -> Verdict:
     for at in texts:
-        # A category classifies real entries, such as a firm's turnover, unless it says otherwise outright.
-        if (reason := _label(cells[at], LABELS)) and (
-            at != table.roles.get("category") or cells[at] in LABELS
-        ):
+        if at == table.roles.get("category") and ENTRIES.search(cells[at]):
+            continue
+        if reason := _label(cells[at], LABELS):
             return Verdict(reason)
         if reason := _label(cells[at], DOUBTFUL_LABELS):
             return Verdict(reason, must_add_up=_has_money(table, cells))

@@ -20,6 +20,7 @@ from txscore_core.ingest.table import OVERLONG, PIECE_BYTES, Refusal, Span, Tabl
 SEPARATORS = "\t;|,"
 LINE = re.compile(rb'((?:[^"\n]+|"[^"]{0,200}"|")*+)\n')
 MAX_LINE_BYTES = 130_000
+STRAY_QUOTE = "row {} has a quotation mark out of place ({}). Correct it."
 TOO_LONG = f"it has a line longer than the limit of {MAX_LINE_BYTES:,} bytes. Check that it is a table."
 
 
@@ -125,9 +126,20 @@ def _parse(layout: Layout, bodies: Sequence[Body]) -> Iterator[Table | Refusal]:
         (body,) = bodies
         try:
             cells = _parse_irregular(layout, body) if cells is None else cells
+            _check_line_breaks(layout, cells, body.first_row)
             yield Table(layout, cells, [Span(body.file, body.first_row, cells.height)])
         except InputError as error:
             yield Refusal(body.file, error)
+
+
+def _check_line_breaks(layout: Layout, cells: pl.DataFrame, first_row: int) -> None:
+    """Two stray quotes make one cell of all the rows between them."""
+    cell, separator = pl.col(pl.String), re.escape(layout.separator)
+    breaks, separators = cell.str.count_matches("\n"), cell.str.count_matches(separator)
+    has_number_cell = cell.str.contains(rf'\d"?{separator}\S')
+    holds_rows = (breaks > 0) & (separators >= breaks * (len(layout.names) - 1)) & has_number_cell
+    if len(rows := cells.select(pl.any_horizontal(holds_rows).arg_true()).to_series()):
+        raise InputError(STRAY_QUOTE.format(first_row + rows[0], "it takes in the next row"))
 
 
 def _parse_regular(layout: Layout, bodies: Sequence[Body]) -> pl.DataFrame | None:
@@ -149,8 +161,7 @@ def _parse_irregular(layout: Layout, body: Body) -> pl.DataFrame:
     try:
         rows.extend(reader)
     except csv.Error as error:
-        place = f"row {body.first_row + len(rows)}"
-        raise InputError(f"{place} has a quotation mark out of place ({error}). Correct it.") from error
+        raise InputError(STRAY_QUOTE.format(body.first_row + len(rows), error)) from error
     width = len(layout.names)
     # Trailing separators are on every row; an unquoted separator lengthens only its own.
     usual = max(width, Counter(map(len, rows)).most_common(1)[0][0])
