@@ -64,6 +64,7 @@ def main(folder):
     ledger, applications = (
         pd.read_parquet(folder / f"{name}.parquet") for name in ("ledger", "applications")
     )
+    ledger, applications = (each.astype({"client_id": int}) for each in (ledger, applications))
     inputs = np.hstack([synthesise(ledger, applications), applications.filter(like="use:")])
     labels = applications["default"].to_numpy()
     folds = json.loads((folder / "folds.json").read_text())

@@ -108,7 +108,7 @@ def fit_split(
     )
     fits = [_fit(task, settings, threads)]
     without_balance = ~table.has_balance
-    unprepared = without_balance[rows].mean() < ENOUGH_WITHOUT_BALANCES and plan.needs_balance.any()
+    unprepared = without_balance[rows].mean() < ENOUGH_WITHOUT_BALANCES and 0 < plan.needs_balance.mean() < 1
     if unprepared and (split == FINAL or without_balance[test].any()):
         task.values[plan.needs_balance] = 0
         fits.append(_fit(task, settings, threads))
