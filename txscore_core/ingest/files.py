@@ -2,13 +2,14 @@
 
 import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from txscore_core.errors import InputError
 
 Paths = str | Path | Sequence[str | Path]
+Read = Callable[[str, int], bytes | None]
 
 # Archives are taken in so that they are refused: passing over one would lose a client's rows.
 SUFFIXES = (

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from txscore_core.errors import InputError
-from txscore_core.ingest.files import read_up_to
+from txscore_core.ingest.files import Read, read_up_to
 from txscore_core.ingest.layout import Wanted
 from txscore_core.ingest.table import PIECE_BYTES, PIECE_ROWS, Refusal, Span, Table
 from txscore_core.ingest.text import read_large_text, read_texts
@@ -50,11 +50,11 @@ FORMATS: dict[bytes, Callable[[int, bytes | Path, Wanted], Iterator[Table]]] = {
 }
 
 
-def read_tables(paths: Mapping[int, str], wanted: Wanted) -> Iterator[Table | Refusal]:
-    """The numbered files' rows: small files together, by layout, and large ones piece by piece."""
+def read_tables(paths: Sequence[str], wanted: Wanted, read: Read = read_up_to) -> Iterator[Table | Refusal]:
+    """The files' rows: small files together, by layout, and large ones piece by piece."""
     texts, binaries = dict[int, bytes](), dict[int, bytes]()
-    for file, path in paths.items():
-        data = read_up_to(path, PIECE_BYTES)
+    for file, path in enumerate(paths):
+        data = read(path, PIECE_BYTES)
         if data is None:
             yield from _read_large(file, Path(path), wanted)
         else:

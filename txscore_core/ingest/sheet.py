@@ -36,7 +36,7 @@ class Sheet:
         if not path.is_file():
             raise InputError(f"{path}: there is no such file.")
         pieces = []
-        for piece in read_tables({0: str(path)}, targets_wanted(settings, needed)):
+        for piece in read_tables([str(path)], targets_wanted(settings, needed)):
             if isinstance(piece, Refusal):
                 raise InputError(f"{path}: {piece.error}")
             pieces.append(piece)

@@ -167,15 +167,22 @@ def _find_whole(store: Store, key: str) -> Artifact | None:
 def _parse(store: Store, batch: Batch) -> Contents:
     from txscore_core.ingest.transactions import parse_files  # A cached run loads no file readers.
 
+    digests = {}
+
+    def read(path: str, limit: int) -> bytes | None:
+        if (data := read_up_to(path, limit)) is not None:
+            digests[path] = xxhash.xxh3_128_hexdigest(data)
+        return data
+
     findings, parts, waiting = [], [], list[pl.DataFrame]()
-    for rows, found in parse_files(batch.paths, batch.settings):
+    for rows, found in parse_files(batch.paths, batch.settings, read):
         if sum(frame.height for frame in waiting) >= PIECE_ROWS:
             parts.append(store_part(store, waiting))
             waiting = []
         findings.append(found)
         waiting.append(rows)
     for path, key in zip(batch.paths, batch.keys, strict=True):
-        if not key.startswith(_digest(path)[0]):
+        if not key.startswith(digests.get(path) or _digest(path)[0]):
             raise InputError(f"{printable(path)}: it changed while it was being read. Run the command again.")
     parts.append(store_part(store, waiting))
     index = Index(parsed_with=content_key(batch.settings), files=list(batch.keys), parts=parts)

@@ -12,7 +12,7 @@ from txscore_core.ingest.codes import UNREADABLE_ID, parse_accounts, parse_categ
 from txscore_core.ingest.currencies import row_currencies
 from txscore_core.ingest.dates import UNREADABLE_DATE, note_dates, parse_dates
 from txscore_core.ingest.direction import signed_amounts
-from txscore_core.ingest.files import printable
+from txscore_core.ingest.files import Read, printable, read_up_to
 from txscore_core.ingest.layout import MONEY, NUMBERS, NotAStatementError, transactions_wanted
 from txscore_core.ingest.names import client_in_name
 from txscore_core.ingest.notes import Findings, note, note_faults
@@ -36,9 +36,11 @@ FAULTS = {
 }
 
 
-def parse_files(paths: Sequence[str], settings: InputSettings) -> Iterator[tuple[pl.DataFrame, Findings]]:
+def parse_files(
+    paths: Sequence[str], settings: InputSettings, read: Read = read_up_to
+) -> Iterator[tuple[pl.DataFrame, Findings]]:
     """ROWS, less the empty columns, and findings, table by table. A file's number is its place in `paths`."""
-    for table in read_tables(dict(enumerate(paths)), transactions_wanted(settings)):
+    for table in read_tables(paths, transactions_wanted(settings), read):
         if isinstance(table, Refusal):
             topic = notes.PASSED_OVER if isinstance(table.error, NotAStatementError) else notes.REFUSED
             yield _compact(ROWS.to_frame()), Findings.of_whole_file(table.file, topic, str(table.error))
