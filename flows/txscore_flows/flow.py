@@ -12,6 +12,7 @@ import httpx
 from prefect import Flow, get_run_logger
 from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 from prefect.states import Failed
+from pydantic_core import to_jsonable_python
 
 from txscore_core.errors import InputError
 from txscore_flows import server
@@ -45,6 +46,10 @@ class ConnectedFlow(Flow[P, Outcome]):
             return state
         result = state.result(raise_on_failure=False)
         return result if isinstance(result, Outcome) else state.result()
+
+    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """Prefect's own imports FastAPI for this, which is a tenth of a cached run."""
+        return {name: to_jsonable_python(value, fallback=repr) for name, value in parameters.items()}
 
 
 @contextmanager
