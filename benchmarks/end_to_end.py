@@ -17,7 +17,7 @@ def compare(txscore, size):
     clients, rows = SIZES[size]
     folder = portfolio_folder(clients, rows, "xls")
     trained, model = txscore.cold(*training(folder)), txscore.out
-    applicants = folder / "transactions", "--applications", folder / "targets.xls"
+    applicants = folder / "transactions", "--applications", next(folder.glob("targets.*"))
     scored = txscore.warm("score", *applicants, "--model", model, suffix=".csv")
     pl.read_csv(model / "held_out.csv").select("client_id", "fold").write_csv(
         folds := model.with_suffix(".folds")

@@ -8,8 +8,10 @@ import polars as pl
 import xlwt
 
 from txscore_core.synthetic import SyntheticPortfolio
+from txscore_core.tables import write_table
 
 DATA = Path(os.environ.get("TXSCORE_BENCH_DATA", "build/benchmark-inputs")).absolute()
+XLS_ROWS = 65_536
 
 
 def portfolio_folder(clients, rows, file_format, *, kind="category", per_client=True, seed=1) -> Path:
@@ -21,7 +23,11 @@ def portfolio_folder(clients, rows, file_format, *, kind="category", per_client=
         SyntheticPortfolio(clients, rows, kind, seed).write(draft, written_as, per_client=per_client)
         if file_format == "xls":
             for path in list(draft.rglob("*.parquet")):
-                write_xls(pl.read_parquet(path), path.with_suffix(".xls"))
+                table = pl.read_parquet(path)
+                if table.height < XLS_ROWS:
+                    write_xls(table, path.with_suffix(".xls"))
+                else:
+                    write_table(table, path.with_suffix(".xlsx"))
                 path.unlink()
         shutil.move(draft, folder)
     return folder
