@@ -10,7 +10,9 @@ INPUTS = [
     Input(
         name="mean", wording="Average balance", family="balance", unit="money", direction=-1, typical=4_000
     ),
-    Input(name="age", wording="Length of history", family="activity", unit="days", typical=300),
+    Input(
+        name="age", wording="Length of history", family="activity", unit="days", typical=300, usual=(200, 400)
+    ),
 ]
 
 
@@ -29,7 +31,7 @@ def test_families_are_ranked_by_their_total_and_only_adverse_ones_appear():
 
 
 def test_a_family_that_helps_on_the_whole_is_no_reason():
-    assert reasons([0.3, 0.001, -0.4, 0.1]) == [
+    assert reasons([0.3, 0.05, -0.4, 0.1]) == [
         "Length of history: 45 days (typical: 300 days)",
         None,
         None,
@@ -40,6 +42,20 @@ def test_a_family_that_helps_on_the_whole_is_no_reason():
 def test_a_better_than_typical_value_is_not_cited_when_a_worse_one_can_be():
     assert (
         reasons([0.3, 0, 0.1, 0], values=[2_000, 0, 900, 300])[0] == "Average balance: 900 (typical: 4,000)"
+    )
+
+
+def test_a_slight_or_unremarkable_family_is_passed_over():
+    assert reasons([2, 0.2, 0, 0])[1] is None
+    assert reasons([0.5, 0.2, 0, 0.4], values=[-250, 0.124, 900, 250])[1:3] == [
+        "Share on gambling: 12% (typical: 0%)",
+        None,
+    ]
+
+
+def test_the_weightiest_family_is_named_even_when_unremarkable():
+    assert (
+        reasons([0, 0, 0, 0.4], values=[0, 0, 0, 250])[0] == "Length of history: 250 days (typical: 300 days)"
     )
 
 

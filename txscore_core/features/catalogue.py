@@ -52,6 +52,7 @@ class Input(BaseModel):
     direction: Direction = EITHER
     needs_balance: bool = False
     typical: float = 0.0  # The median in training.
+    usual: tuple[float, float] = (0.0, 0.0)  # The middle half of the training rows.
     learns_missing: bool = False  # Otherwise a missing value counts as the typical one.
 
 

@@ -73,7 +73,8 @@ class InputPlan(BaseModel):
     def lacks_usual_inputs(self, table: FeatureTable, rows: Ints) -> Flags:
         """Whether each row has no known category, or no value for a `--use` column, unlike training rows."""
         lacking = np.zeros(len(rows), dtype=np.bool_)
-        for source in (*self.categories, *self.use):
+        sources: list[CategoryInputs | UseInputs] = [*self.categories, *self.use]
+        for source in sources:
             if source.always_given:
                 lacking |= ~source.is_given(table, rows)
         return lacking
@@ -113,8 +114,10 @@ def _informative(candidates: tuple[Input, ...], values: Floats) -> Iterator[Inpu
         known = ordered[: len(ordered) - np.count_nonzero(np.isnan(ordered))]
         if len(known) < LEAST_EXAMPLES or (content := (candidate.needs_balance, row.tobytes())) in seen:
             continue
-        typical = known[len(known) // 2]
+        low, typical, high = known[np.array([1, 2, 3]) * len(known) // 4].tolist()
         if np.count_nonzero(row != typical) >= LEAST_EXAMPLES:
             seen.add(content)
             learns_missing = len(row) - len(known) >= LEAST_EXAMPLES
-            yield candidate.model_copy(update={"typical": float(typical), "learns_missing": learns_missing})
+            yield candidate.model_copy(
+                update={"typical": typical, "usual": (low, high), "learns_missing": learns_missing}
+            )

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from txscore_core.features.arrays import Floats, opens_run
+from txscore_core.features.arrays import Flags, Floats, opens_run
 from txscore_core.features.catalogue import Input, Unit
 from txscore_core.features.per_category import LONG_AGO
 
 REASONS = 4
-LEAST_CONTRIBUTION = 0.01  # In log-odds: less moves the odds by under 1%.
+LEAST_CONTRIBUTION = 0.07  # In log-odds: two points on the default scale.
+LEAST_SHARE = 0.15  # Of the first reason's contribution.
+LEAST_GAP = 0.1  # Between a value worth quoting and the typical one, as a share of the latter.
 
 
 class Reasons:
@@ -21,6 +23,7 @@ class Reasons:
         self._starts = np.flatnonzero(opens_run(self._family))
         ordered = [inputs[place] for place in self._order]
         self._typical = np.array([[each.typical] for each in ordered], dtype=np.float32)
+        self._low, self._high = np.array([each.usual for each in ordered], dtype=np.float32).T[:, :, None]
         self._phrases = [
             (f"{each.wording.rstrip(',')}: ", each.unit, f" (typical: {in_words(each.typical, each.unit)})")
             for each in ordered
@@ -31,18 +34,23 @@ class Reasons:
     ) -> list[list[str | None]]:
         """REASONS lists with an entry per application, the weightiest first.
 
-        A family is put in words by its weightiest input, preferring one that is visibly unusual.
+        A family is put in words by its weightiest unusual input. One that has none would tell the
+        applicant nothing, and is passed over unless it is the weightiest of all.
         """
         contributions, values = contributions[self._order], values[self._order]
-        totals = np.add.reduceat(contributions, self._starts)
-        families = np.argsort(-totals, axis=0, kind="stable")[:REASONS]
-        gap = values - self._typical
         direction = np.array(directions, dtype=np.float32)[self._order, None]
-        unusual = (np.abs(gap) > 0.01 * np.abs(self._typical)) & (gap * direction >= 0)
-        weight = np.where(unusual & (contributions > 0), contributions + 1_000, contributions)
+        telling = (contributions > 0) & self._is_unusual(values, direction)
+        # An input whose direction of risk is known is the easier one to understand.
+        weight = np.where(telling, contributions * (1 + np.abs(direction)) + 1_000, contributions)
         leaders = np.stack([block.argmax(axis=0) for block in np.split(weight, self._starts[1:])])
+        totals = np.add.reduceat(contributions, self._starts)
+        top = totals.max(axis=0)
+        totals[~np.logical_or.reduceat(telling, self._starts) & (totals < top)] = 0
+        families = np.argsort(-totals, axis=0, kind="stable")[:REASONS]
         cited = np.take_along_axis(leaders, families, axis=0) + self._starts[families]
-        adverse = np.take_along_axis(totals, families, axis=0) >= LEAST_CONTRIBUTION
+        adverse = np.take_along_axis(totals, families, axis=0) >= np.maximum(
+            LEAST_CONTRIBUTION, LEAST_SHARE * top
+        )
         shown = np.take_along_axis(values, cited, axis=0)
         reasons = [
             [
@@ -52,6 +60,13 @@ class Reasons:
             for rank in zip(cited.tolist(), shown.tolist(), adverse.tolist(), strict=True)
         ]
         return reasons + [[None] * values.shape[1]] * (REASONS - len(reasons))
+
+    def _is_unusual(self, values: Floats, direction: Floats) -> Flags:
+        """Outside the middle half of the training rows, on the risky side if there is one."""
+        gap = values - self._typical
+        outside = (values < self._low) | (values > self._high)
+        unusual: Flags = outside & (np.abs(gap) > LEAST_GAP * np.abs(self._typical)) & (gap * direction >= 0)
+        return unusual
 
     def _sentence(self, place: int, value: float) -> str:
         opening, unit, closing = self._phrases[place]
