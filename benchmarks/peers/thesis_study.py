@@ -30,7 +30,9 @@ CLASSIFIERS = {
     "random_forest": lambda: RandomForestClassifier(
         50, min_samples_split=50, min_samples_leaf=3, random_state=0
     ),
-    "xgboost": lambda: XGBClassifier(learning_rate=0.1, subsample=0.83, colsample_bytree=0.94, max_bin=64),
+    "xgboost": lambda: XGBClassifier(
+        learning_rate=0.1, subsample=0.83, colsample_bytree=0.94, max_bin=64, n_jobs=1
+    ),
     "gradient_boosting": lambda: GradientBoostingClassifier(max_depth=5, random_state=0),
     "svc": lambda: SVC(C=0.1, gamma=0.1, kernel="sigmoid"),
     "naive_bayes": lambda: GaussianNB(var_smoothing=0.000284804),
