@@ -1,7 +1,6 @@
 """The studies: the thesis's 408 models beside a plain script, the paper's at its own size, and pure noise."""
 
 import argparse
-import sys
 import tempfile
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks import measure
+from benchmarks.command_line import CommandLine, command_line
 from benchmarks.inputs import portfolio_folder
 from txscore_core.evaluation.splits import hold_out
 from txscore_core.ingest.applications import read_applications
@@ -18,27 +18,17 @@ THESIS_SETTINGS = 'split = "holdout"\nresampling = ["up", "down"]'
 ONE_AUTOENCODER = 'regularizers = ["stabilized"]\nwindows = [[0.2, 0.8]]\nsweep = []'
 
 
-def study(work: Path, *arguments: object, settings: str = "") -> tuple[measure.Run, pl.DataFrame]:
-    """The command as a user runs it, with its temporary Prefect server."""
+def configured(work: Path, settings: str) -> tuple[object, ...]:
     (work / "txscore.toml").write_text(f"[study]\n{settings}")
-    options = "--out", work / "out", "--overwrite", "--config", work / "txscore.toml"
-    run = txscore(work, "study", *arguments, *options)
-    return run, pl.read_csv(work / "out" / "results.csv")
+    return "--config", work / "txscore.toml"
 
 
-def txscore(work: Path, *arguments: object) -> measure.Run:
-    return measure.run(
-        sys.executable, "-m", "txscore_flows", *arguments, env={"TXSCORE_HOME": str(work / "home")}
-    )
-
-
-def thesis(work: Path, clients: int) -> None:
+def thesis(txscore: CommandLine, work: Path, clients: int) -> None:
     folder = portfolio_folder(clients, 1200, "xls")
-    arguments = "classifiers", folder / "transactions", "--targets", folder / "targets.xls"
-    first, _ = study(work, *arguments, settings=THESIS_SETTINGS)
-    txscore(work, "cache", "prune", "--older-than", 0)
-    ours, results = study(work, *arguments, settings=THESIS_SETTINGS)
-    cached, _ = study(work, *arguments, settings=THESIS_SETTINGS)
+    command = "study", "classifiers", folder / "transactions", "--targets", folder / "targets.xls"
+    command += configured(work, THESIS_SETTINGS)
+    first, ours, cached = txscore.cold(*command), txscore.cold(*command), txscore.warm(*command)
+    results = pl.read_csv(txscore.out / "results.csv")
     results = results.filter((pl.col("resampling") == "up") | pl.col("subset").is_not_null())
 
     targets = read_applications(folder / "targets.xls", labelled=True)
@@ -51,7 +41,7 @@ def thesis(work: Path, clients: int) -> None:
 
     runs = [
         ("pandas and scikit-learn", peer, peer_results),
-        ("txscore, first run after installing", first, results),
+        ("txscore, first run, which may compile", first, results),
         ("txscore, empty store", ours, results),
         ("txscore, all cached", cached, results),
     ]
@@ -68,31 +58,26 @@ def thesis(work: Path, clients: int) -> None:
     )
 
 
-def paper(work: Path, clients: int) -> None:
+def paper(txscore: CommandLine, work: Path, clients: int) -> None:
     folder = portfolio_folder(clients, 100, "parquet", kind="mcc", per_client=False)
-    run, results = study(
-        work, "autoencoder", folder / "transactions", "--targets", folder / "targets.parquet"
+    run = txscore.cold(
+        "study", "autoencoder", folder / "transactions", "--targets", folder / "targets.parquet"
     )
-    row = [f"{clients:,}", len(results), run.seconds, run.peak_gb]
-    measure.print_table(
-        ["The paper's study: synthetic clients", "Configurations", "Seconds", "Peak GB"], [row]
-    )
+    row = [f"{clients:,}", len(pl.read_csv(txscore.out / "results.csv")), run.seconds, run.peak_gb]
+    measure.print_table(["Synthetic clients", "The paper's configurations", "Seconds", "Peak GB"], [row])
 
 
-def noise(work: Path, clients: int) -> None:
-    random = np.random.default_rng(0)
+def noise(txscore: CommandLine, work: Path, clients: int) -> None:
+    random, path = np.random.default_rng(0), work / "noise.parquet"
     vectors = pl.DataFrame(random.normal(size=(clients, 16)))
-    vectors.with_columns(default=(random.random(clients) < 0.1).astype(np.int8)).write_parquet(
-        work / "noise.parquet"
+    vectors.with_columns(default=(random.random(clients) < 0.1).astype(np.int8)).write_parquet(path)
+    txscore.cold(
+        "study", "autoencoder", "--vectors", path, "--as-published", *configured(work, ONE_AUTOENCODER)
     )
-    arguments = "autoencoder", "--vectors", work / "noise.parquet", "--as-published"
-    _, results = study(work, *arguments, settings=ONE_AUTOENCODER)
-    table = results.filter(labels="real").pivot(
-        "protocol", index=["classifier", "features", "filter"], values="auc"
-    )
-    measure.print_table(
-        [f"Noise, {clients:,} x 16", "Features", "Filter", "Leak-free", "As published"], table.rows()
-    )
+    results = pl.read_csv(txscore.out / "results.csv").filter(labels="real")
+    table = results.pivot("protocol", index=["classifier", "features", "filter"], values="auc")
+    header = [f"Noise, {clients:,} x 16", "Features", "Filter", "Leak-free", "As published"]
+    measure.print_table(header, table.rows())
 
 
 def main() -> None:
@@ -101,8 +86,8 @@ def main() -> None:
     parser.add_argument("--clients", type=int, help="Default: 1,123, 70,000 and 5,000.")
     options = parser.parse_args()
     part, clients = {"thesis": (thesis, 1123), "paper": (paper, 70_000), "noise": (noise, 5000)}[options.part]
-    with tempfile.TemporaryDirectory() as work:
-        part(Path(work), options.clients or clients)
+    with tempfile.TemporaryDirectory() as work, command_line() as txscore:
+        part(txscore, Path(work), options.clients or clients)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ class Clusters:
     def one_hot(self, points: Array) -> Array:
         """Each point joins the cluster of its nearest member, so members keep their own."""
         _, nearest = self.members.query(points)
-        return np.eye(self.labels.max() + 1, dtype=np.float32).take(self.labels[nearest], axis=0)
+        return np.asarray(self.labels[nearest, None] == np.unique(self.labels), dtype=np.float32)
 
 
 def cluster_count(heights: Array) -> int:
