@@ -122,3 +122,21 @@ def test_a_category_may_name_a_summary_line(tmp_path):
         "-7;Balance brought forward",
     ]
     assert read(table(tmp_path, "amount;category", *lines))["amount"].to_list() == [9, -5, -7]
+
+
+@pytest.mark.parametrize(
+    ("lines", "amounts"),
+    [
+        ("-1|Pending transactions,,|-2|-3", [-1]),
+        (",,Pending transactions (2)||date,amount,details|-2|-3|Posted transactions,,|-4", [-4]),
+        ("-1|PENDING PAYMENTS:,,|-2||-4", [-1, -4]),
+        ("Pending transactions,,|None,,|-4", [-4]),
+        ("-1|,,Pending|-4", [-1, -4]),
+        ("-1|Pending transactions,,", [-1]),
+    ],
+)
+def test_rows_under_a_pending_heading_are_set_aside(tmp_path, lines, amounts):
+    rows = [f"2024-01-31,{line},Shop" if line.startswith("-") else line for line in lines.split("|")]
+    write(tmp_path / "1.csv", "\n".join(["date,amount,details", *rows, ""]))
+    write(tmp_path / "2.csv", "date,amount,details\n2024-01-31,-9,Shop\n")
+    assert read(tmp_path)["amount"].sort(descending=True).to_list() == [*amounts, -9]

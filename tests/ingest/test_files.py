@@ -91,3 +91,11 @@ def test_a_file_that_does_not_open_costs_only_its_own_client(tmp_path, name, cli
     ledger = stored(tmp_path)
     assert ledger.unreadable == ((client,) if client else ())
     assert ledger.summary.problems[0].clients_known == bool(client)
+
+
+def test_earlier_models_and_studies_among_the_statements_are_ignored(tmp_path):
+    for name in ["m/report.html", "m/checksums.json", "m/trees.txt", "s/report.html", "s/results.csv"]:
+        write(tmp_path / name, "junk")
+    write(tmp_path / "bank" / "report.html", "junk")
+    write(tmp_path / "bank" / "1.csv", ROW)
+    assert read(tmp_path).height == 1

@@ -193,3 +193,14 @@ def test_a_spreadsheet_error_is_no_empty_debit(tmp_path, top):
     assert refusal(path).startswith(
         f"{path}, row {len(top) + 3}, column 'debit': 'Error(Div0)' is not an amount"
     )
+
+
+@pytest.mark.parametrize("suffix", [".xls", ".xlsx"])
+@pytest.mark.parametrize("truth", [True, False])
+def test_true_or_false_is_no_amount(tmp_path, suffix, truth):
+    rows = [["date", "amount"], *([date(2024, 1, 31), cell] for cell in [-1.234, 1, 0, truth])]
+    assert read(write_workbook(tmp_path / f"1{suffix}", rows[:-1]))["amount"].to_list() == [-1.234, 1, 0]
+    path = write_workbook(tmp_path / f"2{suffix}", [*rows[:2], rows[-1]])
+    assert refusal(path).startswith(
+        f"{path}, row 3, column 'amount': '{str(truth).upper()}' is not an amount"
+    )

@@ -1,7 +1,7 @@
 """Names the rows of a statement that are no transactions."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -27,6 +27,8 @@ ANY_LABEL = rf"(?i)^\W*(?:{'|'.join([*LABELS.values(), *DOUBTFUL_LABELS.values()
 # As categories these are entries: a firm's takings, or the debt with which a card's ledger starts.
 ENTRIES = re.compile("turnover|forward")
 UNDATED_TOTAL = re.compile(r"(?:sub|grand )?(?:totals?|summe|sum|summary|gesamt|итого|balance)\b")
+# A lone "Pending" is no heading: it may be a description that ran over from the line above.
+PENDING_HEADING = re.compile(r"\W*pending (?:card )?(?:transactions|payments|charges|items|activity)[\W\d]*")
 STATUSES = {
     PENDING: "pending.*|authori[sz]ed|reserved|on hold",
     "declined": "declined|failed|rejected|reverted|cancell?ed",
@@ -48,25 +50,28 @@ def set_aside(table: Table, rows: pl.DataFrame) -> pl.Series | None:
         return None
     written = table.cells.drop(OVERLONG, strict=False)[places].select(pl.all().cast(pl.String, strict=False))
     numbers, days = table.places["row"].gather(places), rows["date"].gather(places)
-    verdicts = []
-    for line, number, day in zip(written.fill_null("").rows(), numbers, days, strict=True):
+    verdicts, undated = [], {}
+    for place, line, number, day in zip(places, written.fill_null("").rows(), numbers, days, strict=True):
         cells = [re.sub(r"(?<=[a-z])[_-](?=[a-z])", " ", " ".join(cell.lower().split())) for cell in line]
         if "status" in table.roles and (status := _label(cells[table.roles["status"]], STATUSES)):
             verdicts.append(Verdict(status))
         else:
             verdicts.append(_dated(table, cells, texts) if day else _undated(table, cells, number))
+        if not day:
+            undated[place] = cells
 
     def by_row(values: Sequence[object], kind: type[pl.DataType]) -> pl.Series:
         return pl.repeat(None, rows.height, dtype=kind, eager=True).scatter(
             places, pl.Series(values, dtype=kind)
         )
 
-    reasons, doubts = zip(*verdicts, strict=True)
+    named, doubts = zip(*verdicts, strict=True)
+    reasons = by_row(named, pl.String)
+    if pending := list(_under_pending_headings(table, rows, undated)):
+        reasons = reasons.scatter(pending, reasons[pending].fill_null(PENDING))
     if not any(doubts):
-        return by_row(reasons, pl.String)
-    judged = rows.with_columns(
-        reason=by_row(reasons, pl.String), doubt=by_row(doubts, pl.Boolean).fill_null(False)
-    )
+        return reasons
+    judged = rows.with_columns(reason=reasons, doubt=by_row(doubts, pl.Boolean).fill_null(False))
     amount = pl.col("amount")
     readings = [amount, *([pl.col("other_amount").fill_null(amount)] if rows["other_amount"].count() else [])]
     is_nobodys = pl.col("client_id").is_null() & pl.col("date").is_not_null()  # A grand total.
@@ -87,6 +92,23 @@ def _suspects(table: Table, rows: pl.DataFrame, texts: Sequence[int]) -> pl.Seri
             tests.append(pl.lit(rows["category"].is_in(labels)))
     suspect = pl.any_horizontal(rows["date"].is_null(), rows["amount"].is_null(), *tests)
     return table.cells.lazy().select(suspect.arg_true()).collect(engine="in-memory").to_series()
+
+
+def _under_pending_headings(
+    table: Table, rows: pl.DataFrame, undated: Mapping[int, Sequence[str]]
+) -> Iterator[int]:
+    """The places of one client's unbroken run of dated rows under each such heading."""
+    files, clients = rows["file"], rows["client_id"]
+    for heading, cells in undated.items():
+        if not PENDING_HEADING.fullmatch("".join(cells)) or _has_money(table, cells):
+            continue
+        first = heading + 1
+        while first in undated and (_is_blank(undated[first]) or _is_header(table, undated[first])):
+            first += 1
+        for place in range(first, rows.height):
+            if place in undated or files[place] != files[heading] or clients[place] != clients[first]:
+                break
+            yield place
 
 
 def _adds_up(amount: pl.Expr) -> pl.Expr:
@@ -126,7 +148,7 @@ def _dated(table: Table, cells: Sequence[str], texts: Sequence[int]) -> Verdict:
 
 
 def _undated(table: Table, cells: Sequence[str], row: int) -> Verdict:
-    if not "".join(cells).strip("-=*_`\x1a"):
+    if _is_blank(cells):
         return Verdict("blank")
     if _is_header(table, cells):
         return Verdict("repeated header")
@@ -143,6 +165,10 @@ def _undated(table: Table, cells: Sequence[str], row: int) -> Verdict:
     if is_unknown_header or not _has_money(table, cells):
         return Verdict("text without date or amount")
     return Verdict(TOTALS, must_add_up=True)
+
+
+def _is_blank(cells: Sequence[str]) -> bool:
+    return not "".join(cells).strip("-=*_`\x1a")
 
 
 def _is_header(table: Table, cells: Sequence[str]) -> bool:

@@ -18,6 +18,8 @@ SUFFIXES = (
 )
 HIDDEN = (".", "~$", "__MACOSX")
 NOTES = ("readme", "license", "licence")
+# The folders that train, monitor and study write hold the report and one of these.
+REPORT, RESULTS = "report.html", ("checksums.json", "monitor.json", "results.csv")
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,14 @@ def _walk(folder: str, excluded: set[str], visited: set[str]) -> Iterator[os.Dir
             if entry.name.startswith(HIDDEN) or target in excluded or target in visited:
                 continue
             if entry.is_dir():
-                yield from _walk(target, excluded, visited)
+                if not _is_output(target):
+                    yield from _walk(target, excluded, visited)
             elif entry.is_file() or entry.is_symlink():
                 yield entry
+
+
+def _is_output(folder: str) -> bool:
+    return Path(folder, REPORT).is_file() and any(Path(folder, name).is_file() for name in RESULTS)
 
 
 def printable(path: str) -> str:

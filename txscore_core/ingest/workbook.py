@@ -45,7 +45,7 @@ def read_workbook(file: int, data: bytes, wanted: Wanted) -> Table:
         found = _find_table(book, wanted)
         found.cells.columns = positions(found.cells.width)
         cells = _shift_serials(data, found.layout, _mark_numbers(book, found))
-        cells = _restore_errors(book, found, cells)
+        cells = _restore_truths(book, found, _restore_errors(book, found, cells))
         return Table(found.layout, cells, [Span(file, found.first_row, cells.height)])
     except BaseException as error:
         # Damaged content can also make the reader's Rust code panic, which has no class to import.
@@ -154,19 +154,43 @@ def _mark_numbers(book: fastexcel.ExcelReader, found: _Found) -> pl.DataFrame:
 def _restore_errors(book: fastexcel.ExcelReader, found: _Found, cells: pl.DataFrame) -> pl.DataFrame:
     """The reader empties #REF! and "n/a" among numbers. Where that leaves a row no money, they return."""
     money = [cells.to_series(at) for role, at in found.layout.roles if role in MONEY]
-    if not any(column.has_nulls() for column in money):
-        return cells
-    has_money = pl.any_horizontal(column.cast(pl.Float64, strict=False) != 0 for column in money)
-    if pl.select(has_money.fill_null(False).all()).item():
+    if not any(column.has_nulls() for column in money) or _every_row_has_money(money):
         return cells
     report = _load(book, found.sheet, found.first_row).to_arrow_with_errors()[1]
     errors = {error.offset_position: error.detail for error in report.errors} if report else {}
     for column in money:
         if lost := {row: detail for (row, at), detail in errors.items() if str(at) == column.name}:
-            text = ("" if column.dtype == pl.String else NUMBER_CELL) + column.cast(pl.String)
             values = [LOST_VALUE.sub(r"\1\2", detail) for detail in lost.values()]
-            cells = cells.with_columns(text.scatter(list(lost), values).alias(column.name))
+            cells = cells.with_columns(_with_text(column, list(lost), values))
     return cells
+
+
+def _restore_truths(book: fastexcel.ExcelReader, found: _Found, cells: pl.DataFrame) -> pl.DataFrame:
+    """The reader takes TRUE and FALSE among numbers for 1 and 0. Only a second reading tells them apart."""
+    money = [found.cells.to_series(at) for role, at in found.layout.roles if role in MONEY]
+    suspects = [column for column in money if column.dtype.is_numeric() and _holds(column, 0, 1)]
+    # FALSE beside a row's real amount does no harm, and many banks fill the unused column with zeros.
+    if any(_holds(column, 1) for column in suspects) or (suspects and not _every_row_has_money(money)):
+        texts = _load(book, found.sheet, found.first_row, "string").to_polars()
+        for column in suspects:
+            written = texts.to_series(int(column.name)).str.to_uppercase()
+            if rows := written.is_in(["TRUE", "FALSE"]).arg_true().to_list():
+                cells = cells.with_columns(_with_text(cells[column.name], rows, written[rows].to_list()))
+    return cells
+
+
+def _holds(column: pl.Series, *numbers: int) -> bool:
+    return not set(numbers).isdisjoint(column.to_list())
+
+
+def _every_row_has_money(money: list[pl.Series]) -> bool:
+    has_money = pl.any_horizontal(column.cast(pl.Float64, strict=False) != 0 for column in money)
+    return bool(pl.select(has_money.fill_null(False).all()).item())
+
+
+def _with_text(column: pl.Series, rows: list[int], values: list[str]) -> pl.Series:
+    text = ("" if column.dtype == pl.String else NUMBER_CELL) + column.cast(pl.String)
+    return text.scatter(rows, values).alias(column.name)
 
 
 def _shift_serials(data: bytes, layout: Layout, cells: pl.DataFrame) -> pl.DataFrame:
