@@ -65,3 +65,23 @@ def test_the_draft_of_a_killed_run_is_cleared_away(tmp_path):
         (tmp_path / f".txscore-draft-{ended.pid}-x").mkdir()
     Output(tmp_path / "scores.csv").write_table(pl.DataFrame({"a": [1]}))
     assert [path.name for path in tmp_path.iterdir()] == ["scores.csv"]
+
+
+def test_a_file_managers_litter_does_not_count(tmp_path):
+    (tmp_path / ".DS_Store").touch()
+    Output(tmp_path, NAMES).write_folder({"a.txt": "first"})
+    (tmp_path / "Thumbs.db").touch()
+    Output(tmp_path, NAMES, overwrite=True).write_folder({"a.txt": "second"})
+    assert (tmp_path / "a.txt").read_text() == "second"
+
+
+def test_the_current_folder_is_never_replaced(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="current folder"):
+        Output(tmp_path, NAMES).check()
+
+
+def test_a_private_output_stays_private_when_replaced(tmp_path):
+    (out := tmp_path / "scores.csv").touch(mode=0o600)
+    Output(out, overwrite=True).write_table(pl.DataFrame({"a": [1]}))
+    assert out.stat().st_mode & 0o777 == 0o600

@@ -102,3 +102,11 @@ def test_each_run_applies_the_age_limit_and_clears_what_killed_runs_left(store):
         assert old.folder.exists()
     assert not old.folder.exists()
     assert not abandoned.exists()
+
+
+def test_storing_a_result_again_counts_as_a_use(store):
+    age(first := store.put("step", "key", {"a.txt": "a"}), 40)
+    with in_use(store, max_age_days=30):
+        store.put("step", "key", {"a.txt": "a"})
+        assert prune(store, 0) == 0
+    assert first.text("a.txt") == "a"

@@ -1,5 +1,7 @@
 import csv
+import errno
 from datetime import date, datetime
+from pathlib import Path
 
 import openpyxl
 import polars as pl
@@ -37,3 +39,12 @@ def test_parquet_is_exact(tmp_path):
 def test_too_many_rows_for_a_sheet_are_refused(tmp_path):
     with pytest.raises(InputError, match="1,048,575 rows"):
         write_table(pl.DataFrame({"a": range(1_048_576)}), tmp_path / "t.xlsx")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's always-full device")
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
+def test_a_full_disk_is_the_systems_own_error(tmp_path, suffix):
+    (path := tmp_path / f"scores{suffix}").symlink_to("/dev/full")
+    with pytest.raises(OSError, match=path.name) as caught:
+        write_table(pl.DataFrame({"a": [1]}), path)
+    assert caught.value.errno == errno.ENOSPC

@@ -16,6 +16,8 @@ from txscore_core.store import Contents, write_contents
 from txscore_core.tables import check_table_name, write_table
 
 DRAFT = ".txscore-draft-"
+# What a file manager leaves in a folder that it has shown.
+LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".directory"}
 
 
 @dataclass(frozen=True)
@@ -57,21 +59,38 @@ class Output:
             draft = Path(scratch, self.path.name or target.name)
             yield draft
             self.check()
-            if target.is_dir():
-                target.rename(f"{draft}.replaced")
-            draft.replace(target)
+            _replace(target, draft)
 
     def _check_replaceable(self) -> None:
         is_folder = self.path.is_dir()
         if is_folder == (self.names is None):
             raise InputError(f"{self.path} is a {'folder' if is_folder else 'file'}. Choose another name.")
-        present = {path.name for path in self.path.iterdir()} if is_folder else set()
+        if is_folder and (self.path.samefile(".") or self.path.resolve().is_mount()):
+            raise InputError(
+                f"{self.path} is the current folder or a mount point, which cannot be replaced. "
+                "Name a new folder inside it."
+            )
+        present = {path.name for path in self.path.iterdir()} - LITTER if is_folder else set()
         if foreign := sorted(present.difference(self.names or ())):
             raise InputError(
                 f"{self.path} holds {foreign[0]}, which this command never replaces. Choose another name."
             )
         if not self.overwrite and (present or not is_folder):
             raise InputError(f"{self.path} already exists. Choose another --out, or pass --overwrite.")
+
+
+def _replace(target: Path, draft: Path) -> None:
+    if target.exists():
+        shutil.copymode(target, draft)  # What its owner has made private stays so.
+    if not target.is_dir():
+        draft.replace(target)
+        return
+    earlier = target.rename(f"{draft}.replaced")  # One rename cannot replace a folder that holds files.
+    try:
+        draft.rename(target)
+    finally:
+        if not target.exists():
+            earlier.rename(target)
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:

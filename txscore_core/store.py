@@ -23,6 +23,8 @@ from filelock import FileLock
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from txscore_core.errors import writing
+
 # File name -> content: a frame becomes Parquet, a Pydantic model JSON, and text UTF-8.
 Contents = Mapping[str, pl.DataFrame | BaseModel | str | bytes]
 Record = TypeVar("Record", bound=BaseModel)
@@ -77,12 +79,13 @@ def content_key(*inputs: object) -> str:
 
 def write_contents(folder: Path, contents: Contents) -> None:
     for name, content in contents.items():
-        if isinstance(content, pl.DataFrame):
-            content.write_parquet(folder / name, compression="lz4", row_group_size=ROW_GROUP_ROWS)
-        elif isinstance(content, BaseModel):
-            (folder / name).write_bytes(content.model_dump_json(indent=1).encode())
-        else:
-            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        with writing(path := folder / name):
+            if isinstance(content, pl.DataFrame):
+                content.write_parquet(path, compression="lz4", row_group_size=ROW_GROUP_ROWS)
+            elif isinstance(content, BaseModel):
+                path.write_bytes(content.model_dump_json(indent=1).encode())
+            else:
+                path.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 class Artifact:
@@ -140,6 +143,7 @@ class Store:
                 if not _is_whole(folder):  # Otherwise another run got there first.
                     shutil.rmtree(folder, ignore_errors=True)
                     draft.rename(folder)
+                os.utime(folder)
         return Artifact(folder, reused=False)
 
     def keys(self, step: str) -> Iterator[str]:

@@ -1,10 +1,11 @@
 """Tables that users open: CSV, Excel and Parquet, in which their text stays text."""
 
+import io
 from pathlib import Path
 
 import polars as pl
 
-from txscore_core.errors import InputError
+from txscore_core.errors import InputError, writing
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
 EXCEL_ROWS = 1_048_575
@@ -20,13 +21,14 @@ def check_table_name(path: Path) -> None:
 def write_table(table: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
     """Write in the format that the name's ending asks for. A lazy frame is streamed."""
     check_table_name(path)
-    match path.suffix.lower():
-        case ".parquet":
-            table.lazy().sink_parquet(path)
-        case ".csv":
-            _defused(table).sink_csv(path)
-        case _:
-            _write_workbook(table.lazy().head(EXCEL_ROWS + 1).collect(), path)
+    with writing(path):
+        match path.suffix.lower():
+            case ".parquet":
+                table.lazy().sink_parquet(path)
+            case ".csv":
+                _defused(table).sink_csv(path)
+            case _:
+                _write_workbook(table.lazy().head(EXCEL_ROWS + 1).collect(), path)
 
 
 def csv_text(table: pl.DataFrame) -> str:
@@ -45,7 +47,8 @@ def _write_workbook(table: pl.DataFrame, path: Path) -> None:
         raise InputError(
             f"{path.name}: a sheet holds {EXCEL_ROWS:,} rows at most. Write .csv or .parquet instead."
         )
-    with Workbook(path, {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}) as workbook:
+    packed = io.BytesIO()  # Writing to a file itself, XlsxWriter would disguise a full disk.
+    with Workbook(packed, {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}) as workbook:
         sheet = workbook.add_worksheet()
         # XlsxWriter's own switches still let `{=...}` through as an array formula.
         sheet.add_write_handler(str, Worksheet.write_string)
@@ -54,3 +57,4 @@ def _write_workbook(table: pl.DataFrame, path: Path) -> None:
         sheet.write_row(0, 0, table.columns, workbook.add_format({"bold": True}))
         for number, row in enumerate(table.fill_nan(None).iter_rows(), start=1):
             sheet.write_row(number, 0, row)
+    path.write_bytes(packed.getbuffer())
