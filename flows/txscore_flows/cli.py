@@ -53,7 +53,7 @@ def main() -> None:
     """Predict loan default from raw bank transactions.
 
     \b
-    Exit codes: 0 done; 1 done, but look (unreadable clients, a monitoring alert);
+    Exit codes: 0 done; 1 done, but look (unreadable clients, nobody scored, an alert);
     2 a mistake in the input or the command; 3 any other failure.
     """
 

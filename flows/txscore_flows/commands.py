@@ -13,7 +13,7 @@ import click
 import txscore_flows
 from txscore_core.errors import InputError
 from txscore_flows import server
-from txscore_flows.environment import STORE_FOLDER
+from txscore_flows.environment import HOME, STORE_FOLDER
 
 if TYPE_CHECKING:
     from txscore_core.settings import Settings
@@ -37,6 +37,10 @@ EARLY_IMPORTS = {
 def execute(command: str, options: dict[str, Any]) -> int:
     """Run a command and give its exit code."""
     try:
+        if command != "generate" and not (HOME.is_dir() and os.access(HOME, os.W_OK)):
+            raise InputError(
+                f"txscore keeps its store in {HOME}, which is not a folder open to you. Set TXSCORE_HOME to one."
+            )
         if command in WITHOUT_FLOW:
             WITHOUT_FLOW[command](**options)
             return DONE
@@ -45,7 +49,7 @@ def execute(command: str, options: dict[str, Any]) -> int:
         click.echo(f"Error: {error}", err=True)
         return MISTAKE
     except OSError as error:
-        click.echo(f"Error: reading or writing failed, and no output was written: {error}", err=True)
+        click.echo(f"Error: {error}", err=True)
         return FAILURE
     except KeyboardInterrupt:
         click.echo("Interrupted. Finished steps are kept for the next run.", err=True)
@@ -108,7 +112,7 @@ def _inspect(paths: list[Path], out: Path | None, config: Path | None, overwrite
     if output:
         output.check(paths)
     with in_use(Store(STORE_FOLDER), settings.cache.max_age_days) as store:
-        ledger = ingest(store, paths, settings.input, exclude=[path for path in (out, config) if path])
+        ledger = ingest(store, paths, settings.input, exclude=[HOME, *filter(None, (out, config))])
         _show(ledger.summary.lines())
         ledger.check(skip_bad_files=False)
         if output:

@@ -10,12 +10,14 @@ from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
 from prefect.deployments.runner import RunnerDeployment
 from prefect.schedules import Cron, Interval
-from prefect.states import Crashed
+from prefect.states import Cancelled, Crashed
 from prefect.types.entrypoint import EntrypointType
+from pydantic import ValidationError
 
 import txscore_flows
 from txscore_core.errors import InputError
 from txscore_core.settings import Schedule, SettingsFile
+from txscore_core.tables import check_table_name
 
 TAG = "txscore-serve"
 ON_DEMAND = "on-demand"
@@ -38,6 +40,8 @@ async def describe(file: SettingsFile, folder: Path) -> list[RunnerDeployment]:
                 raise ValueError("that name is taken")
             names.append(schedule.name)
             deployments.append(await _scheduled(schedule, folder, shared))
+        except ValidationError as error:
+            raise InputError(f"Schedule {schedule.name!r}: {error.errors()[0]['msg']}") from error
         except ValueError as error:
             raise InputError(f"Schedule {schedule.name!r}: {error}") from error
     return deployments
@@ -47,9 +51,15 @@ async def tidy_up(wanted: list[RunnerDeployment]) -> None:
     """Undo what an earlier `serve` left if it was killed, and drop the schedules that are gone from the file."""
     kept = {(deployment.entrypoint, deployment.name) for deployment in wanted}
     unfinished = {"tags": {"all_": [TAG]}, "state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}}
+    missed = {
+        "tags": {"all_": [TAG, "auto-scheduled"]},
+        "state": {"type": {"any_": ["SCHEDULED"]}},
+        "expected_start_time": {"before_": datetime.now(UTC)},
+    }
     async with get_client() as client:
-        for run in await client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(unfinished)):
-            await client.set_flow_run_state(run.id, Crashed(message="txscore serve stopped."), force=True)
+        for runs, ending in (unfinished, Crashed), (missed, Cancelled):
+            for run in await client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(runs)):
+                await client.set_flow_run_state(run.id, ending(message="txscore serve stopped."), force=True)
         for deployment in await client.read_deployments():
             if TAG not in deployment.tags:
                 continue
@@ -71,6 +81,8 @@ async def _scheduled(schedule: Schedule, folder: Path, shared: dict[str, Any]) -
         raise ValueError(f"{schedule.flow} needs {', '.join(sorted(missing))}")
     if extra := set(given) - set(schema.properties):
         raise ValueError(f"{schedule.flow} does not take {', '.join(sorted(extra))}")
+    if schedule.flow == "score":
+        check_table_name(schedule.out)
     clock = (
         Cron(schedule.cron, timezone=schedule.timezone)
         if schedule.cron

@@ -40,6 +40,7 @@ DEFAULTS = {
 
 if _password := os.environ.get("PREFECT_SERVER_API_AUTH_STRING"):
     DEFAULTS["PREFECT_API_AUTH_STRING"] = _password
+os.environ["TXSCORE_HOME"] = str(HOME)  # Absolute, for the processes that start in another folder.
 for _name, _value in DEFAULTS.items():
     os.environ.setdefault(_name, _value)
 # A company proxy must not see, or break, the calls to our own server.

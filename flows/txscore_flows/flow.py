@@ -1,6 +1,7 @@
 """A Prefect flow that finds its own server, and what such a flow returns."""
 
 import logging
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from pydantic_core import to_jsonable_python
 
 from txscore_core.errors import InputError
 from txscore_flows import server
+from txscore_tasks.privacy import WithheldError
 
 P = ParamSpec("P")
 
@@ -34,22 +36,38 @@ class Outcome:
         return "\n".join(self.lines)
 
 
+class NeedsAttentionError(Exception):
+    """A failed state must hold an exception. Prefect logs this one's message, and never sees the summary."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(outcome.attention)
+        self.outcome = outcome
+
+
 class ConnectedFlow(Flow[P, Outcome]):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        url = get_current_settings().api.url
-        if url is None:
+        # Prefect reads its variables once, when it is imported; a notebook may set this one later.
+        url = get_current_settings().api.url or os.environ.get("PREFECT_API_URL")
+        if not url:
             server.wait_until_ready(url := server.api_url())
         wants_state = kwargs.pop("return_state", False)
         with temporary_settings({PREFECT_API_URL: url}), reaching(url), _log_to_dashboard_only():
             state = cast(Any, super()).__call__(*args, **kwargs, return_state=True)
-        if wants_state:
-            return state
-        result = state.result(raise_on_failure=False)
-        return result if isinstance(result, Outcome) else state.result()
+        return state if wants_state else _outcome(state)
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """Prefect's own imports FastAPI for this, which is a tenth of a cached run."""
         return {name: to_jsonable_python(value, fallback=repr) for name, value in parameters.items()}
+
+
+def _outcome(state: Any) -> Outcome:
+    """Without `_sync`, a caller in a running event loop, such as a notebook's, would get a coroutine."""
+    result = state.result(raise_on_failure=False, _sync=True)
+    if isinstance(result, WithheldError):
+        raise result.original
+    if isinstance(result, NeedsAttentionError):
+        return result.outcome
+    return cast(Outcome, state.result(_sync=True))
 
 
 @contextmanager
@@ -90,4 +108,7 @@ def conclude(outcome: Outcome) -> Outcome:
     get_run_logger().info("Wrote %s", outcome.out)
     if outcome.attention is None:
         return outcome
-    return cast(Outcome, Failed(name=outcome.attention, message=f"See {outcome.out}", data=outcome))
+    failed: Any = Failed(
+        name=outcome.attention, message=f"See {outcome.out}", data=NeedsAttentionError(outcome)
+    )
+    return cast(Outcome, failed)

@@ -59,10 +59,10 @@ def monitor(
         )
         compared = run.submit(tasks.compare_with_training, applied.model, applied.shards, settings.monitor)
         run.wait("Comparing", [compared])
-        output.write_folder(compared.result().files(FILES))
         create_markdown_artifact(
             compared.result().text(HEADLINES_FILE), "monitoring", "Stability and back-test"
         )
+        output.write_folder(compared.result().files(FILES))
         found = compared.result().record(tasks.MONITOR_FILE, Monitoring)
     lines = [*describe(applied.ledger), *found.lines(), f"Report: {output.path / REPORT_FILE}"]
     attention = "Alert" if found.alert else "Unreadable" if applied.ledger.unreadable else None

@@ -12,10 +12,11 @@ from txscore_core.settings import Settings
 DEFAULTS = Settings()
 # Tasks may run on workers that have another current folder.
 ABSOLUTE = AfterValidator(lambda path: path and path.expanduser().absolute())
+ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | Path) else given)
 
 Paths = Annotated[
     list[Annotated[Path, ABSOLUTE]],
-    BeforeValidator(lambda paths: [paths] if isinstance(paths, str | Path) else paths),
+    ONE_OR_MORE,
     Field(description="Transaction files, or folders of them."),
 ]
 Targets = Annotated[

@@ -10,9 +10,11 @@ from txscore_core.ingest.conventions import Conventions
 from txscore_core.ingest.ledger import Ledger
 from txscore_core.ingest.summary import problems_error
 from txscore_core.settings import FeatureSettings, InputSettings
+from txscore_flows.environment import HOME
 from txscore_flows.run import Run, Stored
 from txscore_tasks import features
 from txscore_tasks import ledger as tasks
+from txscore_tasks.privacy import without_values
 
 
 def read_ledger(
@@ -25,25 +27,24 @@ def read_ledger(
     conventions: Conventions | None = None,
 ) -> PrefectFuture[Ledger]:
     """One stage. `exclude` names the run's other files, which may lie among the transactions."""
-    plan = run.submit(tasks.find_files, paths, settings, conventions, [path for path in exclude if path])
+    plan = run.submit(tasks.find_files, paths, settings, conventions, [HOME, *filter(None, exclude)])
     batches = enumerate(plan.result().batches, start=1)
     parts = [
         run.submit(tasks.parse_files, batch, of=f"batch {number}", after=[plan]) for number, batch in batches
     ]
     ledger = run.submit(tasks.assemble_ledger, plan, parts, skip_bad_files)
     run.wait("Reading files", [*parts, ledger])
-    # Indented lines are a code block, in which users' file and column names stay text.
-    lines = describe(ledger.result())
-    create_markdown_artifact(
-        "\n".join(f"    {line}" for line in lines), "ingest-summary", "How the files were read"
-    )
+    lines = describe(ledger.result(), with_values=False)
+    code_block = "\n".join(f"    {line}" for line in lines)  # In which file and column names stay text.
+    create_markdown_artifact(code_block, "ingest-summary", "How the files were read")
     return ledger
 
 
-def describe(ledger: Ledger) -> list[str]:
+def describe(ledger: Ledger, *, with_values: bool = True) -> list[str]:
     """How the files were read, and what is wrong with those that were left out."""
     problems = [str(problems_error(ledger.summary.problems))] if ledger.summary.problems else []
-    return "\n".join([*ledger.summary.lines(), *problems, ""]).split("\n")
+    shown = problems if with_values else map(without_values, problems)
+    return [*"\n".join([*ledger.summary.lines(), *shown]).splitlines(), ""]
 
 
 def build_features(

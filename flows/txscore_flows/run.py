@@ -66,6 +66,8 @@ def running(settings: Settings, stages: int) -> Iterator[Run]:
         context.model_copy(update={"task_runner": runner}),
         RunProgress(stages) as progress,
     ):
+        if isinstance(settings.compute.dask, str):
+            _connect(runner, settings.compute.dask)
         run = Run(store, progress, in_threads=settings.compute.dask is None)
         yield run
         if settings.compute.dask or is_temporary(get_current_settings().api.url or ""):
@@ -105,6 +107,15 @@ def _task_runner(dask: int | str | None) -> TaskRunner[Any]:
         "env": threads,
     }
     return DaskTaskRunner(cluster_kwargs=private | workers)
+
+
+def _connect(runner: Any, address: str) -> None:
+    try:
+        runner.client  # noqa: B018  # The first use connects.
+    except OSError as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({error}). Start it, or change `dask` under [compute]."
+        ) from error
 
 
 def _wait_until_recorded(context: FlowRunContext, submitted: int) -> None:

@@ -32,6 +32,10 @@ from txscore_tasks import scoring as tasks
 from txscore_tasks.ledger import read_applications
 
 OutTable = Annotated[Path, ABSOLUTE, Field(description="The .csv, .xlsx or .parquet file to write.")]
+NOBODY_SCORED = (
+    "Nobody was scored: no applicant has a transaction before their date. "
+    "Check that the applications' ids and dates match the files'."
+)
 
 
 class Applied(NamedTuple):
@@ -58,11 +62,13 @@ def score(
             run, tasks.score_applications, paths, model, applications, settings, exclude=[out]
         )
         scores = pl.concat(shard.result().scan(tasks.SCORES_FILE) for shard in applied.shards)
-        output.write_table(scores.sort("client_id", "as_of"))
         statuses = scores.group_by("status").len("applications").sort("status").collect()
         create_table_artifact(statuses.to_dicts(), "scores", "Applications by status")
+        output.write_table(scores.sort("client_id", "as_of", maintain_order=True))
     counts = ", ".join(f"{count:,} {status}" for status, count in statuses.iter_rows())
     lines = [*describe(applied.ledger), f"Applications: {counts}.", f"Scores: {output.path}"]
+    if statuses["status"].to_list() == ["no_data"]:
+        return conclude(Outcome(output.path, [*lines, NOBODY_SCORED], "No data"))
     return conclude(Outcome(output.path, lines, "Unreadable" if applied.ledger.unreadable else None))
 
 

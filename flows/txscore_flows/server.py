@@ -80,7 +80,7 @@ def wait_until_ready(url: str, meanwhile: Iterable[str] = ()) -> None:
                 import_module(module)
         connection.getresponse()
     except OSError as error:
-        raise InputError(f"Prefect's server did not start ({error}). {SERVER_LOG} says why.") from error
+        raise OSError(f"Prefect's server did not start ({error}). {SERVER_LOG} says why.") from error
     finally:
         connection.close()
 

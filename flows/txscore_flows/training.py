@@ -12,6 +12,7 @@ from txscore_flows.environment import CORES
 from txscore_flows.flow import Outcome, conclude, flow
 from txscore_flows.parameters import (
     DEFAULTS,
+    ONE_OR_MORE,
     Dated,
     OutFolder,
     Overwrite,
@@ -25,9 +26,13 @@ from txscore_flows.run import running
 from txscore_tasks import training as tasks
 from txscore_tasks.ledger import read_applications
 
-Use = Annotated[tuple[str, ...], Field(description="Columns of the targets file that the model may use.")]
+Use = Annotated[
+    tuple[str, ...], ONE_OR_MORE, Field(description="Columns of the targets file that the model may use.")
+]
 Audit = Annotated[
-    tuple[str, ...], Field(description="Columns to break the results down by, unseen by the model.")
+    tuple[str, ...],
+    ONE_OR_MORE,
+    Field(description="Columns to break the results down by, unseen by the model."),
 ]
 Note = Annotated[str, Field(description="Words for the top of the report, such as which portfolio this is.")]
 
@@ -77,10 +82,10 @@ def train(
             tasks.validate_model, training, fits, filters.get(FINAL), ledger, applications, settings, note
         )
         run.wait("Validating", [model])
-        output.write_folder(model.result().files(tasks.MODEL_FOLDER))
         create_markdown_artifact(
             model.result().text(tasks.HEADLINES_FILE), "validation", "Metrics and key plots"
         )
+        output.write_folder(model.result().files(tasks.MODEL_FOLDER))
         lines = [
             *describe(ledger.result()),
             *summary.lines(),

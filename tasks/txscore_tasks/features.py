@@ -24,7 +24,7 @@ def build_features(
         wanted = applications.frame(APPLICATIONS_FILE) if applications else _every_client(ledger, unreadable)
         return build_features(ledger, shard.select(wanted), settings).contents()
 
-    return store.cached("features", [shard, applications, settings], compute)
+    return store.cached("features", [shard, applications, sorted(unreadable), settings], compute)
 
 
 def _every_client(ledger: pl.DataFrame, unreadable: frozenset[str]) -> pl.DataFrame:

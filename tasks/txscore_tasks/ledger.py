@@ -57,6 +57,8 @@ def read_applications(
         from txscore_core.ingest.applications import read_applications
 
         table = read_applications(path, settings, labelled=labelled, use=use, audit=audit)
+        if file_digest(path) != digest:  # The table would be stored under the earlier content's key.
+            raise InputError(f"{path}: it changed while it was being read. Run the command again.")
         return {APPLICATIONS_FILE: table, DIGEST_FILE: digest}
 
     return store.cached("applications", [digest, settings, labelled, use, audit], compute)

@@ -9,6 +9,9 @@ from prefect import State, Task
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed
 
+from txscore_core.errors import InputError
+from txscore_tasks.privacy import WithheldError
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -21,7 +24,10 @@ def step(function: Callable[P, R]) -> Task[P, R]:
 
     @wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> R:
-        result = function(*args, **kwargs)
+        try:
+            result = function(*args, **kwargs)
+        except InputError as error:
+            raise WithheldError.of(error) from None
         # Prefect unwraps a returned state, so callers still get the result itself.
         return cast(R, Completed(name="Cached", data=result)) if getattr(result, "reused", False) else result
 

@@ -17,7 +17,7 @@ def api():
     os.environ["PREFECT_API_URL"] = server.api_url
     yield Api(server.api_url)
     del os.environ["PREFECT_API_URL"]
-    APILogHandler.flush()
+    APILogHandler().flush()
     server.stop()
 
 

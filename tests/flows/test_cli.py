@@ -43,6 +43,13 @@ def test_generate_inspect_and_prune(tmp_path):
     assert not list((tmp_path / "home").rglob("*.parquet"))
 
 
+def test_a_home_among_the_statements_is_not_read_and_an_unusable_one_is_named(tmp_path):
+    (statement := tmp_path / "1.csv").write_text("date,amount\n2024-01-31,-5\n")
+    first, second = (command("inspect", tmp_path, env=environment(tmp_path / "home")) for _ in range(2))
+    assert first == second
+    assert "Set TXSCORE_HOME" in command("inspect", statement, env=environment(statement), code=2)
+
+
 def test_a_server_that_is_not_there_is_named(portfolio, tmp_path):
     env = environment(tmp_path, PREFECT_API_URL="http://127.0.0.1:1/api", PREFECT_CLIENT_MAX_RETRIES="0")
     printed = command(

@@ -1,13 +1,19 @@
+import asyncio
 import os
 import signal
 import socket
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import pairwise
 
 import httpx
 import pytest
 
 from tests.flows.helpers import Api, command, environment, eventually, finish, free_port, processes_of, start
+from txscore_core.errors import InputError
+from txscore_core.settings import SettingsFile
+from txscore_flows.deployments import describe
 
 SETTINGS = """
 [[schedule]]
@@ -57,9 +63,7 @@ def test_a_schedule_fires_and_the_dashboard_shows_the_run(portfolio, model, home
     eventually(lambda: len(list(tmp_path.glob("scores/often-*.csv"))) >= 2, 240)
     assert all(len(path.read_text().splitlines()) == 301 for path in tmp_path.glob("scores/often-*.csv"))
     runs = api.flow_runs(flow_runs=completed, deployments={"name": {"any_": ["often"]}})
-    assert all(
-        earlier["end_time"] <= later["start_time"] for later, earlier in zip(runs, runs[1:], strict=False)
-    )
+    assert all(earlier["end_time"] <= later["start_time"] for later, earlier in pairwise(runs))
     assert {artifact["key"] for artifact in api.of_run("artifacts", runs[-1])} == {
         "ingest-summary",
         "progress",
@@ -98,6 +102,20 @@ def test_a_password_guards_the_server_and_ctrl_c_stops_it(home):
     os.killpg(serving.pid, signal.SIGINT)
     assert "Stopped." in finish(serving)
     assert not processes_of(home)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        ({"cron": "61 2 * * *"}, "Invalid cron string"),
+        ({"timezone": "Helsinki"}, 'Invalid timezone: "Helsinki"'),
+        ({"out": "scores"}, "must end in"),
+    ],
+)
+def test_a_schedule_that_could_never_run_is_refused_at_the_start(tmp_path, mistake, cause):
+    sound = {"name": "n", "flow": "score", "cron": "0 2 * * *", "paths": ["a"], "model": "m", "out": "s.csv"}
+    with ThreadPoolExecutor(1) as pool, pytest.raises(InputError, match=f"^Schedule 'n': .*{cause}"):
+        pool.submit(asyncio.run, describe(SettingsFile(schedule=[sound | mistake]), tmp_path)).result()
 
 
 def test_serve_names_what_keeps_it_from_starting(home, tmp_path):

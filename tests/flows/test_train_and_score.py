@@ -1,12 +1,15 @@
+import asyncio
 import json
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from statistics import mean
 
 import polars as pl
 import pytest
+from prefect.logging.handlers import APILogHandler
 from sklearn.metrics import roc_auc_score
 
 import txscore_flows
@@ -14,6 +17,7 @@ from txscore_core.errors import InputError
 from txscore_core.models.scoring import ScoringModel
 from txscore_core.settings import Settings
 from txscore_flows.environment import STORE_FOLDER
+from txscore_flows.flow import NeedsAttentionError
 
 REASONS = [f"reason_{rank}" for rank in "1234"]
 COLUMNS = [
@@ -132,6 +136,34 @@ def test_a_bad_file_costs_only_its_own_client_their_score(txscore, api, copy, mo
         txscore_flows.train(*inputs)
     outcome = txscore_flows.train(*inputs, skip_bad_files=True, settings=Settings(filter={"mode": "never"}))
     assert "Modelled 299 of 300" in str(outcome)
+
+    APILogHandler().flush()
+    runs = api.flow_runs()[:3]
+    recorded = [runs, *(api.of_run(kind, run) for run in runs for kind in ("task_runs", "artifacts"))]
+    recorded.append(api.post("logs/filter", logs={"flow_run_id": {"any_": [run["id"] for run in runs]}}))
+    assert "[withheld] is not an amount" in str(recorded)
+    assert "twelve" not in str(recorded)
+
+
+def test_scoring_nobody_needs_attention(api, portfolio, model, tmp_path):
+    (applications := tmp_path / "applications.csv").write_text("client_id\nx\ny\n")
+    outcome = txscore_flows.score(portfolio / "transactions", model, tmp_path / "s.csv", applications)
+    assert (outcome.attention, read(outcome.out)["status"].to_list()) == ("No data", ["no_data"] * 2)
+    # A deployed run ends by asking for its state's result, and logs what that raises.
+    state = txscore_flows.score(portfolio, model, tmp_path / "t.csv", applications, return_state=True)
+    with pytest.raises(NeedsAttentionError, match=r"^No data$"):
+        state.result(_sync=True)
+
+
+def test_flows_called_as_in_a_notebook(api, portfolio, model, tmp_path):
+    async def cell():
+        folder, targets = str(portfolio / "transactions"), str(portfolio / "targets.csv")
+        with pytest.raises(InputError, match="'region'"):
+            txscore_flows.train(folder, targets, str(tmp_path / "m"), use="region")
+        return txscore_flows.score(folder, str(model), str(tmp_path / "s.csv"))
+
+    with ThreadPoolExecutor(1) as pool:  # The browser fixture may have a loop running in this thread.
+        assert read(pool.submit(asyncio.run, cell()).result().out).height == 300
 
 
 def test_a_model_keeps_the_sign_convention_of_its_training_files(api, portfolio, model, tmp_path):

@@ -35,9 +35,10 @@ class Schedule(Section):
 
     name: str = Field(pattern=r"^[\w][\w -]*$")
     flow: Literal["train", "score", "monitor", "study-autoencoder", "study-classifiers"]
-    cron: str | None = None
+    cron: str | None = Field(None, min_length=1)
     timezone: str = "UTC"
-    every_seconds: int | None = Field(None, ge=5)
+    """An IANA name, such as `Europe/Helsinki`, in which `cron` is read."""
+    every_seconds: int | None = Field(None, ge=5, le=366 * 86_400)
     paths: list[Path] | None = None
     out: Path
     """Each run adds its own date and time to this name."""
