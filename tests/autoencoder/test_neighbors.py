@@ -30,15 +30,27 @@ def test_neighbours_are_scikit_learns(count, size, k, tile):
         np.random.default_rng(0).integers(0, 3, (333, 5)),
         np.zeros((333, 5)),
         np.random.default_rng(0).normal(10_000, 1, (333, 5)),
+        np.vstack([np.full(5, 1e6), np.random.default_rng(0).normal(size=(332, 5))]),
     ],
-    ids=["tied", "identical", "far from the origin"],
+    ids=["tied", "identical", "far from the origin", "one huge outlier"],
 )
 def test_awkward_points_get_distinct_neighbours_at_the_right_distances(points):
     points = points.astype(np.float32).astype(float)
     expected = NearestNeighbors(n_neighbors=7, algorithm="kd_tree").fit(points).kneighbors(points)[0]
     found = np.asarray(search(padded(points, 347), 333, 7, 50)).T[:333]
     assert all(len(set(row)) == 7 for row in found)
-    np.testing.assert_allclose(np.linalg.norm(points[:, None] - points[found], axis=2), expected, atol=1e-5)
+    distances = np.linalg.norm(points[:, None] - points[found], axis=2)
+    np.testing.assert_allclose(distances, expected, rtol=1e-6, atol=1e-5)
+
+
+def test_rounding_is_a_millionth_of_the_squared_distance_from_the_middle():
+    points = np.random.default_rng(0).normal(size=(333, 5))
+    points[:50] = 3 + 1e-3 * points[:50]
+    points = points.astype(np.float32).astype(float)
+    expected = NearestNeighbors(n_neighbors=7, algorithm="kd_tree").fit(points).kneighbors(points)[0]
+    found = np.asarray(search(padded(points, 347), 333, 7, 50)).T[:333]
+    squared = np.square(points[:, None] - points[found]).sum(axis=2)
+    np.testing.assert_allclose(squared, expected**2, atol=1e-6 * 5 * 3**2)
 
 
 def test_70_000_points_need_little_memory():

@@ -1,13 +1,17 @@
 import os
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 
 import jax
 import numpy as np
+import polars as pl
 import pytest
 from imblearn.pipeline import make_pipeline
+from scipy.sparse import coo_array
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
@@ -18,6 +22,7 @@ from txscore_core.autoencoder import DefaulterFilter, TooFewDefaulters, training
 from txscore_core.errors import InputError
 from txscore_core.settings.filter import FilterSettings
 
+ROOT = Path(__file__).parents[2]
 X, Y, _ = planted(0, 1200)
 
 
@@ -104,22 +109,39 @@ def test_parallel_fits_agree(fitted):
             np.testing.assert_array_equal(other.distances_, fitted.distances_)
 
 
-def test_the_result_ignores_the_core_count_and_needs_only_the_jax_stack():
+def fit_in_a_new_process(cores, cache, *data):
+    """The distances, from a process that can import nothing beyond the JAX stack and scikit-learn."""
     script = (
         "import sys\n"
         "sys.modules.update(dict.fromkeys(['polars', 'pyarrow', 'pandas', 'pydantic', 'prefect', 'imblearn']))\n"
         "from benchmarks.autoencoder_gpu import Job\n"
         "from benchmarks.autoencoder_planted import DefaulterFilter, planted\n"
-        "print(DefaulterFilter(steps=5).fit(*planted(0, 11_000, 40)[:2]).distances_.tolist())"
+        f"print(DefaulterFilter(steps=5).fit(*planted{data}[:2]).distances_.tolist())"
     )
-    # XLA sizes its thread pool by NPROC.
-    one, many = (
-        subprocess.check_output(
-            [sys.executable, "-c", script], cwd=Path(__file__).parents[2], env={**os.environ, "NPROC": cores}
-        )
-        for cores in ["1", "8"]
-    )
-    assert one == many
+    variables = {
+        "NPROC": str(cores),  # XLA sizes its thread pool by it.
+        "JAX_COMPILATION_CACHE_DIR": str(cache),
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+    }
+    return subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, env=os.environ | variables)
+
+
+@pytest.fixture(scope="module")
+def first_process(tmp_path_factory):
+    cache = tmp_path_factory.mktemp("jax")
+    return cache, fit_in_a_new_process(1, cache, 0, 11_000, 40)
+
+
+def test_the_result_ignores_the_core_count(first_process, tmp_path):
+    assert fit_in_a_new_process(8, tmp_path, 0, 11_000, 40) == first_process[1]
+
+
+def test_another_run_on_other_data_reuses_the_compiled_code(first_process):
+    cache = first_process[0]
+    programs = set(cache.glob("*-cache"))
+    assert any(path.name.startswith("jit_train") for path in programs)
+    fit_in_a_new_process(1, cache, 1, 15_000, 35)
+    assert set(cache.glob("*-cache")) == programs
 
 
 def test_it_works_in_a_pipeline_and_a_grid_search():
@@ -136,6 +158,23 @@ def test_resampling_keeps_the_container_and_the_raw_values(fitted):
     assert labels == (Y == 1)[fitted.sample_indices_].tolist()
 
 
+@pytest.mark.parametrize("words", [("Yes", "No"), ("true", "false"), ("1", "0"), (1.0, 0.0)])
+def test_frames_with_spelled_out_labels_give_the_same_rows(fitted, words):
+    frame, spelled = pl.DataFrame(X), pl.Series(np.where(Y, *words))
+    vectors, labels = DefaulterFilter().fit_resample(frame, spelled)
+    assert vectors.equals(frame[fitted.sample_indices_])
+    assert labels.equals(spelled[fitted.sample_indices_])
+
+
+def test_a_sparse_matrix_gives_the_same_rows_and_stays_sparse(fitted):
+    vectors, _ = DefaulterFilter().fit_resample(coo_array(X), Y)
+    np.testing.assert_array_equal(vectors.toarray(), X[fitted.sample_indices_])
+
+
+def test_a_fitted_filter_can_travel_between_processes(fitted):
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(fitted)).encode(X), fitted.encode(X))
+
+
 @pytest.mark.parametrize(
     "vectors",
     [
@@ -144,8 +183,9 @@ def test_resampling_keeps_the_container_and_the_raw_values(fitted):
         np.where(X > 3, 1e300, X),
         X[np.arange(len(X)) % 3],
         X[:, :1],
+        X * 1e-320,
     ],
-    ids=["constant column", "all-zero rows", "huge payments", "three kinds of client", "one column"],
+    ids=["constant column", "all-zero rows", "huge payments", "three kinds of client", "one column", "tiny"],
 )
 def test_awkward_vectors_train_without_nan(vectors):
     history = DefaulterFilter().fit(vectors, Y).history_
@@ -181,8 +221,11 @@ def test_one_defaulter_more_than_the_neighbours_is_enough():
         (np.where(X > 3, np.nan, X), Y, "NaN"),
         (np.where(X > 3, np.inf, X), Y, "infinity"),
         (X, Y[1:], "inconsistent numbers"),
-        (X, Y + 1, "labels must be 1"),
-        (X, np.where(Y, "yes", "no"), "labels must be 1"),
+        (X, Y + 1, "labels include '2'"),
+        (X, np.where(Y, "bad", "good"), "labels include 'bad'"),
+        (X, [None, *Y[1:]], "labels include 'none'"),
+        (X, None, "requires y"),
+        ([[date(2024, 1, 1)]] * len(X), Y, "datetime.date"),
     ],
 )
 def test_bad_data_is_refused_by_cause(vectors, labels, cause):

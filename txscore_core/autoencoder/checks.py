@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 
 from txscore_core.errors import InputError
 
+LABELS = dict.fromkeys(["1", "1.0", "true", "yes"], True) | dict.fromkeys(["0", "0.0", "false", "no"], False)
+
 
 class TooFewDefaulters(InputError):
     """There are too few defaulters for each to have its neighbours."""
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
-    if value not in choices:
+    if not (isinstance(value, str) and value in choices):
         raise InputError(f"The filter's {name} is {value!r}; choose from {', '.join(choices)}.")
 
 
@@ -29,10 +31,14 @@ def check_range(name: str, value: float, low: float, high: float) -> None:
 
 
 def find_defaulters(labels: NDArray[np.generic], neighbors: int) -> NDArray[np.intp]:
-    """The rows labelled 1."""
-    if not ((labels == 0) | (labels == 1)).all():
-        raise InputError("The filter's labels must be 1 or True for a default, and 0 or False otherwise.")
-    defaulters = np.flatnonzero(labels == 1)
+    """The rows labelled as defaults."""
+    values, rows = np.unique(labels.astype(str) if labels.dtype == object else labels, return_inverse=True)
+    try:
+        defaulters = np.flatnonzero(np.array([LABELS[str(value).lower()] for value in values])[rows])
+    except KeyError as error:
+        raise InputError(
+            f"The filter's labels include {error}. Use 1, true or yes for a default, and 0, false or no if not."
+        ) from None
     if len(defaulters) <= neighbors:
         raise TooFewDefaulters(
             f"The filter needs more defaulters than its {neighbors} neighbors, and the training rows have "

@@ -31,4 +31,4 @@ def describe(device: Device) -> str:
 
 def tile_size(device: Device) -> int:
     """Points whose neighbours are sought at once: few enough for a CPU's cache, or enough to fill a GPU."""
-    return 64 if device.platform == "cpu" else 4096
+    return 128 if device.platform == "cpu" else 4096

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from txscore_core.autoencoder.ordering import smallest, take
+from txscore_core.autoencoder.ordering import argmin, smallest, take
 
 FAR = 1e30
 # Held at once: 2 GB, and within the reach of 32-bit indices.
@@ -20,7 +20,8 @@ def nearest(points: jax.Array, count: jax.Array | int, k: int, tile: int) -> jax
     """Indices of the `k` nearest points to each point, itself among them, nearest first: (k, n).
 
     Points from `count` on are padding: nobody's neighbours, and with no meaningful ones of their own.
-    One matrix product gives all squared distances for at most `tile` points at a time.
+    One matrix product gives all squared distances for at most `tile` points at a time. Its rounding can swap
+    two that differ by less than about a millionth of the point's squared distance from the middle.
     """
     size = points.shape[1]
     tiles = math.ceil(size / min(tile, MAX_DISTANCES // size))
@@ -37,9 +38,10 @@ def nearest(points: jax.Array, count: jax.Array | int, k: int, tile: int) -> jax
 def _distance_factors(points: jax.Array, count: jax.Array | int) -> tuple[jax.Array, jax.Array]:
     """Two matrices whose product is |a|² - 2ab + |b|², or FAR where `a` is padding."""
     real = jnp.arange(points.shape[1]) < count
-    # The expansion cancels badly far from the origin.
+    # The expansion cancels badly far from the origin. One outlier would drag the mean itself far away too.
     mean = jnp.matmul(points, real / count, precision="highest")
-    points = jnp.where(real, points - mean[:, None], 0)
+    origin = argmin(jnp.where(real, first_axis_sum(jnp.square(points - mean[:, None])), jnp.inf))
+    points = jnp.where(real, points - take(points, origin)[:, None], 0)
     norms = first_axis_sum(jnp.square(points))
     ones = jnp.ones_like(norms)
     return jnp.vstack([jnp.where(real, norms, FAR), points, ones]).T, jnp.vstack([ones, -2 * points, norms])
@@ -59,8 +61,13 @@ def _smallest_rows(values: jax.Array, k: int, group: int) -> jax.Array:
 def anchor_sums(points: jax.Array, count: jax.Array | int, anchors: jax.Array) -> jax.Array:
     """The sum of each point's distances to its `anchors`, indices (k, n or 1); FAR for padding."""
     # Term by term, this becomes one vectorised loop; a reduction would not.
-    squared = reduce(lax.add, (jnp.square(axis - take(axis, anchors)) for axis in points))
+    squared = reduce(lax.add, (_squared_offsets(axis, anchors) for axis in points))
     return jnp.where(jnp.arange(points.shape[1]) < count, first_axis_sum(jnp.sqrt(squared)), FAR)
+
+
+@jax.jit  # Traced once, not once per dimension.
+def _squared_offsets(axis: jax.Array, anchors: jax.Array) -> jax.Array:
+    return jnp.square(axis - take(axis, anchors))
 
 
 def neighbor_sums(points: jax.Array, count: jax.Array | int, k: int, tile: int) -> jax.Array:

@@ -6,8 +6,9 @@ from typing import Any, Self
 import jax
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import _safe_indexing, check_random_state
+from sklearn.utils import Tags, _safe_indexing, check_random_state, indexable
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from txscore_core.autoencoder import checks, training
@@ -26,7 +27,7 @@ _neighbor_sums = jax.jit(neighbor_sums, static_argnames=["k", "tile"])
 class DefaulterFilter(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no annotations
     """Removes the defaulters who lie outside the defaulters' main cluster, and nobody else.
 
-    X holds raw client vectors, which the filter scales itself; y is 1 for a default and 0 otherwise.
+    X holds raw client vectors, which the filter scales itself; y is 1, true or yes for a default.
     The parameters are those of `FilterSettings`, and `docs/autoencoder.md` explains them.
 
     Attributes:
@@ -89,13 +90,19 @@ class DefaulterFilter(BaseEstimator):  # type: ignore[misc]  # scikit-learn has 
     def fit_resample(self, X: ArrayLike, y: ArrayLike) -> tuple[Any, Any]:
         """The kept rows of X and y, in their order and their container."""
         kept = self.fit(X, y).sample_indices_
-        return _safe_indexing(X, kept), _safe_indexing(y, kept)
+        vectors, labels = indexable(X, y)
+        return _safe_indexing(vectors, kept), _safe_indexing(labels, kept)
 
     def encode(self, X: ArrayLike) -> NDArray[np.float32]:
         """Latent positions. Not named `transform`, because a pipeline refuses a sampler that has one."""
         check_is_fitted(self, "sample_indices_")
         with jax.default_device(find_device(self.device)):
             return self._encode(self._validated(X, reset=False))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.target_tags.required = True
+        return tags
 
     def _train(
         self, vectors: NDArray[np.floating], defaulters: NDArray[np.intp], regularizer: Regularizer
@@ -152,11 +159,12 @@ class DefaulterFilter(BaseEstimator):  # type: ignore[misc]  # scikit-learn has 
     def _encode(self, vectors: NDArray[np.floating]) -> NDArray[np.float32]:
         return encode_rows(self.weights_, self.scaler_(vectors), self.latent_width_)
 
-    def _validated(self, *data: ArrayLike, reset: bool = True) -> Any:
+    def _validated(self, X: Any, *y: ArrayLike, reset: bool = True) -> Any:
         try:
-            return validate_data(self, *data, reset=reset, dtype=[np.float64, np.float32])
-        except ValueError as error:
-            cause = str(error).splitlines()[0]
+            dense = X.toarray() if issparse(X) else X
+            return validate_data(self, dense, *y, reset=reset, dtype=[np.float64, np.float32])
+        except (TypeError, ValueError) as error:
+            cause = str(error).splitlines()[0].rstrip(":")
             raise InputError(
                 f"The filter needs a table of finite numbers, a row per client: {cause}"
             ) from error

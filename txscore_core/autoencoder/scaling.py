@@ -33,4 +33,6 @@ class Scaler:
 
     def __call__(self, vectors: NDArray[np.floating]) -> NDArray[np.float32]:
         columns = map(np.interp, vectors.T, self.amounts, self.scores)
-        return np.array([column.astype(np.float32) for column in columns]).T
+        scaled = np.array([column.astype(np.float32) for column in columns]).T
+        # The slope between two vanishingly close amounts overflows.
+        return np.clip(scaled, SCORES[0], SCORES[-1], out=scaled)

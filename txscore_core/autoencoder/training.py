@@ -20,8 +20,12 @@ BATCH = 256
 POOL = 128 * BATCH
 LEARNING_RATE = 0.01
 SNAPSHOTS = 5
-# A step's loops last microseconds, less than it takes to share one between CPU threads.
-COMPILER_OPTIONS = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
+COMPILER_OPTIONS = {
+    # A step's loops last microseconds, less than it takes to share one between CPU threads.
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    # Selection works on 64-bit keys, of which the default width holds only four.
+    "xla_cpu_prefer_vector_width": 512,
+}
 
 
 class Problem(NamedTuple):
