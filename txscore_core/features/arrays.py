@@ -21,13 +21,6 @@ def sums(index: Ints, values: ArrayLike, size: int) -> Floats:
     return np.bincount(index, values, size).astype(np.float64, copy=False)
 
 
-def least(index: Ints, values: Floats, size: int) -> Floats:
-    """The smallest of `values` for each index below `size`."""
-    smallest = np.full(size, np.inf)
-    np.minimum.at(smallest, index, values)
-    return smallest
-
-
 def sample_of(rows: Ints, most: int) -> Ints:
     """At most so many of `rows`, in order, and the same ones every time."""
     return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from txscore_core.features.arrays import Flags, Floats, Ints, latest_marked, least, opens_run, sums
-
-# When a day's flows nearly cancel, rounded balances no longer show which row came last.
-LEAST_NET_SHARE = 0.01
+from txscore_core.features.arrays import Floats, Ints, latest_marked, opens_run, sums
+from txscore_core.ingest.closing import closing_balances
 
 
 def balance_offsets(day: Ints, amount: Floats, balance: Floats, owner: Ints, net_so_far: Floats) -> Floats:
@@ -18,7 +16,9 @@ def balance_offsets(day: Ints, amount: Floats, balance: Floats, owner: Ints, net
     stated = np.flatnonzero(np.isfinite(balance))
     if not len(stated):
         return offset
-    days, closing, settled = _closing_balances(day[stated], amount[stated], balance[stated])
+    opens_day = opens_run(day[stated])
+    days = day[stated][opens_day]
+    closing, settled = closing_balances(opens_day, amount[stated], balance[stated])
     settled |= (sums(owner[days], settled, owner[-1] + 1) == 0)[owner[days]]  # Better than nothing.
     days = days[settled]
     offset[days] = closing[settled] - net_so_far[days]
@@ -28,21 +28,3 @@ def balance_offsets(day: Ints, amount: Floats, balance: Floats, owner: Ints, net
     first_day = opens_run(owner)
     offset[first_day] = opening
     return offset[latest_marked(first_day | ~np.isnan(offset))]
-
-
-def _closing_balances(day: Ints, amount: Floats, balance: Floats) -> tuple[Ints, Floats, Flags]:
-    """The days that state a balance, the one that closes each, and whether the rows settle it.
-
-    The closing balance is the one that no other row starts from. Along a chain of rows the squared
-    balances telescope, sum(after^2 - before^2) = closing^2 - opening^2, and closing - opening is the
-    net flow, so two sums give it. The stated balance nearest to that forgives rounding.
-    """
-    first = opens_run(day)
-    days, run = day[first], np.cumsum(first) - 1
-    size = len(days)
-    above, net = balance - least(run, balance, size)[run], sums(run, amount, size)
-    clear = np.abs(net) > LEAST_NET_SHARE * sums(run, np.abs(amount), size)
-    terms = np.rint(amount * (2 * above - amount) / np.where(clear, net, np.inf)[run])
-    miss = np.abs(above - ((sums(run, terms, size) + net) / 2)[run])
-    nearest = miss == least(run, miss, size)[run]
-    return days, least(run[nearest], balance[nearest], size), clear | (sums(run, above, size) == 0)

@@ -6,8 +6,9 @@ import numpy as np
 
 from txscore_core.features.arrays import Flags, Floats, Ints, latest_marked, opens_run, sums
 from txscore_core.features.balances import balance_offsets
-from txscore_core.features.history import MONEY_UNIT, WINDOWS, History
+from txscore_core.features.history import WINDOWS, History
 from txscore_core.features.roles import ROLES
+from txscore_core.ingest.closing import MONEY_UNIT
 from txscore_core.settings.features import Role
 
 MONTHS = 12
@@ -156,9 +157,8 @@ class Facts:
         variance = np.add.reduceat(held * from_last**2, self._first, axis=1) / self.days - shift**2
         rounded = money.astype(np.float32)
         order = np.argsort((self._owner << 32) + _sortable(rounded))
-        passed = np.cumsum(
-            held.take(order, axis=1), dtype=np.int64
-        )  # Runs through every window and application.
+        # Days at this value or a lower one, in one running count through every window and application.
+        passed = np.cumsum(held.take(order, axis=1), dtype=np.int64)
         before = (np.cumsum(self.days) - self.days.ravel()).reshape(self.days.shape)
         ranks = np.stack([np.ones_like(self.days), np.ceil(LOW_QUANTILE * self.days), self.days])
         minimum, low, maximum = rounded[

@@ -11,11 +11,10 @@ from txscore_core.errors import InputError
 from txscore_core.features.arrays import Floats, Ints, opens_run
 from txscore_core.features.coded import Coded
 from txscore_core.features.kinds import Kinds
+from txscore_core.ingest.closing import MONEY_UNIT
 from txscore_core.schema import APPLICATIONS, LEDGER
 from txscore_core.settings.features import FeatureSettings
 
-# Money is held in whole ten-thousandths, so that sums are exact and row order cannot change them.
-MONEY_UNIT = 10_000
 WINDOWS = (30, 90, 180)  # In days; all history is the last window.
 # Batches keep the work in the processor's cache, and bound memory when clients apply many times.
 BATCH_ROWS = 120_000

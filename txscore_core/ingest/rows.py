@@ -5,6 +5,7 @@ from datetime import date
 
 import polars as pl
 
+from txscore_core.ingest.accounts import with_total_balances
 from txscore_core.ingest.conventions import Reading
 from txscore_core.ingest.overlaps import copies, overlapping_clients, spans
 from txscore_core.schema import LEDGER
@@ -53,13 +54,11 @@ def readable(rows: pl.LazyFrame, reading: Reading) -> pl.LazyFrame:
 
 
 def ledger_of(rows: pl.LazyFrame, *, may_overlap: bool) -> pl.DataFrame:
-    """The LEDGER of readable rows, with what overlapping exports share counted once."""
-    if not may_overlap:
-        return rows.select(*LEDGER).collect(engine="in-memory")
+    """The LEDGER of readable rows, with what overlapping exports share counted once, and one balance a client."""
     frame = rows.collect(engine="in-memory")
-    if len(clients := overlapping_clients(spans(frame.lazy()))):
+    if may_overlap and len(clients := overlapping_clients(spans(frame.lazy()))):
         frame = frame.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(copies(frame, clients).implode()))
-    return frame.select(*LEDGER)
+    return with_total_balances(frame).select(*LEDGER)
 
 
 def tally(rows: pl.LazyFrame) -> Tally:
