@@ -99,6 +99,12 @@ def test_a_batch_with_no_pd_alerts(baseline):
     assert Monitoring.model_validate_json(result.model_dump_json()).lines() == result.lines()
 
 
+def test_an_empty_batch_alerts(baseline):
+    batch = batch_with(1)
+    result = monitor(baseline, Batch(batch.scores.clear(), batch.inputs.clear()), SETTINGS)
+    assert result.alerts == ["No application could be scored."]
+
+
 def test_one_applicant_is_a_batch(baseline):
     result = monitor(baseline, batch_with(1), SETTINGS)
     assert not result.alert

@@ -27,6 +27,15 @@ CODES = [f"{code:04}" for code in range(10_000)]
         ("union dues", "sensitive"),
         ("credit union loan", "loan"),
         ("Santé", "sensitive"),
+        ("Zahnarzt", "sensitive"),
+        ("Frais médicaux", "sensitive"),
+        ("Quota sindacale", "sensitive"),
+        ("Zdrowie i uroda", "sensitive"),
+        ("АПТЕКИ", "sensitive"),
+        ("Υγεία", "sensitive"),
+        ("5912", "sensitive"),
+        ("5411", "ordinary"),
+        ("party supplies", "ordinary"),
         ("alphabet soup", "ordinary"),
         ("食料品", "ordinary"),
     ],
@@ -73,6 +82,12 @@ def test_settings_can_replace_the_built_in_tables():
     )
 
 
+def test_tables_that_call_nothing_sensitive_do_not_claim_to_hide_it():
+    assert self_contained(FeatureSettings()).hides_sensitive
+    assert not FeatureSettings(built_in_tables=False, category_roles={"lön": "income"}).hides_sensitive
+    assert not FeatureSettings(fold_sensitive=False).hides_sensitive
+
+
 def test_self_contained_settings_mean_the_same_without_the_built_in_tables():
     settings = FeatureSettings(category_roles={"miete": "bills"}, mcc_roles={"5800-5814": "essentials"})
     saved = FeatureSettings.model_validate_json(self_contained(settings).model_dump_json())
@@ -106,3 +121,8 @@ def test_sensitive_rows_lose_both_category_and_mcc():
     )
     table = build_features(rows, applying(), FeatureSettings())
     assert table.categories["kind", "name", "money_out"].rows() == [("category", "other", 7)]
+
+
+@pytest.mark.parametrize("category", ["disability benefit", "maternity pay", "hospital payroll"])
+def test_income_that_reveals_health_counts_like_any_other(category):
+    assert features(row(1, 900, category), row(2, 100, "refund"))["earned_share_all"] == pytest.approx(0.9)

@@ -17,7 +17,7 @@ def test_the_validation_sees_each_folds_own_pds_and_every_application(tmp_path):
     ledger, applications = portfolio()
     ledger = ledger.filter(~pl.col("client_id").is_in(["1", "10"])).drop("balance")
     applications = applications.filter(pl.col("client_id") != "2").with_columns(
-        **{"audit:half": (pl.col("application") % 2).cast(pl.String)}
+        **{"audit:half": (pl.col("application") % 2).cast(pl.String), "use:reference": pl.col("client_id")}
     )
     ledger.write_parquet(tmp_path / "ledger.parquet")
     summary = ingest(Store(tmp_path / "store"), tmp_path / "ledger.parquet", UNFILTERED.input).summary
@@ -37,3 +37,4 @@ def test_the_validation_sees_each_folds_own_pds_and_every_application(tmp_path):
     assert validation.population.clients_without_application == 1
     assert baseline.model_id == fits["final"].model.model_id
     assert not [name for name in fits["final"].model.wording if "half" in name]
+    assert validation.model.choices["Columns of no use"].startswith("“reference”:")

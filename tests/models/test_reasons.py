@@ -45,6 +45,19 @@ def test_a_better_than_typical_value_is_not_cited_when_a_worse_one_can_be():
     )
 
 
+def test_a_slightly_worse_value_is_cited_before_a_better_one():
+    assert reasons([0.3, 0, 0.1, 0], values=[2_000, 0, 3_900, 300])[0].startswith("Average balance: 3,900")
+
+
+def test_a_speck_of_a_share_gives_way_to_a_sum():
+    inputs = [
+        Input(name="share", wording="Share on fees", family="fees", unit="share", typical=0.0004),
+        Input(name="rate", wording="Fees", family="fees", unit="money", typical=15),
+    ]
+    [first], *_ = Reasons(inputs).explain(np.array([[0.3], [0.1]]), np.array([[0.0001], [3]]), [0, 0])
+    assert first == "Fees: 3 (typical: 15)"
+
+
 def test_a_slight_or_unremarkable_family_is_passed_over():
     assert reasons([2, 0.2, 0, 0])[1] is None
     assert reasons([0.5, 0.2, 0, 0.4], values=[-250, 0.124, 900, 250])[1:3] == [
@@ -68,6 +81,7 @@ def test_the_weightiest_family_is_named_even_when_unremarkable():
         (99.96, "number", "100"),
         (0.0345, "share", "3.5%"),
         (0.09999, "share", "10%"),
+        (100, "share", "10,000% or more"),
         (1, "days", "1 day"),
         (365, "recency", "a year or more, or never"),
         (1, "flag", "yes"),

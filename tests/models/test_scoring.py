@@ -143,6 +143,12 @@ def test_an_applicant_without_any_known_category_is_marked():
     assert "ok" in SCORES["status"]
 
 
+def test_sensitive_spending_does_not_show_in_the_share_of_unknown_categories():
+    known = LEDGER.filter(pl.col("mcc").is_in(["5411", "5912"]))
+    assert "5912" in known["mcc"]
+    assert not MODEL.unknown_share(build_features(known, None, MODEL.features)).any()
+
+
 def test_contributions_add_up_to_the_log_odds():
     contributions = MODEL.contributions(build_features(LEDGER, APPLICATIONS, MODEL.features))
     np.testing.assert_allclose(contributions.sum_horizontal(), logit(SCORES["pd"].to_numpy()), atol=1e-9)
@@ -161,6 +167,9 @@ def test_use_columns_join_in_and_nothing_needs_a_known_category():
     )
     assert scores["pd"][0] > 0.5 > scores["pd"][1]
     assert scores["reason_1"][0].startswith("“job” is")
+    unseen = model.score(own, APPLICATIONS.with_columns(job=pl.lit("Some")))
+    assert set(unseen["status"]) == {"thin"}
+    assert "ok" in model.score(own, APPLICATIONS.with_columns(job=pl.lit("some")))["status"]
     with pytest.raises(InputError, match="--use job"):
         model.score(own)
 

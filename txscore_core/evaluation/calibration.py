@@ -35,9 +35,8 @@ def calibration_slope(labels: Array, pd: Array, clients: Clients = None) -> Inte
             )
             slope, margin = coefficients[1] / spread, Z_95 * np.sqrt(np.sum(influence**2)) / spread
             return Interval(value=slope, low=slope - margin, high=slope + margin)
-        coefficients += step / max(
-            1.0, np.abs(step).max()
-        )  # A full step can overshoot when defaults are rare.
+        # A full step can overshoot when defaults are rare.
+        coefficients += step / max(1.0, np.abs(step).max())
     return None
 
 

@@ -14,7 +14,7 @@ from txscore_core.schema import LABEL
 def effective_size(rows: pl.DataFrame) -> float:
     """How many independent applications the rows are worth, were each client's all alike (Kish)."""
     sizes = rows["client_id"].unique_counts().to_numpy().astype(float)
-    return float(sizes.sum() ** 2 / (sizes**2).sum())
+    return float(sizes.sum() ** 2 / max((sizes**2).sum(), 1))
 
 
 def outcomes(name: str, rows: pl.DataFrame) -> Outcomes:

@@ -56,7 +56,7 @@ def _leaks(evidence: Evidence) -> Iterator[tuple[Tone, str]]:
 
 
 def _inputs(evidence: Evidence) -> Iterator[tuple[Tone, str]]:
-    if not evidence.provenance.settings.features.fold_sensitive:
+    if not evidence.provenance.settings.features.hides_sensitive:
         yield (
             "warn",
             "Spending that can reveal health, religion, politics or the like may move scores and be a reason.",

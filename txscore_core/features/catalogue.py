@@ -123,9 +123,9 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
     "negative balance": (
         Feature("days_negative", "Share of days with a negative balance", "share", RISKIER, WINDOWED,
                 lambda f: f.balance.share_negative, needs_balance=True),
-        Feature("owed_paid", "Share of a negative balance paid in", "share", EITHER, MONTHLY,
+        Feature("owed_paid", "Share of a negative balance repaid", "share", EITHER, MONTHLY,
                 _paid_of_owed, needs_balance=True),
-        Feature("owed_paid_min", "Smallest monthly share of a negative balance paid in", "share", SAFER, SEASONS,
+        Feature("owed_paid_min", "Smallest monthly share of a negative balance repaid", "share", SAFER, SEASONS,
                 lambda f: _lowest(_paid_of_owed(f)), needs_balance=True),
         Feature("owed_unpaid", "Share of months that began negative and saw no income", "share", RISKIER, SEASONS,
                 lambda f: _share_of_months(_paid_of_owed(f) == 0, f.income_by_month), needs_balance=True),

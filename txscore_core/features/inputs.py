@@ -71,12 +71,11 @@ class InputPlan(BaseModel):
         return values
 
     def lacks_usual_inputs(self, table: FeatureTable, rows: Ints) -> Flags:
-        """Whether each row has no known category, or no value for a `--use` column, unlike training rows."""
+        """Whether each row has no known category, or no known value for a `--use` column, unlike training rows."""
         lacking = np.zeros(len(rows), dtype=np.bool_)
         sources: list[CategoryInputs | UseInputs] = [*self.categories, *self.use]
         for source in sources:
-            if source.always_given:
-                lacking |= ~source.is_given(table, rows)
+            lacking |= source.is_lacking(table, rows)
         return lacking
 
     @cached_property

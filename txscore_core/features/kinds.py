@@ -35,7 +35,7 @@ class Kinds:
             own, merchant = category_roles[category_code], table.mcc_role(code or "")
             role = merchant if own == "ordinary" or merchant == "sensitive" else own
             if role == "sensitive" and settings.fold_sensitive:
-                role, name, code = "ordinary", OTHER, None
+                role, name, code = table.folded_role(name or ""), OTHER, None
             roles.append(ROLES.index(role))
             categories.append(name or (None if code else UNCATEGORISED))
             groups.append(code and table.mcc_group(code))

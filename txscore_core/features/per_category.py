@@ -51,7 +51,7 @@ class Entries:
 @dataclass(frozen=True)
 class Statistic:
     name: str
-    wording: str  # {flow} is "spending on" or "income from".
+    wording: str  # {flow} is "spending on" or "receipts from".
     unit: Unit
     in_distress: Direction  # For spending with a role in DISTRESS_FAMILIES.
     formula: Callable[[Entries], Floats]
@@ -100,9 +100,12 @@ class CategoryInputs(BaseModel):
             always_given=without < min_applications,
         )
 
-    def is_given(self, table: FeatureTable, rows: Ints) -> Flags:
+    def is_lacking(self, table: FeatureTable, rows: Ints) -> Flags:
+        """Whether each row has none of the names, unlike training rows."""
+        if not self.always_given:
+            return np.zeros(len(rows), dtype=np.bool_)
         _, owner, column = self.vocabulary.locate(table, rows)
-        return _has_any(self.vocabulary, owner, column, len(rows))
+        return ~_has_any(self.vocabulary, owner, column, len(rows))
 
     def inputs(self, settings: FeatureSettings) -> Iterator[Input]:
         table = meanings(settings)
@@ -111,7 +114,7 @@ class CategoryInputs(BaseModel):
                 input_names, self.vocabulary.names, self.incoming, strict=True
             ):
                 distress = None if incoming else DISTRESS_FAMILIES.get(table.category_role(name))
-                flow = "income from" if incoming else "spending on"
+                flow = "receipts from" if incoming else "spending on"
                 yield Input(
                     name=input_name,
                     wording=statistic.wording.format(flow=flow, name=f"“{name}”"),

@@ -13,6 +13,7 @@ from txscore_core.settings.features import FeatureSettings, Role
 ROLES: tuple[Role, ...] = get_args(Role)
 OTHER = "other"
 UNCATEGORISED = "uncategorised"
+PAY_WORDS = {"pay", "allowance", "krankengeld"}  # They mean income only in a sensitive category.
 Meaning = TypeVar("Meaning", bound=str)
 
 
@@ -32,8 +33,14 @@ class Meanings:
         self._phrase = re.compile(rf"\b({phrases or '(?!)'})s?\b")
 
     def category_role(self, category: str) -> Role:
-        roles = [self._words[phrase] for phrase in self._phrase.findall(_plain(category))]
-        return min(roles, key=ROLES.index, default="ordinary")
+        if self.mcc_role(category) == "sensitive":  # Some exports put the MCC in the category column.
+            return "sensitive"
+        return min(self._roles_in(category), key=ROLES.index, default="ordinary")
+
+    def folded_role(self, category: str) -> Role:
+        """The role of a sensitive row. A disability benefit or maternity pay is income like any other."""
+        is_income = "income" in self._roles_in(category) or PAY_WORDS & set(_plain(category).split())
+        return "income" if is_income else "ordinary"
 
     def mcc_role(self, mcc: str) -> Role:
         return self._mcc_roles.get(mcc, "ordinary")
@@ -47,6 +54,9 @@ class Meanings:
             "mcc_roles": _by_range(self._mcc_roles),
             "mcc_groups": _by_range(self._mcc_groups),
         }
+
+    def _roles_in(self, category: str) -> list[Role]:
+        return [self._words[phrase] for phrase in self._phrase.findall(_plain(category))]
 
 
 def meanings(settings: FeatureSettings) -> Meanings:

@@ -34,15 +34,19 @@ class UseInputs(BaseModel):
     levels: tuple[str, ...] = ()  # The commonest texts. Any other sets none of their inputs.
     is_money: bool = False
     always_given: bool  # Or so nearly always that no learner knows what a blank means.
+    always_a_level: bool = False  # Likewise for a text that is none of `levels`.
 
     @classmethod
     def learn(cls, table: FeatureTable, name: str, rows: Ints, least_examples: int) -> Self:
         values = table.rows[USE + name].gather(rows).drop_nulls()
         given = len(rows) - len(values) < least_examples
         if not values.dtype.is_numeric():
-            counts = sorted((-count, text) for text, count in values.cast(str).value_counts().iter_rows())
-            common = [text for count, text in counts if -count >= least_examples]
-            return cls(name=name, kind="text", levels=tuple(common[:MOST_LEVELS]), always_given=given)
+            counts = dict(values.cast(str).value_counts().iter_rows())
+            commonest = sorted(counts, key=lambda text: (-counts[text], text))[:MOST_LEVELS]
+            levels = tuple(text for text in commonest if counts[text] >= least_examples)
+            others = len(values) - sum(counts[text] for text in levels)
+            closed = bool(levels) and others < least_examples
+            return cls(name=name, kind="text", levels=levels, always_given=given, always_a_level=closed)
         numbers, spending = values.to_numpy(), table.feature("spending_all")[rows]
         is_money = (
             values.n_unique() >= LEAST_DISTINCT_SUMS
@@ -51,8 +55,12 @@ class UseInputs(BaseModel):
         )
         return cls(name=name, kind="number", is_money=bool(is_money), always_given=given)
 
+    @property
+    def family(self) -> str:
+        return f"“{self.name}”"
+
     def inputs(self) -> Iterator[Input]:
-        family = f"“{self.name}”"
+        family = self.family
         if self.kind == "number":
             yield Input(name=USE + self.name, wording=family, family=family, unit="number")
         for level in self.levels:
@@ -67,8 +75,13 @@ class UseInputs(BaseModel):
                 needs_balance=needs_balance,
             )
 
-    def is_given(self, table: FeatureTable, rows: Ints) -> Flags:
-        return table.rows[USE + self.name].is_not_null().to_numpy()[rows]
+    def is_lacking(self, table: FeatureTable, rows: Ints) -> Flags:
+        """Whether each row has a blank, or an unknown text, of which training rows taught nothing."""
+        column = table.rows[USE + self.name].gather(rows)
+        lacking = column.is_null() & self.always_given
+        if self.always_a_level:
+            lacking |= ~column.cast(pl.String).is_in(self.levels).fill_null(value=True)
+        return lacking.to_numpy()
 
     def values(self, table: FeatureTable, rows: Ints) -> Iterator[Floats]:
         """The values of `inputs`, in the same order."""

@@ -121,22 +121,23 @@ def _drivers(model: ScoringModel, training: TrainingSet) -> list[Driver]:
 
 def _choices(model: ScoringModel) -> dict[str, str]:
     (main, *others), scale, inputs = model.record.choices, model.record.settings, model.plan.inputs
-    expected = sum(each.direction != 0 for each in inputs)
     held = sum(direction != 0 for direction in main.directions)
+    sensitive = "folded into “other”" if model.features.hides_sensitive else "NOT folded: it can move scores"
     choices = {
-        "Inputs": f"{len(inputs)}, of which {held} may move risk one way only"
-        + (
-            f"; the data contradicted the expected direction of {expected - held} more"
-            if held < expected
-            else ""
-        ),
+        "Inputs": f"{len(inputs)}, of which {held} may move risk one way only",
         "Trees": f"{main.trees} of up to {main.leaves} leaves, in {main.boosters} averaged boosters",
         "Blend": f"log-odds of {main.tree_weight:.2f} x trees + {main.logistic_weight:.2f} x logistic model",
         "Points": f"{scale.base_points:g} at odds of {scale.base_odds:g}:1, {scale.points_to_double:g} to double",
-        "Sensitive spending": "folded into “other”"
-        if model.features.fold_sensitive
-        else "NOT folded: it can move scores",
+        "Sensitive spending": sensitive,
     }
+    if lifted := sum(each.direction != 0 for each in inputs) - held:
+        choices["Inputs"] += f"; the data contradicted the expected direction of {lifted} more"
     if others:
         choices["Without balances"] = "a second scorecard serves such applicants, with the status “thin”"
+    families = {each.family for each in inputs}
+    if idle := [column.family for column in model.plan.use if column.family not in families]:
+        choices["Columns of no use"] = (
+            f"{', '.join(idle)}: nearly always blank or the same, a copy of another input, or text that "
+            "seldom repeats, such as an id or a date"
+        )
     return choices

@@ -54,17 +54,12 @@ def penalised_fit(
         slope = np.einsum("ij,i->j", columns, error.astype(columns.dtype)) + ridge * away
         return float(loss), np.append(error.sum(), slope) * unit
 
-    best = (
-        unit
-        * minimize(
-            loss_and_gradient,
-            np.append(base_log_odds(labels), prior) / unit,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=Bounds(np.append(-np.inf, limits[0]) / unit, np.append(np.inf, limits[1]) / unit),
-            options={"maxiter": MOST_STEPS},
-        ).x
+    start = np.append(base_log_odds(labels), prior) / unit
+    bounds = Bounds(np.append(-np.inf, limits[0]) / unit, np.append(np.inf, limits[1]) / unit)
+    search = minimize(
+        loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": MOST_STEPS}
     )
+    best = unit * search.x
     return float(best[0]), best[1:]
 
 

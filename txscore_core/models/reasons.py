@@ -6,13 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from txscore_core.features.arrays import Flags, Floats, opens_run
-from txscore_core.features.catalogue import Input, Unit
+from txscore_core.features.catalogue import MOST, Input, Unit
 from txscore_core.features.per_category import LONG_AGO
 
 REASONS = 4
 LEAST_CONTRIBUTION = 0.07  # In log-odds: two points on the default scale.
 LEAST_SHARE = 0.15  # Of the first reason's contribution.
 LEAST_GAP = 0.1  # Between a value worth quoting and the typical one, as a share of the latter.
+LEAST_SHARE_GAP = 0.005  # Likewise for a share with no known direction: 0% against 0.04% explains nothing.
+PRECEDENCE = 1_000.0  # More than any contribution.
 
 
 class Reasons:
@@ -24,6 +26,7 @@ class Reasons:
         ordered = [inputs[place] for place in self._order]
         self._typical = np.array([[each.typical] for each in ordered], dtype=np.float32)
         self._low, self._high = np.array([each.usual for each in ordered], dtype=np.float32).T[:, :, None]
+        self._is_share = np.array([[each.unit == "share"] for each in ordered])
         self._phrases = [
             (f"{each.wording.rstrip(',')}: ", each.unit, f" (typical: {in_words(each.typical, each.unit)})")
             for each in ordered
@@ -39,9 +42,11 @@ class Reasons:
         """
         contributions, values = contributions[self._order], values[self._order]
         direction = np.array(directions, dtype=np.float32)[self._order, None]
-        telling = (contributions > 0) & self._is_unusual(values, direction)
+        gap = values - self._typical
+        worse = (contributions > 0) & (gap != 0) & (gap * direction >= 0)
+        telling = worse & self._is_unusual(values, direction)
         # An input whose direction of risk is known is the easier one to understand.
-        weight = np.where(telling, contributions * (1 + np.abs(direction)) + 1_000, contributions)
+        weight = contributions * (1 + np.abs(direction)) + PRECEDENCE * (worse.astype(np.int8) + telling)
         leaders = np.stack([block.argmax(axis=0) for block in np.split(weight, self._starts[1:])])
         totals = np.add.reduceat(contributions, self._starts)
         top = totals.max(axis=0)
@@ -62,10 +67,12 @@ class Reasons:
         return reasons + [[None] * values.shape[1]] * (REASONS - len(reasons))
 
     def _is_unusual(self, values: Floats, direction: Floats) -> Flags:
-        """Outside the middle half of the training rows, on the risky side if there is one."""
-        gap = values - self._typical
+        """Outside the middle half of the training rows, and visibly not the typical value."""
+        least = np.maximum(
+            LEAST_GAP * np.abs(self._typical), LEAST_SHARE_GAP * self._is_share * (direction == 0)
+        )
         outside = (values < self._low) | (values > self._high)
-        unusual: Flags = outside & (np.abs(gap) > LEAST_GAP * np.abs(self._typical)) & (gap * direction >= 0)
+        unusual: Flags = outside & (np.abs(values - self._typical) > least)
         return unusual
 
     def _sentence(self, place: int, value: float) -> str:
@@ -83,6 +90,8 @@ def in_words(value: float, unit: Unit) -> str:
     if unit in ("days", "recency"):
         return "1 day" if value == 1 else f"{value:,.0f} days"
     if unit == "share":
+        if abs(value) >= MOST:  # Where a ratio is capped, as spending is over no income at all.
+            return f"{MOST:,.0%} or more" if value > 0 else f"{-MOST:,.0%} or less"
         return _number(100 * value, 10) + "%"
     return _number(value, 100)
 

@@ -15,6 +15,7 @@ from txscore_core.evaluation.records import Record
 from txscore_core.features.arrays import Flags, Floats, Ints, ratio, sums
 from txscore_core.features.build import build_features
 from txscore_core.features.inputs import InputPlan
+from txscore_core.features.roles import OTHER
 from txscore_core.features.table import FeatureTable
 from txscore_core.models.reading import READING_FILE, SavedReading
 from txscore_core.models.reasons import REASONS, Reasons
@@ -146,11 +147,15 @@ class ScoringModel:
         return pl.from_numpy(self.plan.matrix(table).T, schema=list(self.wording), orient="row")
 
     def unknown_share(self, table: FeatureTable) -> Floats:
-        """For each row, the share of transactions in a category or MCC group with no input of its own."""
+        """For each row, the share of transactions in a category or MCC group with no input of its own.
+
+        `other` is known: it holds the sensitive spending, whose share must not show.
+        """
+        is_other = (table.categories["name"] == OTHER).to_numpy()
         shares = []
         for group in self.plan.categories:
             entries, row, column = group.vocabulary.locate(table)
-            is_unknown = column == len(group.vocabulary.names)
+            is_unknown = (column == len(group.vocabulary.names)) & ~is_other[entries]
             unknown = table.categories["count"].to_numpy()[entries] * is_unknown
             shares.append(ratio(sums(row, unknown, len(table.rows)), table.rows["transactions"].to_numpy()))
         return np.asarray(np.nan_to_num(np.max(shares, axis=0)))

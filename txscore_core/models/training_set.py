@@ -32,9 +32,7 @@ class TrainingSet:
     @classmethod
     def build(cls, table: FeatureTable, settings: Settings, unreadable: Collection[str] = ()) -> Self:
         rows = table.rows
-        if LABEL not in rows.columns or not rows[LABEL].cast(pl.Float64).is_in([0.0, 1.0]).all(
-            ignore_nulls=False
-        ):
+        if LABEL not in rows.columns or not set(rows[LABEL].cast(pl.Float64).unique()) <= {0, 1}:
             raise InputError(f"Training needs a `{LABEL}` of 0 or 1 for every application.")
         is_unreadable = rows["client_id"].is_in(list(unreadable))
         in_no_file = (rows["transactions"] + rows["later_transactions"] == 0) & ~is_unreadable

@@ -46,3 +46,9 @@ class FeatureSettings(Section):
     """Off, the three tables above replace the built-in ones, the list of sensitive spending included."""
     fold_sensitive: bool = True
     """Fold spending that reveals health, religion, politics, union membership or sex life into `other`."""
+
+    @property
+    def hides_sensitive(self) -> bool:
+        """Whether anything is folded: tables that replace the built-in ones may call nothing sensitive."""
+        own_roles = {*self.category_roles.values(), *self.mcc_roles.values()}
+        return self.fold_sensitive and (self.built_in_tables or "sensitive" in own_roles)
