@@ -26,7 +26,9 @@ DEFAULTS = {
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
     # Prefect's default lets any web page start flows. The dashboard itself needs no other origin.
     "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": "",
+    # The flows use no blocks, and a server starts sooner without them.
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
     # Written one by one, task runs fall behind and are lost when the server stops.
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "500",
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
