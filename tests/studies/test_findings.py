@@ -8,11 +8,19 @@ from tests.studies.helpers import noise_portfolio, portfolio_of, run_study
 from txscore_core.errors import InputError
 from txscore_core.reports.study import report_contents
 from txscore_core.settings import Settings
+from txscore_core.studies.paper_findings import filter_headline
 from txscore_core.studies.portfolio import Portfolio
 from txscore_core.studies.records import PaperFindings, ThesisFindings
 from txscore_core.synthetic import SyntheticPortfolio
 
 HOSTILE = "<script>document.title=1</script>"
+SMALL_PAPER = {
+    "split": "holdout",
+    "classifiers": ["logistic_regression"],
+    "regularizers": ["stabilized"],
+    "windows": [(0.5, 0.6)],
+    "sweep": [],
+}
 
 
 @pytest.fixture(scope="module")
@@ -106,3 +114,49 @@ def test_card_spending_with_no_income_and_no_categories_still_has_results(store)
     results = found.frame("results.parquet").filter(selection=False)
     assert results.filter(features="FCR")["auc"].item() == 0.5
     assert results.filter(features="AG")["inputs"].item() == 2
+
+
+@pytest.mark.parametrize("copy", [pl.col("default"), 7 - 2 * pl.col("default")])
+def test_a_vector_column_that_repeats_the_label_is_refused(copy):
+    vectors = noise_portfolio(200, 2).table.rows.with_columns(constant=1, defaulter=copy)
+    with pytest.raises(InputError, match="'defaulter' repeats the label"):
+        Portfolio.of_vectors(vectors)
+
+
+def test_a_column_that_gives_the_label_away_is_named_however_small_its_values(store):
+    rows = noise_portfolio(200, 3).table.rows.sort("default").with_columns(line=pl.int_range(200) * 1e-12)
+    rows = rows.rename({"column_0": "^a$"})
+    found = run_study(store, "autoencoder", Portfolio.of_vectors(rows), Settings(study=SMALL_PAPER))
+    findings = found.record("findings.json", PaperFindings)
+    assert findings.conclusion.tone == "warn"
+    assert "given away by 'line' (AUC 1.000)." in findings.conclusion.sentences[0]
+    assert next(iter(findings.importances)) == "line"
+
+
+def test_the_conclusion_warns_of_applications_without_a_date(store, thesis):
+    ledger, applications = SyntheticPortfolio(300, 20).frames()
+    undated = portfolio_of(ledger, applications.with_columns(as_of=pl.lit(None, pl.Date)))
+    study = {"split": "holdout", "resampling": ["none"], "classifiers": ["naive_bayes"]}
+    found = run_study(store, "classifiers", undated, Settings(study=study))
+    assert "past the loan decision" in found.record("findings.json", ThesisFindings).conclusion.sentences[0]
+    assert "past the loan decision" not in thesis.text("findings.json")
+
+
+def test_a_fold_with_too_few_defaulters_for_the_filter_names_the_studys_settings(store):
+    settings = Settings(study=SMALL_PAPER | {"split": "folds", "folds": 2})
+    with pytest.raises(InputError, match=r"rows have 10.*`folds` under \[study\]"):
+        run_study(store, "autoencoder", noise_portfolio(200, 2), settings)
+
+
+@pytest.mark.parametrize(
+    ("over_everyone", "over_random", "helped", "ending"),
+    [
+        ("better", "better", 0, "helped"),
+        ("worse", "worse", 1, "helped in 1 of 18 set-ups, but not on average"),
+        ("better", "worse", 0, "did worse than removing as many at random"),
+        ("better", "not distinguishable", 0, "not distinguishable from removing as many at random"),
+        ("not distinguishable", "better", 0, "not distinguishable from keeping them all"),
+    ],
+)
+def test_filtering_must_beat_both_controls(over_everyone, over_random, helped, ending):
+    assert filter_headline(over_everyone, over_random, helped, 18)[0].endswith(ending)

@@ -137,7 +137,8 @@ def _latent_chart(tables: Sequence[AutoencoderTable]) -> Chart:
     def paint(*panels: Axes) -> None:
         for axes, (table, snapshot) in zip(panels, snapshots, strict=True):
             colours = [BLUE if inside else ORANGE for inside in table.training.inside]
-            axes.scatter(*np.transpose(snapshot.points), s=5, c=colours, linewidths=0)
+            across, up = np.transpose(snapshot.points)
+            axes.scatter(across, up, s=5, c=colours, linewidths=0)
             axes.set(xticks=[], yticks=[], xlabel=f"Step {snapshot.step}")
             if snapshot is table.training.snapshots[0]:
                 axes.set_ylabel(capitalized(words(table.configuration.regularizer)))

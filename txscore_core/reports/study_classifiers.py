@@ -65,7 +65,7 @@ def _ranking_table(results: Sequence[Result]) -> Table:
 
 def _effects_table(effects: Sequence[Effect]) -> Table:
     def row(effect: Effect) -> list[Cell]:
-        level = [capitalized(effect.level), parts.auc_bar(effect.auc)]
+        level: list[Cell] = [capitalized(effect.level), parts.auc_bar(effect.auc)]
         if effect.gain is None:
             return [effect.factor.capitalize(), *level, "reference", ""]
         return ["", *level, formats.difference(effect.gain.interval), parts.verdict(effect.gain)]

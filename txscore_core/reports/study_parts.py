@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from txscore_core.evaluation.records import Tone
 from txscore_core.reports import formats
-from txscore_core.reports.tables import Badge, Bar, Table, markdown_text
+from txscore_core.reports.tables import Badge, Bar, Rows, Table, markdown_text
 from txscore_core.studies.records import Findings, Gain, Leak, Verdict
 from txscore_core.studies.wording import describe
 
@@ -46,7 +46,7 @@ def subtitle(findings: Findings) -> str:
 
 
 def leak_table(leaks: Sequence[Leak]) -> Table:
-    rows = [
+    rows: Rows = [
         [
             capitalized(describe(leak.configuration)),
             *(auc_bar(each.value) for each in (leak.leak_free, leak.as_published, leak.shuffled)),

@@ -103,12 +103,15 @@ def run_cell(cell: Cell, inputs: Inputs, removed: Array | None, baseline: pl.Dat
 def _choose(
     cell: Cell, trial: Trial, name: str, columns: Array, baseline: pl.DataFrame | None
 ) -> tuple[str, Parameters, float | None]:
+    """The classifier to fit, its parameters, and their AUC on the inner folds if they were searched for."""
     if name == BEST_BASELINE and baseline is not None:
         rivals = baseline.filter(fold=trial.fold).iter_rows(named=True)
         winner = max(rivals, key=lambda rival: rival["inner_auc"])
         return winner["classifier"], json.loads(winner["parameters"]), None
     candidates = CLASSIFIERS[name].candidates(cell.parameters.get(name, {}), search=cell.search)
-    return (name, *trial.search(name, candidates, columns)) if cell.search else (name, candidates[0], None)
+    if not cell.search:
+        return name, candidates[0], None
+    return name, *trial.search(name, candidates, columns)
 
 
 def _trials(treatment: Treatment, inputs: Inputs, removed: Array | None) -> Iterator[Trial]:
@@ -125,8 +128,9 @@ def _trials(treatment: Treatment, inputs: Inputs, removed: Array | None) -> Iter
     def balance(rows: Rows) -> Rows:
         if treatment.subset:
             return sampling.down_sample(rows, *treatment.subset, split.seed)
-        ways = {"up": sampling.up_sample, "smote": sampling.smote}
-        return rows if treatment.resampling == "none" else ways[treatment.resampling](rows, split.seed)
+        if treatment.resampling == "up":
+            return sampling.up_sample(rows, split.seed)
+        return sampling.smote(rows, split.seed) if treatment.resampling == "smote" else rows
 
     if fold is not None:
         training, test = rows.take(inputs.folds != fold), rows.take(inputs.folds == fold)

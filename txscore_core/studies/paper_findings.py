@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from txscore_core.evaluation.records import Tone
 from txscore_core.store import Artifact
 from txscore_core.studies.designs import PAPER_FEATURES, crossed
 from txscore_core.studies.forest import grow_forest
 from txscore_core.studies.grid import BEST_BASELINE, Configuration, Features, Plan, Representation
-from txscore_core.studies.honesty import leak_sentences, notes
-from txscore_core.studies.portfolio import Portfolio
+from txscore_core.studies.honesty import leak_sentences, notes, with_cautions
+from txscore_core.studies.portfolio import Columns, Portfolio
 from txscore_core.studies.records import (
     AutoencoderTable,
     Conclusion,
@@ -21,6 +22,7 @@ from txscore_core.studies.records import (
     PaperFindings,
     PortfolioSummary,
     Result,
+    Verdict,
 )
 from txscore_core.studies.results import Results
 from txscore_core.studies.rows import Rows
@@ -48,10 +50,12 @@ def paper_findings(
     sweep = [results.of[each] for each in grid if replace(each, width=swept.width) == swept]
     baselines = [results.of[each] for each in grid if each.classifier != BEST_BASELINE]
     chosen, leaks = results.of[crossed(swept, "original", "none")], results.leaks()
+    conclusion = _conclusion(results, chosen, tables, leak_sentences(leaks))
+    inputs = portfolio.vectors(portfolio.everyone)
     findings = PaperFindings(
         portfolio=summary,
         split=plan.split,
-        conclusion=_conclusion(results, chosen, tables, leak_sentences(leaks)),
+        conclusion=with_cautions(conclusion, portfolio, inputs, plan.split.seed),
         results=list(results.of.values()),
         leaks=leaks,
         notes=notes(plan, summary),
@@ -59,7 +63,7 @@ def paper_findings(
         chosen=chosen,
         tables=tables,
         sweep=sorted(sweep, key=lambda result: result.configuration.width or 0),
-        importances=_importances(portfolio, plan.split.seed),
+        importances=_importances(portfolio, inputs, plan.split.seed),
         outliers=[Outlier(**row) for row in furthest.drop("autoencoder").head(LISTED_OUTLIERS).to_dicts()],
     )
     return findings, outliers
@@ -112,11 +116,11 @@ def _outliers(portfolio: Portfolio, each: Configuration, screens: Sequence[Artif
     return rows.select(pl.lit(autoencoder_name(each)).alias("autoencoder"), clients, pl.exclude("row"))
 
 
-def _importances(portfolio: Portfolio, seed: int) -> dict[str, float]:
+def _importances(portfolio: Portfolio, inputs: Columns, seed: int) -> dict[str, float]:
     """A description of the whole portfolio, on which no result depends."""
-    everyone = np.arange(len(portfolio.labels))
-    columns = {name: values for name, values in portfolio.vectors(everyone).items() if np.ptp(values)}
-    rows = Rows(np.column_stack(list(columns.values())), portfolio.labels, everyone)
+    # A tree takes values within 1e-7 of each other for equal, so narrow columns are stretched.
+    columns = {name: values / min(np.ptp(values), 1) for name, values in inputs.items() if np.ptp(values)}
+    rows = Rows(np.column_stack(list(columns.values())), portfolio.labels, portfolio.everyone)
     shares = grow_forest(rows, seed, n_estimators=50, min_samples_leaf=10).importances()
     return dict(sorted(zip(columns, shares.tolist(), strict=True), key=lambda item: -item[1]))
 
@@ -147,14 +151,21 @@ def _conclusion(
         "The best of many models is optimistic, because it was picked on the test rows.",
         *closing,
     ]
-    if over_everyone.verdict == over_random.verdict == "better":
-        return Conclusion(headline="Filtering defaulters helped", tone="good", sentences=sentences)
+    headline, tone = filter_headline(over_everyone.verdict, over_random.verdict, len(helped), len(rows))
+    return Conclusion(headline=headline, tone=tone, sentences=sentences)
+
+
+def filter_headline(
+    over_everyone: Verdict, over_random: Verdict, helped: int, set_ups: int
+) -> tuple[str, Tone]:
+    """From the verdicts on the mean of all set-ups, and the number that helped by themselves."""
+    if over_everyone == over_random == "better":
+        return "Filtering defaulters helped", "good"
     if helped:
-        headline = f"Filtering defaulters helped in {len(helped)} of {len(rows)} set-ups, but not on average"
-        return Conclusion(headline=headline, tone="plain", sentences=sentences)
-    if over_everyone.verdict == "worse":
-        headline = "Filtering defaulters did not help: it lowered the AUC"
-        return Conclusion(headline=headline, tone="warn", sentences=sentences)
-    rival = "removing as many at random" if over_everyone.verdict == "better" else "keeping them all"
-    headline = f"Filtering defaulters is not distinguishable from {rival}"
-    return Conclusion(headline=headline, tone="plain", sentences=sentences)
+        return f"Filtering defaulters helped in {helped} of {set_ups} set-ups, but not on average", "plain"
+    if over_everyone == "worse":
+        return "Filtering defaulters did not help: it lowered the AUC", "warn"
+    if over_random == "worse":
+        return "Filtering defaulters did worse than removing as many at random", "warn"
+    rival = "removing as many at random" if over_everyone == "better" else "keeping them all"
+    return f"Filtering defaulters is not distinguishable from {rival}", "plain"

@@ -50,6 +50,7 @@ class Portfolio:
 
     @classmethod
     def of_vectors(cls, vectors: pl.DataFrame) -> Self:
+        _refuse_copies_of_the_label(vectors)
         if "client_id" in vectors.columns:
             rows = vectors.sort("client_id", pl.exclude("client_id"))
         else:
@@ -77,6 +78,14 @@ class Portfolio:
     def clients(self) -> pl.Series:
         return self.table.rows["client_id"]
 
+    @property
+    def as_of_inferred(self) -> bool:
+        return not self.ready and self.table.rows["as_of_inferred"].any()
+
+    @property
+    def everyone(self) -> Array:
+        return np.arange(len(self.table.rows))
+
     def sums(self, value: pl.Expr, training: Array, kinds: Sequence[Kind] = KINDS) -> Columns:
         """`value` per category or MCC group, for every application. `training` rows settle the columns."""
         columns: Columns = {}
@@ -101,17 +110,16 @@ class Portfolio:
     def summary(self) -> PortfolioSummary:
         """Also refuses a portfolio that is too small to study."""
         self._check_size()
-        everyone = np.arange(len(self.labels))
         if self.ready:
             kind = "the table's columns"
         else:
-            kind = "spending per MCC group" if self._has_mccs(everyone) else "sums per category"
+            kind = "spending per MCC group" if self._has_mccs(self.everyone) else "sums per category"
         return PortfolioSummary(
             applications=len(self.labels),
             defaulters=int(self.labels.sum()),
             without_transactions=self.without_transactions,
             vector_kind=kind,
-            vector_columns=sum(bool(np.ptp(values)) for values in self.vectors(everyone).values()),
+            vector_columns=sum(bool(np.ptp(values)) for values in self.vectors(self.everyone).values()),
             categories=tuple(self.table.categories["name"].unique().cast(pl.String).sort()),
         )
 
@@ -128,3 +136,17 @@ class Portfolio:
                 raise InputError(
                     f"Too few {kind}: a study needs {MIN_CLIENTS}, and there are {count}. {remedy}"
                 )
+
+
+def _refuse_copies_of_the_label(vectors: pl.DataFrame) -> None:
+    """Such as `defaulter` beside `default`, or `repaid`: one value for defaulters, another for the rest."""
+    defaulted = vectors[LABEL] == 1
+    for column in vectors.drop("client_id", LABEL, strict=False):
+        counts = [
+            values.n_unique() for values in (column.filter(defaulted), column.filter(~defaulted), column)
+        ]
+        if counts == [1, 1, 2]:
+            raise InputError(
+                f"The vectors' column {column.name!r} repeats the label, so every model would look perfect. "
+                "Remove it from the file."
+            )

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from txscore_core.evaluation.records import Interval, Record, ThresholdMetrics
+from txscore_core.evaluation.records import Interval, Record, ThresholdMetrics, Tone
 from txscore_core.studies.grid import Configuration, Split
 
 # `could be chance`: the 95% interval excludes zero, but not once it allows for the number of comparisons.
@@ -49,7 +49,7 @@ class Leak(Record):
 
 class Conclusion(Record):
     headline: str
-    tone: Literal["good", "warn", "plain"]
+    tone: Tone
     sentences: list[str]
 
     def lines(self) -> list[str]:

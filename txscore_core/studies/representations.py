@@ -8,9 +8,12 @@ import numpy as np
 import polars as pl
 from sklearn.decomposition import PCA
 
+from txscore_core.autoencoder.checks import TooFewDefaulters
 from txscore_core.autoencoder.sampler import DefaulterFilter
 from txscore_core.autoencoder.scaling import Scaler
+from txscore_core.errors import InputError
 from txscore_core.evaluation.splits import Array, Clients, assign_folds, client_numbers, hold_out
+from txscore_core.settings import FilterSettings
 from txscore_core.store import Contents
 from txscore_core.studies.grid import Representation, Split
 from txscore_core.studies.portfolio import Columns, Portfolio
@@ -49,13 +52,12 @@ def learn_representation(portfolio: Portfolio, wanted: Representation) -> Conten
         labels = np.random.default_rng(seed).permutation(labels)
     clients = client_numbers(portfolio.clients, len(labels))
     folds = fold_of_each(labels, clients, wanted.split)
-    training = np.arange(len(labels)) if wanted.fold is None else np.flatnonzero(folds != wanted.fold)
+    training = portfolio.everyone if wanted.fold is None else np.flatnonzero(folds != wanted.fold)
 
     values = varying(_columns(portfolio, wanted, training), training)
     extras: Contents = {}
     if wanted.autoencoder:
-        options = wanted.autoencoder.model_dump(exclude={"mode"})
-        sampler = DefaulterFilter(**options, random_state=seed).fit(values[training], labels[training])
+        sampler = _fit_filter(wanted.autoencoder, values[training], labels[training], seed)
         values = sampler.encode(values)
         extras = {"screen.parquet": _screen(sampler, training), "training.json": _training(sampler)}
     elif wanted.features in ("original", "PCA"):
@@ -68,15 +70,25 @@ def learn_representation(portfolio: Portfolio, wanted: Representation) -> Conten
     return {"inputs.parquet": pl.DataFrame(table), **extras}
 
 
+def _fit_filter(settings: FilterSettings, values: Array, labels: Array, seed: int) -> DefaulterFilter:
+    try:
+        return DefaulterFilter(**settings.model_dump(exclude={"mode"}), random_state=seed).fit(values, labels)
+    except TooFewDefaulters:  # Its own remedy is an option of `train`.
+        raise InputError(
+            f"The filter needs more defaulters than its {settings.neighbors} neighbors, and a fold's training "
+            f"rows have {labels.sum()}. Lower `neighbors` under [filter], or raise `folds` under [study]."
+        ) from None
+
+
 def _columns(portfolio: Portfolio, wanted: Representation, training: Array) -> Columns:
     if wanted.features == "AG":
         return aggregated(portfolio, training)
     if wanted.features not in ("FCR", "FCRC"):
         return portfolio.vectors(training)
     budget = Budget.of(portfolio, training, wanted.income, wanted.expenses)
-    return budget.ratios() | (
-        budget.clusters(training, wanted.split.seed) if wanted.features == "FCRC" else {}
-    )
+    if wanted.features == "FCR":
+        return budget.ratios()
+    return budget.ratios() | budget.clusters(training, wanted.split.seed)
 
 
 def varying(columns: Columns, training: Array) -> Array:

@@ -49,10 +49,10 @@ def conclude(
 ) -> Contents:
     """`learned` and `cells` are in the plan's order."""
     layout, summary = planned.record("plan.json", Plan), portfolio.record("summary.json", PortfolioSummary)
-    results = Results.gather(layout, cells)
+    studied, results = Portfolio.load(portfolio.folder), Results.gather(layout, cells)
     table = results_table(list(results.of.values()))
     if layout.study == "classifiers":
-        return {"results.parquet": table, "findings.json": thesis_findings(layout, summary, results)}
+        return {"results.parquet": table, "findings.json": thesis_findings(layout, studied, summary, results)}
     encoders = dict(zip(layout.representations(), learned, strict=True))
-    findings, outliers = paper_findings(layout, Portfolio.load(portfolio.folder), summary, results, encoders)
+    findings, outliers = paper_findings(layout, studied, summary, results, encoders)
     return {"results.parquet": table, "findings.json": findings, "outliers.parquet": outliers}

@@ -5,26 +5,31 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from txscore_core.studies.grid import Plan
-from txscore_core.studies.honesty import leak_sentences, notes
+from txscore_core.studies.grid import Configuration, Plan
+from txscore_core.studies.honesty import leak_sentences, notes, with_cautions
+from txscore_core.studies.portfolio import Portfolio
 from txscore_core.studies.records import Conclusion, Effect, Gain, PortfolioSummary, Result, ThesisFindings
 from txscore_core.studies.results import Results
+from txscore_core.studies.thesis_features import aggregated
 from txscore_core.studies.wording import describe, words
 
 FACTORS = ("features", "resampling", "selection", "classifier")
 
 
-def thesis_findings(plan: Plan, portfolio: PortfolioSummary, results: Results) -> ThesisFindings:
+def thesis_findings(
+    plan: Plan, portfolio: Portfolio, summary: PortfolioSummary, results: Results
+) -> ThesisFindings:
     ranked = sorted((results.of[each] for each in results.rankings), key=lambda result: -result.auc.value)
     effects, leaks = factor_effects(results), results.leaks()
     conclusion = _conclusion(results, ranked, effects, leak_sentences(leaks))
+    inputs = aggregated(portfolio, portfolio.everyone)
     return ThesisFindings(
-        portfolio=portfolio,
+        portfolio=summary,
         split=plan.split,
-        conclusion=conclusion,
+        conclusion=with_cautions(conclusion, portfolio, inputs, plan.split.seed),
         results=list(results.of.values()),
         leaks=sorted(leaks, key=lambda leak: -leak.as_published.value),
-        notes=notes(plan, portfolio),
+        notes=notes(plan, summary),
         ranked=ranked,
         effects=effects,
     )
@@ -48,12 +53,17 @@ def factor_effects(results: Results) -> list[Effect]:
     return effects
 
 
+def count_ties(results: Results, ranked: Sequence[Configuration]) -> int:
+    """How many of the others are not shown to be worse than the first, allowing for their number."""
+    best, *rivals = ranked
+    return sum(results.gain([each], [best], len(rivals)).verdict != "worse" for each in rivals)
+
+
 def _conclusion(
     results: Results, ranked: Sequence[Result], effects: Sequence[Effect], closing: Sequence[str]
 ) -> Conclusion:
     best, count = ranked[0], len(ranked)
-    rivals = (results.gain([each.configuration], [best.configuration], 1) for each in ranked[1:])
-    tied = sum(gain.verdict == "not distinguishable" for gain in rivals)
+    tied = count_ties(results, [each.configuration for each in ranked])
     sentences = [
         f"The best of {count} configurations is {describe(best.configuration)}, "
         f"with an AUC of {best.auc:.3f}.",
