@@ -22,19 +22,13 @@ def install_peers():
     python = Path(measure.PEER_PYTHON)
     if not python.exists():
         venv.create(python.parents[1], with_pip=True)
-        subprocess.run(
-            [python, "-m", "pip", "install", "-qr", measure.PEERS / "requirements.txt"], check=True
-        )
+        subprocess.run([python, "-m", "pip", "install", "-qr", measure.PEERS / "requirements.txt"], check=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--data", help="the folder that holds berka/ and taiwan/; adds the accuracy benchmark"
-    )
-    parser.add_argument(
-        "--large", action="store_true", help="add the largest sizes, which need 30 GB of disk"
-    )
+    parser.add_argument("--data", help="the folder that holds berka/ and taiwan/; adds the accuracy benchmark")
+    parser.add_argument("--large", action="store_true", help="add the largest sizes, which need 30 GB of disk")
     options = parser.parse_args()
     install_peers()
     commands = [line.split() for line in USUAL + LARGE * options.large]

@@ -54,9 +54,7 @@ CASES = (
 def read(case: Case, data: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The clients who have rows, in numeric order."""
     ledger = read_ledger(data / case.transactions)
-    applications = read_applications(
-        (data / case.transactions).with_name("targets.csv"), labelled=True, use=case.use
-    )
+    applications = read_applications((data / case.transactions).with_name("targets.csv"), labelled=True, use=case.use)
     with_rows = applications.join(ledger, on="client_id", how="semi")
     return ledger, with_rows.sort(pl.col("client_id").cast(pl.Int64))
 
@@ -77,9 +75,7 @@ def featuretools(ledger: pl.DataFrame, applications: pl.DataFrame, folds: list) 
     with tempfile.TemporaryDirectory() as scratch:
         ledger.write_parquet(Path(scratch, "ledger.parquet"))
         applications.write_parquet(Path(scratch, "applications.parquet"))
-        Path(scratch, "folds.json").write_text(
-            json.dumps([[rows.tolist() for rows in fold] for fold in folds])
-        )
+        Path(scratch, "folds.json").write_text(json.dumps([[rows.tolist() for rows in fold] for fold in folds]))
         return float(run(PEER_PYTHON, PEERS / "featuretools_accuracy.py", scratch).output)
 
 

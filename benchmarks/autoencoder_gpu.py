@@ -47,9 +47,7 @@ def main():
     rows = []
     for size in arguments.defaulters:
         job = Job.of("barycenter", size, device)
-        peer = job.peer_step_seconds(
-            arguments.torch_python, "autoencoder_torch.py", arguments.steps, arguments.device
-        )
+        peer = job.peer_step_seconds(arguments.torch_python, "autoencoder_torch.py", arguments.steps, arguments.device)
         ours = job.step_seconds(arguments.steps)
         same = f"{same_neighbors(job, device):.3%}"
         rows.append([describe(device), f"{size:,}", ours * 1e3, peer * 1e3, peer / ours, same])

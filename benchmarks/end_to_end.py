@@ -19,9 +19,7 @@ def compare(txscore, size):
     trained, model = txscore.cold(*training(folder)), txscore.out
     applicants = folder / "transactions", "--applications", next(folder.glob("targets.*"))
     scored = txscore.warm("score", *applicants, "--model", model, suffix=".csv")
-    pl.read_csv(model / "held_out.csv").select("client_id", "fold").write_csv(
-        folds := model.with_suffix(".folds")
-    )
+    pl.read_csv(model / "held_out.csv").select("client_id", "fold").write_csv(folds := model.with_suffix(".folds"))
     script = measure.PEERS / "featuretools_pipeline.py"
     peer = measure.run(measure.PEER_PYTHON, script, folder, folds, model.with_suffix(".peer"))
     auc = json.loads((model / "metrics.json").read_text())["auc"]
@@ -35,13 +33,9 @@ def main():
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["thesis"])
     sizes = parser.parse_args().sizes
     with command_line() as txscore:
-        txscore.cold(
-            *training(portfolio_folder(1_000, 20, "csv"))
-        )  # Prefect's database and JAX's code, made once.
+        txscore.cold(*training(portfolio_folder(1_000, 20, "csv")))  # Prefect's database and JAX's code, made once.
         rows = [compare(txscore, size) for size in sizes]
-    measure.print_table(
-        ["Files", "train s", "score s", "GB", "AUC", "peer s", "peer GB", "peer AUC", "ratio"], rows
-    )
+    measure.print_table(["Files", "train s", "score s", "GB", "AUC", "peer s", "peer GB", "peer AUC", "ratio"], rows)
 
 
 if __name__ == "__main__":

@@ -63,9 +63,7 @@ def shapes() -> None:
     for name, frames in cases.items():
         seconds = best_seconds(lambda frames=frames: build_features(*frames, SETTINGS), 2)
         rows.append([name, f"{len(frames[0]):,}", seconds, len(frames[0]) / seconds / 1e6])
-    print_table(
-        [f"All {len(COLUMNS)} features and the aggregates", "Rows", "Seconds", "Million rows a second"], rows
-    )
+    print_table([f"All {len(COLUMNS)} features and the aggregates", "Rows", "Seconds", "Million rows a second"], rows)
 
 
 def scoring(folder: Path) -> None:

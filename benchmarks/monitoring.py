@@ -88,9 +88,7 @@ def main() -> None:
     cut = pl.when(pl.col("category") == PAY.category).then(0.8).otherwise(1)
     unchanged = build_features(ledger, applications, SETTINGS.features)
     # With no outcomes, so that the alert must come from the transactions.
-    poorer = build_features(
-        ledger.with_columns(pl.col("amount") * cut), applications.drop(LABEL), SETTINGS.features
-    )
+    poorer = build_features(ledger.with_columns(pl.col("amount") * cut), applications.drop(LABEL), SETTINGS.features)
     random, found = np.random.default_rng(0), defaultdict(list)
     for clients in options.training:
         for number in range(options.models):
@@ -102,9 +100,7 @@ def main() -> None:
                     (result.alert, usual_rule_fires(result))
                 )
 
-    print(
-        f"Synthetic portfolio, about {len(baseline.inputs)} inputs, {options.models} models per training size\n"
-    )
+    print(f"Synthetic portfolio, about {len(baseline.inputs)} inputs, {options.models} models per training size\n")
     print_table(
         [
             "Training clients",
@@ -115,10 +111,7 @@ def main() -> None:
             "Alerts",
             "Score PSI over 0.1",
         ],
-        [
-            [*case, len(fired), *(f"{share:.0%}" for share in np.mean(fired, axis=0))]
-            for case, fired in found.items()
-        ],
+        [[*case, len(fired), *(f"{share:.0%}" for share in np.mean(fired, axis=0))] for case, fired in found.items()],
     )
 
 

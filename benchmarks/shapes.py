@@ -18,9 +18,7 @@ def many_categories(ledger):
 
 
 def ten_years(ledger):
-    return pl.concat(
-        ledger.with_columns(pl.col("date") - pl.duration(days=365 * years)) for years in range(10)
-    )
+    return pl.concat(ledger.with_columns(pl.col("date") - pl.duration(days=365 * years)) for years in range(10))
 
 
 def one_giant(ledger):

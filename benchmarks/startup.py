@@ -68,9 +68,7 @@ def main():
         txscore.cold(*train)
         rows += one_applicant(txscore.out)
         rows.append(
-            compared(
-                "Cached `train` / empty flow, temporary server", lambda: txscore.warm(*train), empty_flow(), 2
-            )
+            compared("Cached `train` / empty flow, temporary server", lambda: txscore.warm(*train), empty_flow(), 2)
         )
         with served() as url:
             name = "Cached `train` / empty flow, running server"

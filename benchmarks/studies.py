@@ -60,9 +60,7 @@ def thesis(txscore: CommandLine, work: Path, clients: int) -> None:
 
 def paper(txscore: CommandLine, work: Path, clients: int) -> None:
     folder = portfolio_folder(clients, 100, "parquet", kind="mcc", per_client=False)
-    run = txscore.cold(
-        "study", "autoencoder", folder / "transactions", "--targets", folder / "targets.parquet"
-    )
+    run = txscore.cold("study", "autoencoder", folder / "transactions", "--targets", folder / "targets.parquet")
     row = [f"{clients:,}", len(pl.read_csv(txscore.out / "results.csv")), run.seconds, run.peak_gb]
     measure.print_table(["Synthetic clients", "The paper's configurations", "Seconds", "Peak GB"], [row])
 
@@ -71,9 +69,7 @@ def noise(txscore: CommandLine, work: Path, clients: int) -> None:
     random, path = np.random.default_rng(0), work / "noise.parquet"
     vectors = pl.DataFrame(random.normal(size=(clients, 16)))
     vectors.with_columns(default=(random.random(clients) < 0.1).astype(np.int8)).write_parquet(path)
-    txscore.cold(
-        "study", "autoencoder", "--vectors", path, "--as-published", *configured(work, ONE_AUTOENCODER)
-    )
+    txscore.cold("study", "autoencoder", "--vectors", path, "--as-published", *configured(work, ONE_AUTOENCODER))
     results = pl.read_csv(txscore.out / "results.csv").filter(labels="real")
     table = results.pivot("protocol", index=["classifier", "features", "filter"], values="auc")
     header = [f"Noise, {clients:,} x 16", "Features", "Filter", "Leak-free", "As published"]

@@ -77,9 +77,7 @@ def test_pruning_goes_by_last_use(store):
     old, used_again, young = (stored(store, name) for name in "abc")
     age(old, 40), age(used_again, 40), age(young, 20)
     stored(store, "b")
-    assert [(step.step, step.artifacts, round(step.oldest_days)) for step in usage(store)] == [
-        ("step", 3, 40)
-    ]
+    assert [(step.step, step.artifacts, round(step.oldest_days)) for step in usage(store)] == [("step", 3, 40)]
     assert prune(store, 30) == 1
     assert [artifact.folder.exists() for artifact in (old, used_again, young)] == [False, True, True]
 

@@ -30,10 +30,7 @@ def test_pay_comes_on_one_day_of_the_month():
 
 def test_balances_follow_the_amounts():
     ledger, _ = SyntheticPortfolio(20, 80, "mcc").frames()
-    assert (
-        ledger.select((pl.col("balance").diff().over("client_id") - pl.col("amount")).abs().max()).item()
-        < 1e-6
-    )
+    assert ledger.select((pl.col("balance").diff().over("client_id") - pl.col("amount")).abs().max()).item() < 1e-6
 
 
 @pytest.mark.parametrize(

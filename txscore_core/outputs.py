@@ -72,9 +72,7 @@ class Output:
             )
         present = {path.name for path in self.path.iterdir()} - LITTER if is_folder else set()
         if foreign := sorted(present.difference(self.names or ())):
-            raise InputError(
-                f"{self.path} holds {foreign[0]}, which this command never replaces. Choose another name."
-            )
+            raise InputError(f"{self.path} holds {foreign[0]}, which this command never replaces. Choose another name.")
         if not self.overwrite and (present or not is_folder):
             raise InputError(f"{self.path} already exists. Choose another --out, or pass --overwrite.")
 

@@ -95,12 +95,8 @@ class SyntheticPortfolio:
         for number, (ledger, chunk_targets) in enumerate(self._chunks()):
             targets.append(chunk_targets)
             tables: dict[tuple[Any, ...], pl.DataFrame] = {(f"part{number:04}",): ledger}
-            for (name,), table in (
-                ledger.partition_by("client_id", as_dict=True) if per_client else tables
-            ).items():
-                write_table(
-                    self._as_exported(table), folder / "transactions" / f"transactions_{name}.{file_format}"
-                )
+            for (name,), table in (ledger.partition_by("client_id", as_dict=True) if per_client else tables).items():
+                write_table(self._as_exported(table), folder / "transactions" / f"transactions_{name}.{file_format}")
         names = {"client_id": "CaseId" if self.kind == "category" else "client_id", "as_of": "loan_date"}
         write_table(pl.concat(targets).rename(names), folder / f"targets.{file_format}")
 
@@ -116,9 +112,7 @@ class SyntheticPortfolio:
             random = np.random.default_rng([self.seed, start])
             people = _draw_people(random, min(step, self.clients - start), self.rows)
             ids = (pl.int_range(len(people.income), eager=True) + self.first_id + start).cast(pl.String)
-            ledger = _draw_ledger(random, people, ids).with_columns(
-                pl.lit(None).alias(name) for name in unknown
-            )
+            ledger = _draw_ledger(random, people, ids).with_columns(pl.lit(None).alias(name) for name in unknown)
             targets = pl.DataFrame({"client_id": ids, "as_of": people.as_of, LABEL: people.default})
             yield ledger.select(*LEDGER).cast(LEDGER), targets
 
@@ -183,9 +177,7 @@ def _shopping(random: np.random.Generator, people: _People, regular: _Payments) 
 
 def _draw_ledger(random: np.random.Generator, people: _People, ids: pl.Series) -> pl.DataFrame:
     regular = _pay_and_rent(random, people)
-    columns = [
-        np.concatenate(parts) for parts in zip(regular, _shopping(random, people, regular), strict=True)
-    ]
+    columns = [np.concatenate(parts) for parts in zip(regular, _shopping(random, people, regular), strict=True)]
     order = np.argsort(columns[0] * 1_000 - columns[1], kind="stable")
     person, days_ago, amount, habit = (column[order] for column in columns)
     cents = np.rint(amount * 100).astype(np.int64)

@@ -44,9 +44,7 @@ def _write_workbook(table: pl.DataFrame, path: Path) -> None:
     from xlsxwriter.worksheet import Worksheet
 
     if table.height > EXCEL_ROWS:
-        raise InputError(
-            f"{path.name}: a sheet holds {EXCEL_ROWS:,} rows at most. Write .csv or .parquet instead."
-        )
+        raise InputError(f"{path.name}: a sheet holds {EXCEL_ROWS:,} rows at most. Write .csv or .parquet instead.")
     packed = io.BytesIO()  # Writing to a file itself, XlsxWriter would disguise a full disk.
     with Workbook(packed, {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}) as workbook:
         sheet = workbook.add_worksheet()

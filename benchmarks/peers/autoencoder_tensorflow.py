@@ -19,9 +19,7 @@ count, least, most, margin = problem["window"].tolist()
 NEIGHBORS, ALPHA = 10, 0.1
 names = ["encoder", "encoder_bias", "decoder", "decoder_bias"]
 weights = encoder, encoder_bias, decoder, decoder_bias = [tf.Variable(problem[name]) for name in names]
-optimizer = tf.keras.optimizers.Adam(
-    tf.keras.optimizers.schedules.CosineDecay(0.01, steps), global_clipnorm=1
-)
+optimizer = tf.keras.optimizers.Adam(tf.keras.optimizers.schedules.CosineDecay(0.01, steps), global_clipnorm=1)
 optimizer.build(weights)
 
 

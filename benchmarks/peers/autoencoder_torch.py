@@ -34,9 +34,7 @@ def encode(clients):
 def locate():
     """The centre, and the rows on both sides of the boundary."""
     latent = encode(defaulters)
-    nearest = [
-        torch.cdist(rows, latent).topk(NEIGHBORS + 1, largest=False)[0] for rows in latent.split(CHUNK)
-    ]
+    nearest = [torch.cdist(rows, latent).topk(NEIGHBORS + 1, largest=False)[0] for rows in latent.split(CHUNK)]
     center = torch.cat(nearest)[:, 1:].sum(1).argmin(0, keepdim=True)
     distances, order = (latent - latent[center]).norm(dim=1).sort()
     sums = torch.nn.functional.pad(distances.cumsum(0), (1, 0))

@@ -51,9 +51,7 @@ def with_featuretools(rows):
     result = ft.calculate_feature_matrix([net, count, recency], entities, cutoff_time=cutoff)
     result = pd.DataFrame(result.to_numpy(float), result.index, ["net", "count", "recency"])
     for days in WINDOWS:
-        window = ft.calculate_feature_matrix(
-            [net], entities, cutoff_time=cutoff, training_window=f"{days + 1} days"
-        )
+        window = ft.calculate_feature_matrix([net], entities, cutoff_time=cutoff, training_window=f"{days + 1} days")
         result[f"net_{days}d"] = window.iloc[:, 0]
     return result
 
@@ -62,9 +60,7 @@ def main(tool, folder, repeats):
     warnings.simplefilter("ignore")
     if tool == "featuretools":
         import featuretools  # noqa: F401 (not timed)
-    ledger, applications = (
-        pd.read_parquet(folder / f"{name}.parquet") for name in ("ledger", "applications")
-    )
+    ledger, applications = (pd.read_parquet(folder / f"{name}.parquet") for name in ("ledger", "applications"))
     ledger["date"], applications["as_of"] = (
         pd.to_datetime(ledger["date"]),
         pd.to_datetime(applications["as_of"]),

@@ -35,13 +35,9 @@ def synthesise(ledger, applications):
     as_of = ledger["client_id"].map(pd.to_datetime(applications.set_index("client_id")["as_of"]))
     rows = ledger.assign(date=cutoff - (as_of - pd.to_datetime(ledger["date"])), id=np.arange(len(ledger)))
     rows = rows[rows["date"] < cutoff].drop(columns="mcc")
-    entities = ft.EntitySet().add_dataframe(
-        rows, "rows", "id", {"category": "Categorical"}, time_index="date"
-    )
+    entities = ft.EntitySet().add_dataframe(rows, "rows", "id", {"category": "Categorical"}, time_index="date")
     entities.normalize_dataframe("rows", "clients", "client_id", make_time_index=False)
-    entities.add_interesting_values(
-        dataframe_name="rows", values={"category": list(rows["category"].unique())}
-    )
+    entities.add_interesting_values(dataframe_name="rows", values={"category": list(rows["category"].unique())})
     features = ft.dfs(
         entityset=entities,
         target_dataframe_name="clients",
@@ -61,9 +57,7 @@ def synthesise(ledger, applications):
 
 def main(folder):
     warnings.simplefilter("ignore")
-    ledger, applications = (
-        pd.read_parquet(folder / f"{name}.parquet") for name in ("ledger", "applications")
-    )
+    ledger, applications = (pd.read_parquet(folder / f"{name}.parquet") for name in ("ledger", "applications"))
     ledger, applications = (each.astype({"client_id": int}) for each in (ledger, applications))
     inputs = np.hstack([synthesise(ledger, applications), applications.filter(like="use:")])
     labels = applications["default"].to_numpy()

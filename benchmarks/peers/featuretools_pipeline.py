@@ -43,10 +43,7 @@ def main(folder, folds_file, out):
     inputs = synthesise(read((folder / "transactions").iterdir()).assign(mcc=0), applications)
     labels, folds = applications["default"].to_numpy(), applications["fold"].to_numpy()
     tests = [folds == fold for fold in np.unique(folds)]
-    aucs = [
-        roc_auc_score(labels[test], tuned(inputs[~test], labels[~test]).predict(inputs[test]))
-        for test in tests
-    ]
+    aucs = [roc_auc_score(labels[test], tuned(inputs[~test], labels[~test]).predict(inputs[test])) for test in tests]
     applications.assign(pd=tuned(inputs, labels).predict(inputs)).to_csv(out, index=False)
     print(np.mean(aucs))
 

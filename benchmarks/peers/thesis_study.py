@@ -27,12 +27,8 @@ SUBSETS = 7
 CLASSIFIERS = {
     "logistic_regression": lambda: LogisticRegression(C=100),
     "decision_tree": lambda: DecisionTreeClassifier(max_depth=4, random_state=0),
-    "random_forest": lambda: RandomForestClassifier(
-        50, min_samples_split=50, min_samples_leaf=3, random_state=0
-    ),
-    "xgboost": lambda: XGBClassifier(
-        learning_rate=0.1, subsample=0.83, colsample_bytree=0.94, max_bin=64, n_jobs=1
-    ),
+    "random_forest": lambda: RandomForestClassifier(50, min_samples_split=50, min_samples_leaf=3, random_state=0),
+    "xgboost": lambda: XGBClassifier(learning_rate=0.1, subsample=0.83, colsample_bytree=0.94, max_bin=64, n_jobs=1),
     "gradient_boosting": lambda: GradientBoostingClassifier(max_depth=5, random_state=0),
     "svc": lambda: SVC(C=0.1, gamma=0.1, kernel="sigmoid"),
     "naive_bayes": lambda: GaussianNB(var_smoothing=0.000284804),
@@ -80,9 +76,7 @@ def training_sets(labels, train):
 
 
 def evaluate(model, inputs, labels):
-    scores = (
-        model.decision_function(inputs) if isinstance(model, SVC) else model.predict_proba(inputs)[:, 1] - 0.5
-    )
+    scores = model.decision_function(inputs) if isinstance(model, SVC) else model.predict_proba(inputs)[:, 1] - 0.5
     tn, fp, fn, tp = metrics.confusion_matrix(labels, scores > 0).ravel()
     return {
         "auc": metrics.roc_auc_score(labels, scores),

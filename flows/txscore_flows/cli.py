@@ -16,9 +16,7 @@ paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type
 config = click.option("--config", type=FILE, help="A TOML settings file.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an earlier output of the same name.")
 out_folder = click.option("--out", type=NEW, metavar="DIR", required=True, help="The folder to write.")
-model = click.option(
-    "--model", type=EXISTING, metavar="DIR", required=True, help="A folder that `train` wrote."
-)
+model = click.option("--model", type=EXISTING, metavar="DIR", required=True, help="A folder that `train` wrote.")
 applications = click.option("--applications", type=FILE, help="Who applies, and when. Default: every client.")
 skip_bad_files = click.option(
     "--skip-bad-files", is_flag=True, help="Leave out, whole, the clients who have an unreadable file."
@@ -29,9 +27,7 @@ as_published = click.option(
 
 
 def targets(*, required: bool = True) -> Decorator:
-    return click.option(
-        "--targets", type=FILE, required=required, help="Past applications, with a `default` column."
-    )
+    return click.option("--targets", type=FILE, required=required, help="Past applications, with a `default` column.")
 
 
 def columns(flag: str, text: str) -> Decorator:
@@ -116,9 +112,7 @@ def train(**options: Any) -> None:
 @paths
 @model
 @applications
-@click.option(
-    "--out", type=NEW, metavar="FILE", required=True, help="A .csv, .xlsx or .parquet file to write."
-)
+@click.option("--out", type=NEW, metavar="FILE", required=True, help="A .csv, .xlsx or .parquet file to write.")
 @config
 @overwrite
 def score(**options: Any) -> None:
@@ -147,9 +141,7 @@ def study() -> None:
 @study.command()
 @click.argument("paths", metavar="[PATH...]", nargs=-1, type=EXISTING)
 @targets(required=False)
-@click.option(
-    "--vectors", type=FILE, help="In place of transactions: a row per client, with a `default` column."
-)
+@click.option("--vectors", type=FILE, help="In place of transactions: a row per client, with a `default` column.")
 @out_folder
 @as_published
 @skip_bad_files

@@ -95,9 +95,7 @@ def _generate(
     output = Output(out, names=())
     output.check()
     with output.draft() as draft:
-        portfolio.write(
-            draft, file_format, per_client=file_format != "parquet" if per_client is None else per_client
-        )
+        portfolio.write(draft, file_format, per_client=file_format != "parquet" if per_client is None else per_client)
     _show([f"Wrote a synthetic portfolio of {clients:,} clients: {out / 'transactions'} and {out / targets}"])
 
 

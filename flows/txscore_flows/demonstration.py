@@ -35,7 +35,5 @@ def demo(out: OutFolder, dated: Dated = False, settings: Settings = DEFAULTS) ->
         applicants / "targets.csv",
         settings=settings,
     )
-    opening = (
-        f"A synthetic portfolio of {HISTORY.clients:,} past clients and {APPLICANTS.clients} new applicants."
-    )
+    opening = f"A synthetic portfolio of {HISTORY.clients:,} past clients and {APPLICANTS.clients} new applicants."
     return conclude(Outcome(output.path, [opening, *trained.lines, *scored.lines[-2:]]))

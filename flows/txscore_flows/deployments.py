@@ -30,8 +30,7 @@ async def describe(file: SettingsFile, folder: Path) -> list[RunnerDeployment]:
     """`folder` is where the schedules' relative paths start."""
     shared = {"dated": True, "settings": file.for_runs().model_dump(mode="json", exclude_defaults=True)}
     deployments = [
-        await _deployment(name, ON_DEMAND, shared, ConcurrencyLimitStrategy.ENQUEUE)
-        for name in txscore_flows.FLOWS
+        await _deployment(name, ON_DEMAND, shared, ConcurrencyLimitStrategy.ENQUEUE) for name in txscore_flows.FLOWS
     ]
     names = [ON_DEMAND]
     for schedule in file.schedule:
@@ -66,17 +65,13 @@ async def tidy_up(wanted: list[RunnerDeployment]) -> None:
             if (deployment.entrypoint, deployment.name) not in kept:
                 await client.delete_deployment(deployment.id)
             elif limit := deployment.global_concurrency_limit:
-                await client.update_global_concurrency_limit(
-                    limit.name, GlobalConcurrencyLimitUpdate(active_slots=0)
-                )
+                await client.update_global_concurrency_limit(limit.name, GlobalConcurrencyLimitUpdate(active_slots=0))
 
 
 async def _scheduled(schedule: Schedule, folder: Path, shared: dict[str, Any]) -> RunnerDeployment:
     name = schedule.flow.replace("-", "_")
     schema = getattr(txscore_flows, name).parameters
-    given = {
-        key: _from(folder, value) for key, value in schedule if key not in CLOCK_FIELDS and value is not None
-    }
+    given = {key: _from(folder, value) for key, value in schedule if key not in CLOCK_FIELDS and value is not None}
     if missing := set(schema.required) - set(given):
         raise ValueError(f"{schedule.flow} needs {', '.join(sorted(missing))}")
     if extra := set(given) - set(schema.properties):
@@ -89,9 +84,7 @@ async def _scheduled(schedule: Schedule, folder: Path, shared: dict[str, Any]) -
         else Interval(timedelta(seconds=schedule.every_seconds or 0), anchor_date=ANCHOR)
     )
     # A run that comes due while the last one is still going is cancelled, so runs never pile up.
-    return await _deployment(
-        name, schedule.name, shared | given, ConcurrencyLimitStrategy.CANCEL_NEW, schedule=clock
-    )
+    return await _deployment(name, schedule.name, shared | given, ConcurrencyLimitStrategy.CANCEL_NEW, schedule=clock)
 
 
 async def _deployment(

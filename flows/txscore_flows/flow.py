@@ -108,7 +108,5 @@ def conclude(outcome: Outcome) -> Outcome:
     get_run_logger().info("Wrote %s", outcome.out)
     if outcome.attention is None:
         return outcome
-    failed: Any = Failed(
-        name=outcome.attention, message=f"See {outcome.out}", data=NeedsAttentionError(outcome)
-    )
+    failed: Any = Failed(name=outcome.attention, message=f"See {outcome.out}", data=NeedsAttentionError(outcome))
     return cast(Outcome, failed)

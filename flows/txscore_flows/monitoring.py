@@ -28,9 +28,7 @@ from txscore_flows.scoring import apply_model
 from txscore_tasks import scoring as tasks
 from txscore_tasks.training import HEADLINES_FILE, REPORT_FILE
 
-Outcomes = Annotated[
-    Path | None, ABSOLUTE, Field(description="Applications with matured outcomes, for a back-test.")
-]
+Outcomes = Annotated[Path | None, ABSOLUTE, Field(description="Applications with matured outcomes, for a back-test.")]
 FILES = (tasks.MONITOR_FILE, REPORT_FILE)
 
 
@@ -47,21 +45,15 @@ def monitor(
 ) -> Outcome:
     """Compare a batch with the training population and, where outcomes are known, back-test the model."""
     if applications and targets:
-        raise InputError(
-            "Give --applications or --targets, not both: targets are applications with outcomes."
-        )
+        raise InputError("Give --applications or --targets, not both: targets are applications with outcomes.")
     output = Output(output_path(out, dated), FILES, overwrite)
     output.check([*paths, model, applications, targets])
     with running(settings, stages=4) as run:
         task, wanted = tasks.profile_applications, targets or applications
-        applied = apply_model(
-            run, task, paths, model, wanted, settings, exclude=[out], labelled=bool(targets)
-        )
+        applied = apply_model(run, task, paths, model, wanted, settings, exclude=[out], labelled=bool(targets))
         compared = run.submit(tasks.compare_with_training, applied.model, applied.shards, settings.monitor)
         run.wait("Comparing", [compared])
-        create_markdown_artifact(
-            compared.result().text(HEADLINES_FILE), "monitoring", "Stability and back-test"
-        )
+        create_markdown_artifact(compared.result().text(HEADLINES_FILE), "monitoring", "Stability and back-test")
         output.write_folder(compared.result().files(FILES))
         found = compared.result().record(tasks.MONITOR_FILE, Monitoring)
     lines = [*describe(applied.ledger), *found.lines(), f"Report: {output.path / REPORT_FILE}"]

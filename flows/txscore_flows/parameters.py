@@ -19,19 +19,13 @@ Paths = Annotated[
     ONE_OR_MORE,
     Field(description="Transaction files, or folders of them."),
 ]
-Targets = Annotated[
-    Path, ABSOLUTE, Field(description="The file of past applications, with a `default` column.")
-]
-Applications = Annotated[
-    Path | None, ABSOLUTE, Field(description="Who applies, and when. Unset: every client.")
-]
+Targets = Annotated[Path, ABSOLUTE, Field(description="The file of past applications, with a `default` column.")]
+Applications = Annotated[Path | None, ABSOLUTE, Field(description="Who applies, and when. Unset: every client.")]
 ModelFolder = Annotated[Path, ABSOLUTE, Field(description="A folder that `train` wrote.")]
 OutFolder = Annotated[Path, ABSOLUTE, Field(description="The folder to write.")]
 Overwrite = Annotated[bool, Field(description="Replace an earlier output of the same name.")]
 Dated = Annotated[bool, Field(description="Add the date and time to the output's name.")]
-SkipBadFiles = Annotated[
-    bool, Field(description="Leave out, whole, the clients who have an unreadable file.")
-]
+SkipBadFiles = Annotated[bool, Field(description="Leave out, whole, the clients who have an unreadable file.")]
 
 
 def output_path(out: Path, dated: bool, *, table: bool = False) -> Path:

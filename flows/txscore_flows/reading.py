@@ -29,9 +29,7 @@ def read_ledger(
     """One stage. `exclude` names the run's other files, which may lie among the transactions."""
     plan = run.submit(tasks.find_files, paths, settings, conventions, [HOME, *filter(None, exclude)])
     batches = enumerate(plan.result().batches, start=1)
-    parts = [
-        run.submit(tasks.parse_files, batch, of=f"batch {number}", after=[plan]) for number, batch in batches
-    ]
+    parts = [run.submit(tasks.parse_files, batch, of=f"batch {number}", after=[plan]) for number, batch in batches]
     ledger = run.submit(tasks.assemble_ledger, plan, parts, skip_bad_files)
     run.wait("Reading files", [*parts, ledger])
     lines = describe(ledger.result(), with_values=False)

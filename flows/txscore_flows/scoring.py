@@ -58,9 +58,7 @@ def score(
     output = Output(output_path(out, dated, table=True), overwrite=overwrite)
     output.check([*paths, applications])
     with running(settings, stages=3) as run:
-        applied = apply_model(
-            run, tasks.score_applications, paths, model, applications, settings, exclude=[out]
-        )
+        applied = apply_model(run, tasks.score_applications, paths, model, applications, settings, exclude=[out])
         scores = pl.concat(shard.result().scan(tasks.SCORES_FILE) for shard in applied.shards)
         statuses = scores.group_by("status").len("applications").sort("status").collect()
         create_table_artifact(statuses.to_dicts(), "scores", "Applications by status")
@@ -88,14 +86,8 @@ def apply_model(
     model = ScoringModel.load(stored.result().folder)
     reading = model.reading.overridden_by(settings.input)
     if model.use and not applications:
-        raise InputError(
-            f"The model uses {', '.join(model.use)}: give a file that has them with --applications."
-        )
-    wanted = (
-        run.submit(read_applications, applications, reading, labelled, model.use, ())
-        if applications
-        else None
-    )
+        raise InputError(f"The model uses {', '.join(model.use)}: give a file that has them with --applications.")
+    wanted = run.submit(read_applications, applications, reading, labelled, model.use, ()) if applications else None
     if wanted:
         wanted.result()  # A mistake here should not wait for the transactions.
     others = [folder, applications, *exclude]

@@ -17,9 +17,7 @@ from pathlib import Path
 
 def main(host: str, port: str, kind: str) -> None:
     try:
-        listener = socket.create_server(
-            (host, int(port)), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, int(port)), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         print(os.strerror(error.errno) if error.errno and error.errno > 0 else error, flush=True)
         return

@@ -24,9 +24,7 @@ def serve(config: Path | None, host: str | None, port: int | None) -> None:
     with suppress(KeyboardInterrupt, SystemExit), ExitStack() as stack:
         own = None
         if not os.environ.get("PREFECT_API_URL"):
-            own = stack.enter_context(
-                server.serving(_allowed(host or file.serve.host), port or file.serve.port)
-            )
+            own = stack.enter_context(server.serving(_allowed(host or file.serve.host), port or file.serve.port))
             os.environ["PREFECT_API_URL"] = own.api_url
         asyncio.run(_run(file, config.parent if config else Path.cwd(), own))
     click.echo("Stopped.")
@@ -62,9 +60,7 @@ async def _run(file: SettingsFile, folder: Path, own: server.Server | None) -> N
             await runner.aadd_deployment(deployment)
     click.echo(f"Dashboard: {url.removesuffix('/api')}")
     for schedule in file.schedule:
-        clock = (
-            f"{schedule.cron} ({schedule.timezone})" if schedule.cron else f"every {schedule.every_seconds} s"
-        )
+        clock = f"{schedule.cron} ({schedule.timezone})" if schedule.cron else f"every {schedule.every_seconds} s"
         click.echo(f"  {schedule.name}: {schedule.flow}, {clock}")
     click.echo("Press Ctrl-C to stop.")
     signal.signal(signal.SIGINT, runner.handle_sigterm)

@@ -93,9 +93,7 @@ def _portfolio(
     applications.result()  # A mistake here should not wait for the transactions.
     ledger = read_ledger(run, paths, settings.input, exclude=[targets], skip_bad_files=skip_bad_files)
     sums = [
-        run.submit(
-            tasks.sum_categories, shard, applications, study, settings.features, of=number, after=[ledger]
-        )
+        run.submit(tasks.sum_categories, shard, applications, study, settings.features, of=number, after=[ledger])
         for number, shard in enumerate(ledger.result().shards, start=1)
     ]
     return run.submit(tasks.gather_portfolio, sums)
@@ -123,9 +121,7 @@ def _submit_grid(run: Run, portfolio: Stored, planned: Stored) -> tuple[list[Sto
         for wanted in wave.representations():
             if wanted not in learned:
                 name = features_name(wanted)
-                learned[wanted] = run.submit(
-                    tasks.learn_features, portfolio, wanted, of=name, after=[planned]
-                )
+                learned[wanted] = run.submit(tasks.learn_features, portfolio, wanted, of=name, after=[planned])
         for each in wave.cells:
             treatment = each.cell.treatment
             baseline = None if each.baseline is None else cells[each.baseline]

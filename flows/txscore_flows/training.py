@@ -26,9 +26,7 @@ from txscore_flows.run import running
 from txscore_tasks import training as tasks
 from txscore_tasks.ledger import read_applications
 
-Use = Annotated[
-    tuple[str, ...], ONE_OR_MORE, Field(description="Columns of the targets file that the model may use.")
-]
+Use = Annotated[tuple[str, ...], ONE_OR_MORE, Field(description="Columns of the targets file that the model may use.")]
 Audit = Annotated[
     tuple[str, ...],
     ONE_OR_MORE,
@@ -56,9 +54,7 @@ def train(
     with running(settings, stages=4) as run:
         applications = run.submit(read_applications, targets, settings.input, True, use, audit)
         applications.result()  # A mistake here should not wait for the transactions.
-        ledger = read_ledger(
-            run, paths, settings.input, exclude=[targets, out], skip_bad_files=skip_bad_files
-        )
+        ledger = read_ledger(run, paths, settings.input, exclude=[targets, out], skip_bad_files=skip_bad_files)
         shards = build_features(run, ledger, applications, settings.features)
 
         training = run.submit(tasks.split_into_folds, shards, ledger, settings)
@@ -71,9 +67,7 @@ def train(
             if settings.filter.mode != "never"
         }
         fits = {
-            split: run.submit(
-                tasks.fit_classifier, training, split, filters.get(split), settings, threads, of=split
-            )
+            split: run.submit(tasks.fit_classifier, training, split, filters.get(split), settings, threads, of=split)
             for split in splits
         }
         run.wait("Fitting models", [*filters.values(), *fits.values()])
@@ -82,9 +76,7 @@ def train(
             tasks.validate_model, training, fits, filters.get(FINAL), ledger, applications, settings, note
         )
         run.wait("Validating", [model])
-        create_markdown_artifact(
-            model.result().text(tasks.HEADLINES_FILE), "validation", "Metrics and key plots"
-        )
+        create_markdown_artifact(model.result().text(tasks.HEADLINES_FILE), "validation", "Metrics and key plots")
         output.write_folder(model.result().files(tasks.MODEL_FOLDER))
         lines = [
             *describe(ledger.result()),

@@ -25,9 +25,7 @@ def load_model(store: Store, folder: Path) -> Artifact:
 
 
 @step
-def score_applications(
-    store: Store, model: Artifact, features: Artifact, unreadable: frozenset[str]
-) -> Artifact:
+def score_applications(store: Store, model: Artifact, features: Artifact, unreadable: frozenset[str]) -> Artifact:
     def compute() -> Contents:
         table = FeatureTable.load(features.folder)
         return {SCORES_FILE: ScoringModel.load(model.folder).score_table(table, unreadable)}
@@ -36,33 +34,25 @@ def score_applications(
 
 
 @step
-def profile_applications(
-    store: Store, model: Artifact, features: Artifact, unreadable: frozenset[str]
-) -> Artifact:
+def profile_applications(store: Store, model: Artifact, features: Artifact, unreadable: frozenset[str]) -> Artifact:
     def compute() -> Contents:
         from txscore_core.models.evidence import monitoring_batch
 
-        batch = monitoring_batch(
-            ScoringModel.load(model.folder), FeatureTable.load(features.folder), unreadable
-        )
+        batch = monitoring_batch(ScoringModel.load(model.folder), FeatureTable.load(features.folder), unreadable)
         return {SCORES_FILE: batch.scores, INPUTS_FILE: batch.inputs}
 
     return store.cached("profile", [model, features], compute)
 
 
 @step
-def compare_with_training(
-    store: Store, model: Artifact, shards: list[Artifact], settings: MonitorSettings
-) -> Artifact:
+def compare_with_training(store: Store, model: Artifact, shards: list[Artifact], settings: MonitorSettings) -> Artifact:
     def compute() -> Contents:
         from txscore_core.evaluation.drift import Batch
         from txscore_core.evaluation.monitor_record import Baseline
         from txscore_core.evaluation.monitoring import monitor
         from txscore_core.reports.monitoring import monitoring_markdown, render_monitoring
 
-        batch = Batch(
-            *(pl.concat(shard.frame(name) for shard in shards) for name in (SCORES_FILE, INPUTS_FILE))
-        )
+        batch = Batch(*(pl.concat(shard.frame(name) for shard in shards) for name in (SCORES_FILE, INPUTS_FILE)))
         found = monitor(model.record(BASELINE_FILE, Baseline), batch, settings)
         return {
             MONITOR_FILE: found,

@@ -47,9 +47,7 @@ def read_vectors(store: Store, path: Path, settings: InputSettings) -> Artifact:
 
 
 @step
-def plan_study(
-    store: Store, portfolio: Artifact, study: Study, settings: Settings, as_published: bool
-) -> Artifact:
+def plan_study(store: Store, portfolio: Artifact, study: Study, settings: Settings, as_published: bool) -> Artifact:
     inputs = [portfolio, study, settings.seed, settings.study, settings.filter, as_published]
     return store.cached("study-plan", inputs, lambda: studies.plan(portfolio, study, settings, as_published))
 

@@ -70,9 +70,7 @@ def validate_model(
     note: str,
 ) -> Artifact:
     """The result is the model folder."""
-    used = Settings(
-        **{name: getattr(settings, name) for name in ("seed", "input", "features", "filter", "model")}
-    )
+    used = Settings(**{name: getattr(settings, name) for name in ("seed", "input", "features", "filter", "model")})
 
     def compute() -> Contents:
         from txscore_core.evaluation.validation_record import Provenance

@@ -88,18 +88,14 @@ def held_out_of(batch):
 
 def baseline_of(training):
     """As from a final model that is surer of its own training rows than of new clients."""
-    surer = training.scores.with_columns(
-        pl.col("pd") ** pl.when(pl.col("default") == 1).then(0.6).otherwise(1.1)
-    )
+    surer = training.scores.with_columns(pl.col("pd") ** pl.when(pl.col("default") == 1).then(0.6).otherwise(1.1))
     return freeze_baseline(Batch(surer, training.inputs), held_out_of(training), MODEL)
 
 
 def validation_of(held_out, inputs, **changes):
     defaulters = held_out.filter(pl.col("default") == 1)
     arguments = {
-        "screened": defaulters.select(
-            "application", distance=-pl.col("pd").log(), removed=pl.col("pd") < 0.22
-        ),
+        "screened": defaulters.select("application", distance=-pl.col("pd").log(), removed=pl.col("pd") < 0.22),
         "out_of_time": held_out.tail(len(held_out) // 4).select("client_id", "as_of", "default", "pd"),
         "model": MODEL,
         "population": Population(

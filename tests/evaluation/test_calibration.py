@@ -17,9 +17,7 @@ def test_slope_agrees_with_statsmodels(overconfidence, centre):
     clustered = {"groups": clients, "use_correction": False}
     fit = sm.Logit(labels, sm.add_constant(claimed)).fit(disp=False, cov_type="cluster", cov_kwds=clustered)
     slope = calibration_slope(labels, special.expit(claimed), clients)
-    assert (slope.value, slope.low, slope.high) == pytest.approx(
-        (fit.params[1], *fit.conf_int()[1]), rel=1e-5
-    )
+    assert (slope.value, slope.low, slope.high) == pytest.approx((fit.params[1], *fit.conf_int()[1]), rel=1e-5)
 
 
 @pytest.mark.parametrize("pd", [[0.2, 0.2, 0.2, 0.2], [0.1, 0.2, 0.8, 0.9], [0.0, 0.5, 0.5, 1.0]])

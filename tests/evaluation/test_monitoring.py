@@ -30,9 +30,7 @@ def test_at_most_one_undrifted_batch_in_twenty_alerts(size):
     random, alerts = np.random.default_rng(size), []
     for training_size in [400, 1000, 4000] * 7:
         baseline = baseline_of(population(training_size, random, extra_inputs=15))
-        alerts += [
-            monitor(baseline, population(size, random, extra_inputs=15), SETTINGS).alert for _ in range(4)
-        ]
+        alerts += [monitor(baseline, population(size, random, extra_inputs=15), SETTINGS).alert for _ in range(4)]
     assert np.mean(alerts) <= 0.05
 
 

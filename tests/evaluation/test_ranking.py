@@ -35,9 +35,7 @@ def cross_validate(random, labels, clients, shift):
 
 def test_influence_gives_delongs_variance():
     labels, scores, _ = two_models(30, 100)
-    assert np.sum(Ranking.of(labels, scores).influence ** 2) == pytest.approx(
-        delong_covariance(labels, scores)
-    )
+    assert np.sum(Ranking.of(labels, scores).influence ** 2) == pytest.approx(delong_covariance(labels, scores))
 
 
 def test_a_large_test_set_gets_delongs_interval():
@@ -99,8 +97,6 @@ def test_two_models_of_noise_are_rarely_told_apart():
     for _ in range(300):
         (first, folds, _), (second, _, _) = (cross_validate(random, labels, clients, 0) for _ in range(2))
         told_apart.append(
-            Ranking.of(labels, first, folds=folds)
-            .gain_over(Ranking.of(labels, second, folds=folds))
-            .excludes(0)
+            Ranking.of(labels, first, folds=folds).gain_over(Ranking.of(labels, second, folds=folds)).excludes(0)
         )
     assert 0.01 <= np.mean(told_apart) <= 0.07

@@ -63,9 +63,7 @@ def test_grades_are_tested_against_their_mean_pd(validation):
         rows = HELD_OUT.filter(grade=grade.name)
         bad = rows["default"].sum()
         assert (grade.applications, grade.defaults) == (len(rows), bad)
-        assert grade.p_value == pytest.approx(
-            stats.beta.cdf(rows["pd"].mean(), bad + 0.5, len(rows) - bad + 0.5)
-        )
+        assert grade.p_value == pytest.approx(stats.beta.cdf(rows["pd"].mean(), bad + 0.5, len(rows) - bad + 0.5))
 
 
 def test_cutoffs_agree_with_counting(validation):
@@ -82,9 +80,7 @@ def test_the_filters_audit_pairs_the_variants_and_names_the_outliers(validation)
     assert effect.over_unfiltered.value == pytest.approx(filtered - mean_fold_auc("pd_unfiltered"))
     assert effect.over_random.value == pytest.approx(filtered - mean_fold_auc("pd_random"))
     outliers = HELD_OUT.filter(pl.col("default") == 1, pl.col("pd") < 0.22).sort("pd")
-    assert [each.client_id for each in validation.screened.furthest] == outliers["client_id"].head(
-        10
-    ).to_list()
+    assert [each.client_id for each in validation.screened.furthest] == outliers["client_id"].head(10).to_list()
     assert validation.screened.mean_pd_removed == pytest.approx(outliers["pd"].mean())
 
 
@@ -144,9 +140,7 @@ def test_application_columns_and_unfolded_sensitive_spending_are_caveats(validat
 def test_a_filter_that_is_used_and_hurts_is_a_warning(validation):
     forced = validation.model.filter.model_copy(update={"mode": "always", "used": True})
     held_out = HELD_OUT.with_columns(pd_filtered=pl.col("pd").reverse())
-    result = validation_of(
-        held_out, BATCH.inputs, model=validation.model.model_copy(update={"filter": forced})
-    )
+    result = validation_of(held_out, BATCH.inputs, model=validation.model.model_copy(update={"filter": forced}))
     assert "lowers the AUC" in warnings_of(result)
 
 

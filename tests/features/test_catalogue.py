@@ -119,10 +119,7 @@ def test_time_follows_the_rows_not_the_span_of_dates():
 def test_windows_agree_with_a_walk_through_every_day(rows):
     found = features(*rows)
     ages = [(AS_OF - each[1]).days for each in rows]
-    daily = [
-        [each[5] for each, age in zip(rows, ages, strict=True) if age >= day][-1]
-        for day in range(1, ages[0] + 1)
-    ]
+    daily = [[each[5] for each, age in zip(rows, ages, strict=True) if age >= day][-1] for day in range(1, ages[0] + 1)]
     assert not np.isinf(list(found.values())).any()
     for ending, span in {"30d": 30, "90d": 90, "180d": 180, "all": 999}.items():
         held = np.sort(daily[:span])
@@ -136,15 +133,12 @@ def test_windows_agree_with_a_walk_through_every_day(rows):
             "swing": held.std(),
             "days_negative": (held < 0).mean(),
             "net_flow": sum(each[2] for each in inside) / months,
-            "income": sum(max(each[2], 0) for each in inside if each[3] not in ("loan", "casino", "savings"))
-            / months,
+            "income": sum(max(each[2], 0) for each in inside if each[3] not in ("loan", "casino", "savings")) / months,
             "active_days": len({each[1] for each in inside}) / len(held),
         }
         if _no_day_settles_its_balance(rows):
             expected = {name: expected[name] for name in ("net_flow", "income", "active_days")}
-        assert {name: found[f"{name}_{ending}"] for name in expected} == pytest.approx(
-            expected, rel=1e-5, abs=1e-3
-        )
+        assert {name: found[f"{name}_{ending}"] for name in expected} == pytest.approx(expected, rel=1e-5, abs=1e-3)
 
 
 def _no_day_settles_its_balance(rows):

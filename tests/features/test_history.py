@@ -43,9 +43,7 @@ def test_each_application_of_a_client_has_its_own_cut():
 
 @pytest.mark.parametrize("applications", [None, pl.DataFrame({"client_id": ["007", "7"]})])
 def test_without_a_date_as_of_is_the_day_after_the_last_transaction(applications):
-    table = build(
-        ledger(row(1, 1, client="7"), row(9, 1, client="007"), row(3, 1, client="007")), applications
-    )
+    table = build(ledger(row(1, 1, client="7"), row(9, 1, client="007"), row(3, 1, client="007")), applications)
     assert table.rows["client_id", "as_of", "as_of_inferred", "history_days"].rows() == [
         ("007", date(2024, 6, 29), True, 7),
         ("7", AS_OF, True, 1),

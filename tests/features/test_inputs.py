@@ -26,9 +26,7 @@ def history(n, client):
 
 def planned(**use):
     rows = ledger(*(each for n, client in enumerate(CLIENTS) for each in history(n, client)))
-    applications = applying(*CLIENTS).hstack(
-        [pl.Series(f"use:{name}", values) for name, values in use.items()]
-    )
+    applications = applying(*CLIENTS).hstack([pl.Series(f"use:{name}", values) for name, values in use.items()])
     table = build_features(rows, applications, FeatureSettings())
     plan = InputPlan.learn(table, TRAINING, FeatureSettings(), max_categories=64)
     return plan, table, dict(zip((each.name for each in plan.inputs), plan.matrix(table), strict=True))

@@ -61,9 +61,7 @@ def test_all_of_the_health_group_is_sensitive():
 
 def test_settings_override_the_built_in_tables_even_with_a_wider_range():
     table = meanings(
-        FeatureSettings(
-            category_roles={"Lön": "income", "cash": "ordinary"}, mcc_groups={"6000-6099": "bank"}
-        )
+        FeatureSettings(category_roles={"Lön": "income", "cash": "ordinary"}, mcc_groups={"6000-6099": "bank"})
     )
     assert [table.category_role(name) for name in ("lön maj", "cash", "rent")] == [
         "income",
@@ -93,9 +91,7 @@ def test_self_contained_settings_mean_the_same_without_the_built_in_tables():
     saved = FeatureSettings.model_validate_json(self_contained(settings).model_dump_json())
     before, after = meanings(settings), meanings(saved)
     assert not saved.built_in_tables
-    assert all(
-        (before.mcc_role(c), before.mcc_group(c)) == (after.mcc_role(c), after.mcc_group(c)) for c in CODES
-    )
+    assert all((before.mcc_role(c), before.mcc_group(c)) == (after.mcc_role(c), after.mcc_group(c)) for c in CODES)
     assert [after.category_role(name) for name in ("miete", "pharmacy")] == ["bills", "sensitive"]
 
 
@@ -116,9 +112,7 @@ def test_the_category_outranks_the_mcc_unless_the_mcc_is_sensitive():
 
 
 def test_sensitive_rows_lose_both_category_and_mcc():
-    rows = ledger(
-        row(1, -1, "church", mcc="5999"), row(1, -2, "shopping", mcc="5912"), row(1, -4, mcc="8651")
-    )
+    rows = ledger(row(1, -1, "church", mcc="5999"), row(1, -2, "shopping", mcc="5912"), row(1, -4, mcc="8651"))
     table = build_features(rows, applying(), FeatureSettings())
     assert table.categories["kind", "name", "money_out"].rows() == [("category", "other", 7)]
 

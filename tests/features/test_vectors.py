@@ -23,9 +23,7 @@ TABLE = build_vectors(ROWS, applying("a", "b", "c"), FeatureSettings())
 
 def test_sums_by_window_and_direction():
     own = (
-        TABLE.categories.filter(application=0)
-        .drop("application")
-        .with_columns(pl.col("net_180d").cast(float).round(4))
+        TABLE.categories.filter(application=0).drop("application").with_columns(pl.col("net_180d").cast(float).round(4))
     )
     assert own.rows() == [
         ("category", "food", 5, 40.3, -40, -35, -35.2, 4, 30),

@@ -16,9 +16,7 @@ TXSCORE = Path(sys.executable).with_name("txscore")
 
 def environment(home=None, **variables):
     """This process's environment or, with `home`, that of a user with a home and no server of their own."""
-    inherited = {
-        name: value for name, value in os.environ.items() if not (home and name.startswith("PREFECT_"))
-    }
+    inherited = {name: value for name, value in os.environ.items() if not (home and name.startswith("PREFECT_"))}
     return inherited | ({"TXSCORE_HOME": str(home)} if home else {}) | variables
 
 
@@ -73,9 +71,7 @@ class Api:
         self.auth = auth
 
     def post(self, route, **body):
-        return (
-            httpx.post(f"{self.url}/{route}", json=body, auth=self.auth, timeout=60).raise_for_status().json()
-        )
+        return httpx.post(f"{self.url}/{route}", json=body, auth=self.auth, timeout=60).raise_for_status().json()
 
     def flow_runs(self, **filters):
         return self.post("flow_runs/filter", sort="EXPECTED_START_TIME_DESC", **filters)

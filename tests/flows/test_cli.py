@@ -24,9 +24,7 @@ def imported_by(*arguments):
 
 def test_commands_import_only_what_they_need(portfolio):
     assert imported_by("--help") & {"click", "polars", "pydantic", "numpy"} == {"click"}
-    assert imported_by("inspect", portfolio / "transactions") & {"polars", "prefect", "jax", "sklearn"} == {
-        "polars"
-    }
+    assert imported_by("inspect", portfolio / "transactions") & {"polars", "prefect", "jax", "sklearn"} == {"polars"}
 
 
 def test_generate_inspect_and_prune(tmp_path):

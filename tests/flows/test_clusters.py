@@ -41,9 +41,7 @@ def test_dask_gives_the_same_model_and_scores_though_a_worker_is_killed(api, por
 def test_prefect_yaml_deploys_to_a_work_pool_whose_worker_scores(api, portfolio, model, tmp_path):
     api.post("work_pools/", name="txscore", type="process")
     file = Path(__file__).parents[2] / "deployments" / "prefect.yaml"
-    subprocess.run(
-        [PREFECT, "--no-prompt", "deploy", "--all", "--prefect-file", file], cwd=tmp_path, check=True
-    )
+    subprocess.run([PREFECT, "--no-prompt", "deploy", "--all", "--prefect-file", file], cwd=tmp_path, check=True)
     deployments = {each["entrypoint"]: each["id"] for each in api.post("deployments/filter")}
     assert len(deployments) == 6
     parameters = {
@@ -51,8 +49,6 @@ def test_prefect_yaml_deploys_to_a_work_pool_whose_worker_scores(api, portfolio,
         "model": str(model),
         "out": str(tmp_path / "s.csv"),
     }
-    api.post(
-        f"deployments/{deployments['txscore_flows.scoring.score']}/create_flow_run", parameters=parameters
-    )
+    api.post(f"deployments/{deployments['txscore_flows.scoring.score']}/create_flow_run", parameters=parameters)
     subprocess.run([PREFECT, "worker", "start", "--pool", "txscore", "--run-once"], cwd=tmp_path, check=True)
     assert [len(path.read_text().splitlines()) for path in tmp_path.glob("s-*.csv")] == [301]

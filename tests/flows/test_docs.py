@@ -33,6 +33,4 @@ def test_settings_examples_are_valid_and_links_lead_somewhere(page, tmp_path):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            assert anchor in [
-                re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings
-            ]
+            assert anchor in [re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings]

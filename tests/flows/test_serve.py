@@ -39,16 +39,12 @@ def home(tmp_path):
 
 def test_a_schedule_fires_and_the_dashboard_shows_the_run(portfolio, model, home, tmp_path, browser):
     (tmp_path / "tasks.py").write_text("raise SystemExit('not ours')")
-    (tmp_path / "txscore.toml").write_text(
-        SETTINGS.format(transactions=portfolio / "transactions", model=model)
-    )
+    (tmp_path / "txscore.toml").write_text(SETTINGS.format(transactions=portfolio / "transactions", model=model))
     options = {"cwd": tmp_path, "env": environment(home)}
     ad_hoc = "score", portfolio / "transactions" / "transactions_1.csv", "--model", model, "--out"
     command(*ad_hoc, "before.csv", **options)
     with closing(sqlite3.connect(home / "prefect" / "prefect.db")) as database:
-        assert database.execute("select state_type, count(*) from task_run group by 1").fetchall() == [
-            ("COMPLETED", 6)
-        ]
+        assert database.execute("select state_type, count(*) from task_run group by 1").fetchall() == [("COMPLETED", 6)]
 
     address = f"http://127.0.0.1:{(port := free_port())}"
     api = Api(f"{address}/api")
@@ -80,9 +76,7 @@ def test_a_schedule_fires_and_the_dashboard_shows_the_run(portfolio, model, home
     page.get_by_text("ingest-summary").first.click()
     page.close()
     nodes = dict(httpx.get(f"{api.url}/flow_runs/{runs[-1]['id']}/graph-v2").json()["nodes"])
-    parents = {
-        node["label"]: {nodes[parent["id"]]["label"] for parent in node["parents"]} for node in nodes.values()
-    }
+    parents = {node["label"]: {nodes[parent["id"]]["label"] for parent in node["parents"]} for node in nodes.values()}
     assert parents["score applications: shard 1"] == {"load model", "build features: shard 1"}
 
     elsewhere = {"Origin": "http://example.org", "Access-Control-Request-Method": "POST"}

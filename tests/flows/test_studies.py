@@ -61,7 +61,5 @@ def test_mistakes_are_named_and_leave_no_output(api, portfolio, tmp_path):
     with pytest.raises(InputError, match="with --targets, or else --vectors"):
         txscore_flows.study_autoencoder(inputs[0], out=tmp_path / "out")
     with pytest.raises(InputError, match="Choose from logistic_regression"):
-        txscore_flows.study_classifiers(
-            *inputs, tmp_path / "out", settings={"study": {"classifiers": ["lr"]}}
-        )
+        txscore_flows.study_classifiers(*inputs, tmp_path / "out", settings={"study": {"classifiers": ["lr"]}})
     assert not list(tmp_path.iterdir())

@@ -54,9 +54,7 @@ def computed(api):
 
 
 def test_the_commands_train_and_score(txscore, portfolio, tmp_path):
-    printed = txscore(
-        "train", "transactions", "--targets", "targets.csv", "--out", tmp_path / "m", cwd=portfolio
-    )
+    printed = txscore("train", "transactions", "--targets", "targets.csv", "--out", tmp_path / "m", cwd=portfolio)
     metrics = json.loads((tmp_path / "m" / "metrics.json").read_text())
     assert 0.6 < metrics["auc"] < 0.95
     assert metrics["auc_low"] < metrics["auc"] < metrics["auc_high"]
@@ -69,9 +67,7 @@ def test_the_commands_train_and_score(txscore, portfolio, tmp_path):
     assert scores.columns == COLUMNS
     assert scores["client_id"].sort().to_list() == sorted(map(str, range(1, 301)))
     assert scores["pd"].is_between(0, 1, closed="none").all(ignore_nulls=False)
-    assert "--overwrite" in txscore(
-        "score", portfolio, "--model", "m", "--out", "scores.csv", cwd=tmp_path, code=2
-    )
+    assert "--overwrite" in txscore("score", portfolio, "--model", "m", "--out", "scores.csv", cwd=tmp_path, code=2)
 
 
 def test_a_second_run_computes_nothing_and_gives_the_same_model(api, portfolio, model, tmp_path):

@@ -19,9 +19,7 @@ def balances(folder, *files):
     """The ledger's days and balances, for one client's files."""
     for number, rows in enumerate(files):
         header = "client,date,amount,balance" + ",account" * (len(rows[0]) == 4)
-        lines = [
-            ",".join(map(str, ["1", date(2023, 12, 31) + timedelta(day), *rest])) for day, *rest in rows[::-1]
-        ]
+        lines = [",".join(map(str, ["1", date(2023, 12, 31) + timedelta(day), *rest])) for day, *rest in rows[::-1]]
         write(folder / f"{number}.csv", "\n".join([header, *lines]))
     ledger = read(folder).sort("date", "amount", "balance")
     assert rows_of(stored(folder)).equals(ledger)

@@ -21,9 +21,7 @@ def test_a_messy_file_with_several_loans_and_extra_columns(tmp_path):
         "Loans\n\nCustomer ID;Loan date;Default;Limit;Region;Sex;status\n007;04/05/2024;Yes;1.234;North ;F;B\n\n"
         "007;13/01/2023;no;2,5;north;F;A\n007;13/01/2023;no;2,5;north;F;A\n7;13/01/2023;0;;;1;A\nTotal;;1;1236,5\n"
     )
-    found = read_applications(
-        write(tmp_path / "t.csv", text), labelled=True, use=["limit", "Region"], audit=["sex"]
-    )
+    found = read_applications(write(tmp_path / "t.csv", text), labelled=True, use=["limit", "Region"], audit=["sex"])
     assert found.columns[3:] == ["default", "use:limit", "use:Region", "audit:sex"]
     assert found.rows() == [
         (0, "007", date(2023, 1, 13), 0, 2.5, "north", "f"),
@@ -79,9 +77,7 @@ def test_vectors(tmp_path):
 
 def test_an_audited_column_cannot_be_an_input(tmp_path):
     with pytest.raises(InputError, match="is audited"):
-        read_applications(
-            write(tmp_path / "t.csv", "id,sex\n1,f\n"), labelled=False, use=["sex"], audit=["Sex"]
-        )
+        read_applications(write(tmp_path / "t.csv", "id,sex\n1,f\n"), labelled=False, use=["sex"], audit=["Sex"])
 
 
 @pytest.mark.parametrize("name", ["Disbursement date", "Observation date", "Cut-off date"])

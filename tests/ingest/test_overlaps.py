@@ -15,23 +15,15 @@ MONTH = [(day, day) for day in range(1, 29)]
             [1, 3, 4, 5, 5],
             id="overlap",
         ),
-        pytest.param(
-            [[(1, 1), (2, 2), (3, 3)], [(2, 2), (3, 3), (3, 7), (4, 4)]], [1, 2, 3, 4, 7], id="cut mid-day"
-        ),
-        pytest.param(
-            [[(1, 1), (2, 5), (3, 3)], [(1, 2), (2, 5), (3, 4)]], [1, 2, 3, 4, 5, 5], id="two accounts"
-        ),
-        pytest.param(
-            [[(1, 1), (2, 5)], [(2, 5), (2, 6), (3, 3)]], [1, 3, 5, 5, 6], id="a split between two fares"
-        ),
+        pytest.param([[(1, 1), (2, 2), (3, 3)], [(2, 2), (3, 3), (3, 7), (4, 4)]], [1, 2, 3, 4, 7], id="cut mid-day"),
+        pytest.param([[(1, 1), (2, 5), (3, 3)], [(1, 2), (2, 5), (3, 4)]], [1, 2, 3, 4, 5, 5], id="two accounts"),
+        pytest.param([[(1, 1), (2, 5)], [(2, 5), (2, 6), (3, 3)]], [1, 3, 5, 5, 6], id="a split between two fares"),
         pytest.param([MONTH, [*MONTH, (9, 99)]], [*range(1, 29), 99], id="a late booking"),
     ],
 )
 def test_exports_of_one_client(tmp_path, exports, expected):
     for number, rows in enumerate(exports):
-        statement(
-            tmp_path / str(number) / "1.csv", [f"2024-01-{day:02}" for day, _ in rows], [a for _, a in rows]
-        )
+        statement(tmp_path / str(number) / "1.csv", [f"2024-01-{day:02}" for day, _ in rows], [a for _, a in rows])
     ledger = stored(tmp_path)
     assert sorted(rows_of(ledger)["amount"]) == sorted(read(tmp_path)["amount"]) == expected
     assert ledger.summary.rows_used == len(expected)

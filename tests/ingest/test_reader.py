@@ -102,9 +102,7 @@ def test_positions_stand_in_for_a_header(tmp_path):
     for path in [write(tmp_path / "1.csv", FIRST + LAST), write_workbook(tmp_path / "1.xlsx", CELLS[1:])]:
         assert "position" in refusal(path)
         assert read(path, columns=columns).rows() == EXPECTED
-    assert (
-        read(write(tmp_path / "1.csv", "Tag,Betrag,Art\n" + FIRST + LAST), columns=columns).rows() == EXPECTED
-    )
+    assert read(write(tmp_path / "1.csv", "Tag,Betrag,Art\n" + FIRST + LAST), columns=columns).rows() == EXPECTED
 
 
 def test_rival_columns_need_a_choice(tmp_path):
@@ -114,9 +112,7 @@ def test_rival_columns_need_a_choice(tmp_path):
 
 
 def test_a_misspelt_column_setting_is_refused(tmp_path):
-    assert "no file has the column 'Kunde'" in refusal(
-        write(tmp_path / "1.csv", CLEAN), columns={"client_id": "Kunde"}
-    )
+    assert "no file has the column 'Kunde'" in refusal(write(tmp_path / "1.csv", CLEAN), columns={"client_id": "Kunde"})
 
 
 @pytest.mark.parametrize(
@@ -166,9 +162,7 @@ def test_irregular_files_do_not_disturb_their_neighbours(tmp_path):
     forms = [CLEAN, FORMS["quoted line break"], CLEAN, FORMS["trailing separators under the header"], CLEAN]
     for number, content in enumerate(forms):
         write(tmp_path / f"{number}.csv", content)
-    assert read(tmp_path).sort("client_id", "date").rows() == [
-        (n, *row[1:]) for n in "01234" for row in EXPECTED
-    ]
+    assert read(tmp_path).sort("client_id", "date").rows() == [(n, *row[1:]) for n in "01234" for row in EXPECTED]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -209,7 +203,5 @@ def test_an_accent_at_the_end_of_a_file_or_block(tmp_path, encoding, place):
 def test_a_workbook_whose_spreadsheet_swapped_day_and_month(tmp_path):
     swapped = [[date(2024, month, 1), 5] for month in range(2, 9)]
     rows = [["date", "amount"], *swapped, ["13/01/2024", 5]]
-    assert "row 9, column 'date': '13/01/2024' is text among" in refusal(
-        write_workbook(tmp_path / "1.xlsx", rows)
-    )
+    assert "row 9, column 'date': '13/01/2024' is text among" in refusal(write_workbook(tmp_path / "1.xlsx", rows))
     assert read(write_workbook(tmp_path / "1.xlsx", [*rows, [date(2024, 1, 20), 5]])).height == 9

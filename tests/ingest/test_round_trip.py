@@ -56,8 +56,7 @@ def as_exported(rng, rows, typed):
         yield {
             "client_id": row["client_id"],
             "date": row["date"] if typed else row["date"].strftime(date_form),
-            "category": row["category"]
-            and rng.choice([str.title, str.upper, " {} ".format])(row["category"]),
+            "category": row["category"] and rng.choice([str.title, str.upper, " {} ".format])(row["category"]),
             "mcc": row["mcc"] and (int(row["mcc"]) if typed else row["mcc"].lstrip("0")),
             "balance": money(row["balance"]),
         } | {
@@ -71,9 +70,7 @@ def write_export(rng, folder, client, rows):
     suffix = rng.choice([".csv", ".csv", ".csv", ".xls", ".xlsx", ".parquet"])
     records = list(as_exported(rng, rows, typed=suffix != ".csv" and rng.random() < 0.7))
     columns = [
-        name
-        for name in rng.sample(list(records[0]), len(records[0]))
-        if name != "client_id" or rng.random() < 0.5
+        name for name in rng.sample(list(records[0]), len(records[0])) if name != "client_id" or rng.random() < 0.5
     ]
     header = [rng.choice(NAMES.get(name, [name])) for name in columns]
     body, path = (
@@ -89,9 +86,7 @@ def write_export(rng, folder, client, rows):
     if suffix != ".csv":
         return write_workbook(path, table, system_1904=rng.random() < 0.3)
     quoting, line_end = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]), rng.choice(["\n", "\r\n", "\r"])
-    writer = csv.writer(
-        text := io.StringIO(), delimiter=rng.choice(",;\t|"), quoting=quoting, lineterminator=line_end
-    )
+    writer = csv.writer(text := io.StringIO(), delimiter=rng.choice(",;\t|"), quoting=quoting, lineterminator=line_end)
     writer.writerows(table)
     return write(path, text.getvalue(), rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
 

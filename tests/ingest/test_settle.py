@@ -80,24 +80,18 @@ def test_unsigned_amounts_are_refused_until_the_sign_is_set(tmp_path):
 
 
 def test_a_card_export_new_to_the_model_is_refused(tmp_path):
-    saved = stored(
-        portfolio(tmp_path / "train", [-10, -20, -30, -40, 900], ["groceries"] * 4 + ["salary"])
-    ).conventions
+    saved = stored(portfolio(tmp_path / "train", [-10, -20, -30, -40, 900], ["groceries"] * 4 + ["salary"])).conventions
     card = write(tmp_path / "1.csv", "date,amount,mcc\n" + "2024-01-31,5,5411\n" * 20)
     assert "sign =" in refusal(card, saved)
 
 
 def test_a_second_currency_spoils_its_client_alone(tmp_path):
     lines = ["1,5,EUR", "1,6,eur", "2,€7,", "3,8,EUR", "3,9,USD"]
-    path = write(
-        tmp_path / "all.csv", "date,client,amount,currency\n" + "".join(f"2024-01-31,{x}\n" for x in lines)
-    )
+    path = write(tmp_path / "all.csv", "date,client,amount,currency\n" + "".join(f"2024-01-31,{x}\n" for x in lines))
     assert "row 6, column 'currency': 'USD' is in USD, a second currency beside EUR" in refusal(path)
     ledger = stored(path)
     assert ledger.unreadable == ("3",)
-    assert "second currency" in refusal(
-        statement(tmp_path / "4.csv", ["2024-01-31"], ["$5"]), ledger.conventions
-    )
+    assert "second currency" in refusal(statement(tmp_path / "4.csv", ["2024-01-31"], ["$5"]), ledger.conventions)
 
 
 def test_all_problems_come_in_one_go_and_their_clients_are_left_out_whole(tmp_path):
@@ -138,9 +132,7 @@ def test_a_broken_file_named_like_a_client_of_a_bulk_file(tmp_path, bulk, known)
 
 
 def test_a_balance_that_purchases_lower_keeps_its_sign(tmp_path):
-    path = write(
-        tmp_path / "1.csv", "date,amount,balance\n2024-01-03,5,65\n2024-01-01,10,90\n2024-01-02,20,70\n"
-    )
+    path = write(tmp_path / "1.csv", "date,amount,balance\n2024-01-03,5,65\n2024-01-01,10,90\n2024-01-02,20,70\n")
     assert read(path, sign="money_out_positive").select("amount", "balance").row(0) == (-5, 65)
 
 

@@ -36,9 +36,7 @@ def test_only_new_and_changed_files_are_parsed(store, folder, tmp_path):
     before = ingest(store, folder, SETTINGS)
     changed = [statement(folder / name, ["2024-03-01"], [77]) for name in ["3.csv", "new.csv"]]
     (folder / "5.csv").unlink()
-    assert [batch.paths for batch in plan_ingest(store, folder, SETTINGS).batches] == [
-        tuple(map(str, changed))
-    ]
+    assert [batch.paths for batch in plan_ingest(store, folder, SETTINGS).batches] == [tuple(map(str, changed))]
     after, fresh = ingest(store, folder, SETTINGS), ingest(Store(tmp_path / "other"), folder, SETTINGS)
     assert rows_of(after).equals(read(folder).sort(pl.all()))
     assert (after.key, after.summary) == (fresh.key, fresh.summary)
@@ -70,9 +68,7 @@ def test_shards_hold_whole_clients_and_share_out_the_applications(store, folder,
     assert len(ledger.shards) == len({shard.key for shard in ledger.shards}) == 8
     assert sum(map(len, selected)) == 13
     for shard, clients in zip(ledger.shards, selected, strict=True):
-        assert dict(shard.read()["client_id"].value_counts().rows()) == dict.fromkeys(
-            clients - {"no rows"}, 3
-        )
+        assert dict(shard.read()["client_id"].value_counts().rows()) == dict.fromkeys(clients - {"no rows"}, 3)
     assert ledger.scan().collect().sort(pl.all()).equals(read(folder).sort(pl.all()))
 
 

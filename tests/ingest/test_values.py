@@ -86,10 +86,7 @@ def test_amounts(tmp_path, text, amount):
 )
 def test_unreadable_amounts_are_named(tmp_path, text):
     message = refusal(statement(tmp_path / "1.csv", ["2024-01-31"] * 2, [3, text]))
-    assert (
-        f"1.csv, row 3, column 'amount': {repr(text) if text else 'an empty cell'} is not an amount"
-        in message
-    )
+    assert f"1.csv, row 3, column 'amount': {repr(text) if text else 'an empty cell'} is not an amount" in message
 
 
 @pytest.mark.parametrize(("text", "day"), DATES.items())
@@ -107,9 +104,7 @@ def test_unreadable_dates_are_named(tmp_path, text):
 
 @pytest.mark.parametrize(("text", "date_format"), [("930102", "%y%m%d"), ("93/01/02", "%y/%m/%d")])
 def test_a_date_format_adds_a_form(tmp_path, text, date_format):
-    assert read(statement(tmp_path / "1.csv", [text], [1]), date_format=date_format)["date"][0] == date(
-        1993, 1, 2
-    )
+    assert read(statement(tmp_path / "1.csv", [text], [1]), date_format=date_format)["date"][0] == date(1993, 1, 2)
 
 
 @pytest.mark.parametrize("suffix", [".xls", ".xlsx"])
@@ -130,9 +125,7 @@ class TestWorkbookCells:
     @pytest.mark.parametrize(("system_1904", "serial"), [(False, 45322), (True, 43860)])
     def test_dates_serials_and_text_in_both_systems(self, tmp_path, suffix, system_1904, serial):
         for cells in [[datetime(2024, 1, 31, 23, 59)], [serial], [date(2024, 1, 31), serial, "31/01/2024"]]:
-            path = write_workbook(
-                tmp_path / f"1{suffix}", [["date", "amount"], *([c, 1] for c in cells)], system_1904
-            )
+            path = write_workbook(tmp_path / f"1{suffix}", [["date", "amount"], *([c, 1] for c in cells)], system_1904)
             assert read(path)["date"].to_list() == [date(2024, 1, 31)] * len(cells)
 
     def test_numeric_ids_and_codes(self, tmp_path, suffix):
@@ -190,9 +183,7 @@ def test_a_spreadsheet_error_is_no_empty_debit(tmp_path, top):
     day = date(2024, 1, 31)
     rows = [*top, ["date", "debit", "credit"], [day, 1.234, 0], [day, "=1/0", 0], [day, None, 5]]
     path = write_workbook(tmp_path / "1.xlsx", rows)
-    assert refusal(path).startswith(
-        f"{path}, row {len(top) + 3}, column 'debit': 'Error(Div0)' is not an amount"
-    )
+    assert refusal(path).startswith(f"{path}, row {len(top) + 3}, column 'debit': 'Error(Div0)' is not an amount")
 
 
 @pytest.mark.parametrize("suffix", [".xls", ".xlsx"])
@@ -201,6 +192,4 @@ def test_true_or_false_is_no_amount(tmp_path, suffix, truth):
     rows = [["date", "amount"], *([date(2024, 1, 31), cell] for cell in [-1.234, 1, 0, truth])]
     assert read(write_workbook(tmp_path / f"1{suffix}", rows[:-1]))["amount"].to_list() == [-1.234, 1, 0]
     path = write_workbook(tmp_path / f"2{suffix}", [*rows[:2], rows[-1]])
-    assert refusal(path).startswith(
-        f"{path}, row 3, column 'amount': '{str(truth).upper()}' is not an amount"
-    )
+    assert refusal(path).startswith(f"{path}, row 3, column 'amount': '{str(truth).upper()}' is not an amount")

@@ -101,9 +101,7 @@ def test_the_logistic_model_agrees_with_scikit_learn():
     values, labels = sample(2_000)
     scores = rank_scores(values).look_up(values).T
     reference = LogisticRegression(C=1 / 30, tol=1e-8).fit(scores.astype(float), labels)
-    np.testing.assert_allclose(
-        fit_logistic(scores, labels, np.zeros(5), ridge=30), reference.coef_[0], atol=2e-3
-    )
+    np.testing.assert_allclose(fit_logistic(scores, labels, np.zeros(5), ridge=30), reference.coef_[0], atol=2e-3)
 
 
 def test_rank_scores_ignore_scale_and_set_rare_values_apart():

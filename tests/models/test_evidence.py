@@ -21,9 +21,7 @@ def test_the_validation_sees_each_folds_own_pds_and_every_application(tmp_path):
     )
     ledger.write_parquet(tmp_path / "ledger.parquet")
     summary = ingest(Store(tmp_path / "store"), tmp_path / "ledger.parquet", UNFILTERED.input).summary
-    training = TrainingSet.build(
-        build_features(ledger, applications, UNFILTERED.features), UNFILTERED, ["10"]
-    )
+    training = TrainingSet.build(build_features(ledger, applications, UNFILTERED.features), UNFILTERED, ["10"])
     fits = {split: fit_split(training, split, None, UNFILTERED) for split in training.summary.splits}
     provenance = Provenance(ingest=summary, digests={}, settings=UNFILTERED, versions={})
 

@@ -35,9 +35,7 @@ def test_with_shuffled_labels_the_interval_covers_a_half():
     for seed in range(3):
         training = training_set(LEDGER, APPLICATIONS.with_columns(pl.col("default").shuffle(seed=seed)))
         folds = [f"fold-{n}" for n in (1, 2, 3)]
-        fits = [
-            fit_split(training, fold, screen_defaulters(training, fold, settings), settings) for fold in folds
-        ]
+        fits = [fit_split(training, fold, screen_defaulters(training, fold, settings), settings) for fold in folds]
         held = pl.concat(fit.predictions for fit in fits).sort("row")
         labels, fold = training.labels(held["row"].to_numpy()), training.modelled["fold"].to_numpy()
         intervals.append(auc_interval(labels, held["pd"].to_numpy(), folds=fold))
@@ -56,25 +54,18 @@ def test_nothing_about_test_rows_reaches_the_model():
     )
     other = training_set(ledger, APPLICATIONS)
     in_test = pl.col("application").is_in(test.tolist())
-    flipped = other.table.rows.with_columns(
-        default=pl.when(in_test).then(1 - pl.col("default")).otherwise("default")
-    )
+    flipped = other.table.rows.with_columns(default=pl.when(in_test).then(1 - pl.col("default")).otherwise("default"))
     other = replace(other, table=replace(other.table, rows=flipped))
     before, after = (
-        fit_split(each, "fold-1", screen_defaulters(each, "fold-1", settings), settings)
-        for each in (TRAINING, other)
+        fit_split(each, "fold-1", screen_defaulters(each, "fold-1", settings), settings) for each in (TRAINING, other)
     )
     assert before.choices == after.choices
-    assert_frame_equal(
-        before.predictions[: len(watched)], after.predictions[: len(watched)], check_exact=True
-    )
+    assert_frame_equal(before.predictions[: len(watched)], after.predictions[: len(watched)], check_exact=True)
     assert not before.predictions.equals(after.predictions)
 
 
 def test_row_order_and_threads_do_not_change_the_model():
-    shuffled = fit_model(
-        LEDGER.sample(fraction=1, shuffle=True, seed=1), APPLICATIONS.reverse(), UNFILTERED, threads=2
-    )
+    shuffled = fit_model(LEDGER.sample(fraction=1, shuffle=True, seed=1), APPLICATIONS.reverse(), UNFILTERED, threads=2)
     assert shuffled.contents() == trained().contents()
 
 
@@ -98,9 +89,7 @@ def test_auto_keeps_a_filter_that_wins(monkeypatch):
 
 
 def test_the_fewest_defaulters_allowed_train_but_cannot_be_filtered():
-    training = training_set(
-        LEDGER, APPLICATIONS.with_columns(default=(pl.col("application") < 6).cast(pl.Int8))
-    )
+    training = training_set(LEDGER, APPLICATIONS.with_columns(default=(pl.col("application") < 6).cast(pl.Int8)))
     screening = screen_defaulters(training, "fold-1", with_filter("auto"))
     predictions = fit_split(training, "fold-1", screening, with_filter("auto")).predictions
     assert predictions["pd"].is_between(0, 0.2).all()

@@ -7,12 +7,8 @@ from txscore_core.models.reasons import Reasons, in_words
 INPUTS = [
     Input(name="low", wording="Lowest balance", family="balance", unit="money", direction=-1, typical=1_500),
     Input(name="bets", wording="Share on gambling", family="gambling", unit="share", direction=1),
-    Input(
-        name="mean", wording="Average balance", family="balance", unit="money", direction=-1, typical=4_000
-    ),
-    Input(
-        name="age", wording="Length of history", family="activity", unit="days", typical=300, usual=(200, 400)
-    ),
+    Input(name="mean", wording="Average balance", family="balance", unit="money", direction=-1, typical=4_000),
+    Input(name="age", wording="Length of history", family="activity", unit="days", typical=300, usual=(200, 400)),
 ]
 
 
@@ -40,9 +36,7 @@ def test_a_family_that_helps_on_the_whole_is_no_reason():
 
 
 def test_a_better_than_typical_value_is_not_cited_when_a_worse_one_can_be():
-    assert (
-        reasons([0.3, 0, 0.1, 0], values=[2_000, 0, 900, 300])[0] == "Average balance: 900 (typical: 4,000)"
-    )
+    assert reasons([0.3, 0, 0.1, 0], values=[2_000, 0, 900, 300])[0] == "Average balance: 900 (typical: 4,000)"
 
 
 def test_a_slightly_worse_value_is_cited_before_a_better_one():
@@ -67,9 +61,7 @@ def test_a_slight_or_unremarkable_family_is_passed_over():
 
 
 def test_the_weightiest_family_is_named_even_when_unremarkable():
-    assert (
-        reasons([0, 0, 0, 0.4], values=[0, 0, 0, 250])[0] == "Length of history: 250 days (typical: 300 days)"
-    )
+    assert reasons([0, 0, 0, 0.4], values=[0, 0, 0, 250])[0] == "Length of history: 250 days (typical: 300 days)"
 
 
 @pytest.mark.parametrize(

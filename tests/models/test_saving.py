@@ -32,9 +32,7 @@ def test_the_folder_holds_the_known_files_and_lightgbm_reads_its_trees(folder):
 
 
 @pytest.mark.parametrize("name", [*sorted(MODEL_FILES), "metrics.json"])
-@pytest.mark.parametrize(
-    "harm", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[:-1])]
-)
+@pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[:-1])])
 def test_a_missing_or_damaged_file_is_named(folder, name, harm):
     harm(folder / name)
     with pytest.raises(InputError, match=name):

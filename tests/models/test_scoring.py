@@ -88,9 +88,7 @@ def test_moving_spending_among_sensitive_categories_changes_no_score(seed):
 def test_sensitive_spending_scores_like_any_unknown_spending_even_when_it_predicts_default():
     ledger, applications = portfolio()
     ill = CLIENT.is_in(applications.filter(default=1)["client_id"].to_list()) & (pl.col("mcc") == "5411")
-    model = fit_model(
-        ledger.with_columns(category=pl.when(ill).then(pl.lit("hospital"))), applications, UNFILTERED
-    )
+    model = fit_model(ledger.with_columns(category=pl.when(ill).then(pl.lit("hospital"))), applications, UNFILTERED)
     assert not [name for name in model.wording if name.endswith(("hospital", "health", "other"))]
     hospital, unknown = (
         model.score(
@@ -104,9 +102,7 @@ def test_sensitive_spending_scores_like_any_unknown_spending_even_when_it_predic
 
 
 def test_every_application_gets_a_row_and_a_status():
-    short = (CLIENT == "1") & (
-        pl.col("date") < APPLICATIONS.filter(client_id="1")["as_of"][0] - timedelta(40)
-    )
+    short = (CLIENT == "1") & (pl.col("date") < APPLICATIONS.filter(client_id="1")["as_of"][0] - timedelta(40))
     table = build_features(LEDGER.filter(~short, ~CLIENT.is_in(["2", "3"])), APPLICATIONS, MODEL.features)
     scores = MODEL.score_table(table, unreadable={"3", "4"}).filter(CLIENT.is_in(list("12345")))
     assert scores["status"].to_list() == ["thin", "no_data", "unreadable", "unreadable", "ok"]
@@ -115,9 +111,7 @@ def test_every_application_gets_a_row_and_a_status():
 
 
 def test_statements_that_ended_long_ago_are_marked():
-    assert set(MODEL.score(LEDGER, APPLICATIONS.with_columns(pl.col("as_of") + timedelta(91)))["status"]) == {
-        "thin"
-    }
+    assert set(MODEL.score(LEDGER, APPLICATIONS.with_columns(pl.col("as_of") + timedelta(91)))["status"]) == {"thin"}
 
 
 def test_nobody_to_score_gives_the_same_columns():
@@ -135,9 +129,7 @@ def test_an_applicant_without_balances_gets_a_calibrated_pd_and_is_marked():
 
 
 def test_an_applicant_without_any_known_category_is_marked():
-    table = build_features(
-        LEDGER.with_columns(mcc=None, category=pl.lit("new")), APPLICATIONS, MODEL.features
-    )
+    table = build_features(LEDGER.with_columns(mcc=None, category=pl.lit("new")), APPLICATIONS, MODEL.features)
     assert set(MODEL.score_table(table)["status"]) == {"thin"}
     assert (MODEL.unknown_share(table) == 1).all()
     assert "ok" in SCORES["status"]
@@ -162,9 +154,7 @@ def test_use_columns_join_in_and_nothing_needs_a_known_category():
     )
     model = fit_model(ledger.select("client_id", "date", "amount"), applications, UNFILTERED)
     own = LEDGER.select("client_id", "date", "amount")
-    scores = model.score(
-        own, pl.DataFrame({"client_id": "1", "as_of": date(2025, 1, 1), "job": ["=none", "some"]})
-    )
+    scores = model.score(own, pl.DataFrame({"client_id": "1", "as_of": date(2025, 1, 1), "job": ["=none", "some"]}))
     assert scores["pd"][0] > 0.5 > scores["pd"][1]
     assert scores["reason_1"][0].startswith("“job” is")
     unseen = model.score(own, APPLICATIONS.with_columns(job=pl.lit("Some")))

@@ -41,9 +41,7 @@ def test_data_that_cannot_train_a_model_is_refused_with_the_cause(change, messag
 
 def test_every_application_is_accounted_for():
     ledger = LEDGER.filter(~CLIENT.is_in(["1", "2", "3"]))
-    applications = APPLICATIONS.with_columns(
-        as_of=pl.when(CLIENT == "4").then(date(1990, 1, 1)).otherwise("as_of")
-    )
+    applications = APPLICATIONS.with_columns(as_of=pl.when(CLIENT == "4").then(date(1990, 1, 1)).otherwise("as_of"))
     training = TrainingSet.build(build_features(ledger, applications, UNFILTERED.features), UNFILTERED, ["3"])
     assert training.summary.lines()[0].startswith("Modelled 496 of 500 applications")
     assert training.summary.lines()[1:] == [

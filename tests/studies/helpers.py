@@ -37,7 +37,5 @@ def run_study(store, study, portfolio, settings, as_published=False) -> Artifact
     cells = []
     for each in plan.cells:
         treatment, baseline = each.cell.treatment, None if each.baseline is None else cells[each.baseline]
-        cells.append(
-            cached(steps.fit, each.cell, learned[treatment.inputs], learned.get(treatment.screen), baseline)
-        )
+        cells.append(cached(steps.fit, each.cell, learned[treatment.inputs], learned.get(treatment.screen), baseline))
     return cached(steps.conclude, stored, planned, list(learned.values()), cells)

@@ -40,8 +40,7 @@ def test_the_forest_agrees_with_scikit_learns():
     options = {"n_estimators": 200, "min_samples_split": 50, "min_samples_leaf": 3}
     ours = grow_forest(TRAINING, 0, **options)
     theirs, reseeded = (
-        RandomForestClassifier(random_state=seed, **options).fit(TRAINING.inputs, TRAINING.labels)
-        for seed in (0, 1)
+        RandomForestClassifier(random_state=seed, **options).fit(TRAINING.inputs, TRAINING.labels) for seed in (0, 1)
     )
     expected, by_chance = (each.predict_proba(TEST.inputs)[:, 1] for each in (theirs, reseeded))
     assert np.abs(ours.scores(TEST.inputs) - expected).mean() < 1.5 * np.abs(by_chance - expected).mean()

@@ -44,9 +44,7 @@ def thesis(store):
     study = {"folds": 2, "subsets": 2, "classifiers": ["logistic_regression", "naive_bayes"]}
     ledger, applications = SyntheticPortfolio(600, 100).frames()
     defaulted = pl.col("client_id").is_in(applications.filter(default=1)["client_id"].implode())
-    ledger = ledger.with_columns(
-        pl.col("amount") * (1 + 3 * (defaulted & (pl.col("category") == "groceries")))
-    )
+    ledger = ledger.with_columns(pl.col("amount") * (1 + 3 * (defaulted & (pl.col("category") == "groceries"))))
     absent = applications["client_id"].head(3).implode()
     portfolio = portfolio_of(ledger.filter(~pl.col("client_id").is_in(absent)), applications)
     return run_study(store, "classifiers", portfolio, Settings(study=study))
@@ -80,9 +78,7 @@ def test_an_effect_is_the_mean_difference_between_matching_configurations(thesis
         ("classifiers", "thesis", 2, "3 applications are left out"),
     ],
 )
-def test_the_report_opens_offline_with_its_conclusion(
-    study, fixture, images, text, request, browser, tmp_path
-):
+def test_the_report_opens_offline_with_its_conclusion(study, fixture, images, text, request, browser, tmp_path):
     contents = report_contents(study, request.getfixturevalue(fixture))
     (tmp_path / "report.html").write_text(contents["report.html"])
     page, fetched = browser.new_page(), []

@@ -43,9 +43,7 @@ def test_shuffled_labels_teach_the_thesis_nothing_with_every_option_on(store):
     results = found.frame("results.parquet")
     assert results.filter(protocol="leak_free")["auc"].mean() == pytest.approx(0.5, abs=0.05)
     assert results.filter(protocol="as_published", resampling="up")["auc"].mean() > 0.7
-    assert (
-        "not distinguishable from chance" in found.record("findings.json", ThesisFindings).conclusion.headline
-    )
+    assert "not distinguishable from chance" in found.record("findings.json", ThesisFindings).conclusion.headline
 
 
 @pytest.mark.parametrize("features", ["AG", "FCR", "FCRC", "original", "PCA", "encoder"])
@@ -60,16 +58,13 @@ def test_changing_test_clients_changes_no_training_clients_features(features):
         pl.col("money_in", "money_out") * (1 + 50 * is_test),
         name=pl.when(is_test & (pl.col("name") == "groceries")).then(pl.lit("new")).otherwise("name"),
     )
-    after = learn_representation(
-        replace(portfolio, table=replace(portfolio.table, categories=categories)), wanted
-    )
+    after = learn_representation(replace(portfolio, table=replace(portfolio.table, categories=categories)), wanted)
     assert after["inputs.parquet"].filter(~tested).equals(before["inputs.parquet"].filter(~tested))
     assert not after["inputs.parquet"].equals(before["inputs.parquet"])
 
 
 @pytest.mark.parametrize(
-    ("rows", "resampling", "subset"),
-    [("filtered", "smote", None), ("random", "up", None), ("none", "down", (1, 2))],
+    ("rows", "resampling", "subset"), [("filtered", "smote", None), ("random", "up", None), ("none", "down", (1, 2))]
 )
 def test_test_labels_change_no_score_and_no_test_row_is_dropped(rows, resampling, subset):
     values, places = np.random.default_rng(0).normal(size=(240, 5)).astype(np.float32), np.arange(240)

@@ -64,8 +64,6 @@ def test_a_verdict_allows_for_the_number_of_comparisons(errors, comparisons, ver
 def test_ties_with_the_best_allow_for_the_number_of_rivals():
     """Among 20 rivals, 2.3 standard errors behind could be chance; 6 could not."""
     best = Ranking(0.7, np.zeros(1), 1000, 1000, cross_validated=False)
-    rivals = [
-        replace(best, auc=0.7 - 0.01 * errors, influence=np.array([0.01])) for errors in [2.3] * 19 + [6]
-    ]
+    rivals = [replace(best, auc=0.7 - 0.01 * errors, influence=np.array([0.01])) for errors in [2.3] * 19 + [6]]
     rankings = {replace(PLAIN, width=place): each for place, each in enumerate([best, *rivals])}
     assert count_ties(Results({}, rankings), list(rankings)) == 19

@@ -104,9 +104,7 @@ class DefaulterFilter(BaseEstimator):  # type: ignore[misc]  # scikit-learn has 
         tags.input_tags.sparse = tags.target_tags.required = True
         return tags
 
-    def _train(
-        self, vectors: NDArray[np.floating], defaulters: NDArray[np.intp], regularizer: Regularizer
-    ) -> int:
+    def _train(self, vectors: NDArray[np.floating], defaulters: NDArray[np.intp], regularizer: Regularizer) -> int:
         """Learns the scaler and the weights, records the history, and gives the row of the centre."""
         random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         pool = vectors[random.choice(len(vectors), min(len(vectors), training.POOL), replace=False)]
@@ -165,9 +163,7 @@ class DefaulterFilter(BaseEstimator):  # type: ignore[misc]  # scikit-learn has 
             return validate_data(self, dense, *y, reset=reset, dtype=[np.float64, np.float32])
         except (TypeError, ValueError) as error:
             cause = str(error).splitlines()[0].rstrip(":")
-            raise InputError(
-                f"The filter needs a table of finite numbers, a row per client: {cause}"
-            ) from error
+            raise InputError(f"The filter needs a table of finite numbers, a row per client: {cause}") from error
 
     def _check_parameters(self) -> None:
         checks.check_choice("regularizer", self.regularizer, KINDS)

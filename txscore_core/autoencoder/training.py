@@ -81,25 +81,19 @@ def snapshot_steps(steps: int) -> NDArray[np.intp]:
 
 
 @partial(jax.jit, static_argnames=["regularizer", "steps"], compiler_options=COMPILER_OPTIONS)
-def train(
-    weights: Weights, problem: Problem, regularizer: Regularizer, steps: int
-) -> tuple[Weights, jax.Array, Trace]:
+def train(weights: Weights, problem: Problem, regularizer: Regularizer, steps: int) -> tuple[Weights, jax.Array, Trace]:
     """The weights at each of `snapshot_steps`, stacked; the last step's anchors; and the trace."""
     defaulters, batches = jnp.asarray(problem.defaulters), jnp.asarray(problem.batches)
     window = problem.window
     # Clipping tames the gap ratio, whose gradient is huge wherever a gap is tiny.
     optimizer = optax.flatten(
-        optax.chain(
-            optax.clip_by_global_norm(1), optax.adam(optax.cosine_decay_schedule(LEARNING_RATE, steps))
-        )
+        optax.chain(optax.clip_by_global_norm(1), optax.adam(optax.cosine_decay_schedule(LEARNING_RATE, steps)))
     )
 
     def loss(weights: Weights, batch: jax.Array, cluster: Cluster) -> tuple[jax.Array, tuple[Cluster, Trace]]:
         errors = decode(weights, encode(weights, batch)) - batch
         reconstruction = jnp.square(errors).sum() / (BATCH * problem.columns)
-        penalty, cluster = regularizer.penalty(
-            lambda rows: encode(weights, take(defaulters, rows)), window, cluster
-        )
+        penalty, cluster = regularizer.penalty(lambda rows: encode(weights, take(defaulters, rows)), window, cluster)
         trace = Trace(reconstruction, penalty, cluster.radius, cluster.size)
         return reconstruction + problem.alpha * penalty, (cluster, trace)
 

@@ -30,9 +30,7 @@ def backtest(baseline: Baseline, scored: pl.DataFrame, chance: float) -> Backtes
         auc_limit=auc_limit,
         auc_alert=auc_limit is not None and result.auc is not None and result.auc.value < auc_limit,
         overall=check(outcomes("All", scored), 1, chance / 3),
-        grades=[
-            check(grade, baseline.grade_shares[grade.name], chance / 3 / len(grades)) for grade in grades
-        ],
+        grades=[check(grade, baseline.grade_shares[grade.name], chance / 3 / len(grades)) for grade in grades],
     )
 
 

@@ -30,9 +30,7 @@ def calibration_slope(labels: Array, pd: Array, clients: Clients = None) -> Inte
         inverse = np.linalg.pinv([[weight.sum(), cross], [cross, (weight * x * x).sum()]])
         step = inverse @ [error.sum(), (error * x).sum()]
         if np.abs(step).max() < 1e-7:
-            influence = np.bincount(
-                client_numbers(clients, len(x)), error * (inverse[1, 0] + inverse[1, 1] * x)
-            )
+            influence = np.bincount(client_numbers(clients, len(x)), error * (inverse[1, 0] + inverse[1, 1] * x))
             slope, margin = coefficients[1] / spread, Z_95 * np.sqrt(np.sum(influence**2)) / spread
             return Interval(value=slope, low=slope - margin, high=slope + margin)
         # A full step can overshoot when defaults are rare.

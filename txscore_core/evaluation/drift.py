@@ -44,9 +44,7 @@ class Batch:
 
     def shares(self) -> dict[str, float]:
         parts = self.scores.select(**{name: part.cast(pl.Float64) for name, (_, part) in SHARES.items()})
-        return {
-            part.name: float(np.sum(part.drop_nulls().to_numpy())) / max(part.count(), 1) for part in parts
-        }
+        return {part.name: float(np.sum(part.drop_nulls().to_numpy())) / max(part.count(), 1) for part in parts}
 
 
 def freeze_baseline(training: Batch, held_out: pl.DataFrame, model: ModelFacts) -> Baseline:
@@ -85,9 +83,7 @@ def freeze_baseline(training: Batch, held_out: pl.DataFrame, model: ModelFacts) 
         auc=ranking.interval(),
         auc_variance=ranking.variance(ranking.auc),
         grades=model.grades,
-        grade_shares={
-            grade.name: (held_out["grade"] == grade.name).sum() / len(held_out) for grade in model.grades
-        },
+        grade_shares={grade.name: (held_out["grade"] == grade.name).sum() / len(held_out) for grade in model.grades},
     )
 
 

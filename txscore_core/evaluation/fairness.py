@@ -18,9 +18,7 @@ def audit(held_out: pl.DataFrame, column: str, cutoff: Cutoff) -> Audit:
     rows = held_out.select(
         "client_id", LABEL, "pd", "fold", approved=pl.col("pd").cast(pl.Float64) <= cutoff.pd
     ).hstack(_groups(held_out[column]))
-    parts = {
-        name: part for (_, name), part in sorted(rows.partition_by("order", "group", as_dict=True).items())
-    }
+    parts = {name: part for (_, name), part in sorted(rows.partition_by("order", "group", as_dict=True).items())}
     rates = {name: _approval_rate(part) for name, part in parts.items()}
     comparable = {name: rates[name].value for name, part in parts.items() if len(part) >= MIN_COMPARABLE}
     highest = max(comparable.values(), default=0)
@@ -50,9 +48,7 @@ def _groups(values: pl.Series) -> pl.DataFrame:
         ends = value.sort_by(number, value)
         group = pl.format("{} to {}", ends.first(), ends.last()).over("order")
     else:
-        counts = (
-            frame.drop_nulls("value").group_by("value").len().sort("len", "value", descending=[True, False])
-        )
+        counts = frame.drop_nulls("value").group_by("value").len().sort("len", "value", descending=[True, False])
         common = value.is_in(counts["value"].head(MOST_GROUPS).implode())
         order = (~common).cast(pl.Int64)
         group = pl.when(common).then(value).when(value.is_not_null()).then(pl.lit(REST))

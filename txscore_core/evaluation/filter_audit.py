@@ -18,8 +18,7 @@ def filter_effect(held_out: pl.DataFrame) -> FilterEffect | None:
         return None
     labels, folds = held_out[LABEL].to_numpy(), held_out["fold"].to_numpy()
     unfiltered, filtered, random = (
-        Ranking.of(labels, held_out[name].to_numpy(), folds=folds, clients=held_out["client_id"])
-        for name in VARIANTS
+        Ranking.of(labels, held_out[name].to_numpy(), folds=folds, clients=held_out["client_id"]) for name in VARIANTS
     )
     return FilterEffect(
         auc_unfiltered=unfiltered.interval(),

@@ -14,11 +14,9 @@ BANDS = 20
 def single_input_aucs(inputs: pl.DataFrame, labels: Array, folds: Array) -> dict[str, float]:
     """The AUC that each input reaches alone, by its order, its bands, its levels or its being missing."""
     random = np.random.default_rng(0)
-    rows = np.concatenate(
-        [random.permutation(np.flatnonzero(labels == label))[:ROWS_PER_CLASS] for label in (0, 1)]
-    )
+    rows = np.concatenate([random.permutation(np.flatnonzero(labels == label))[:ROWS_PER_CLASS] for label in (0, 1)])
     labels, folds = labels[rows], np.unique(folds[rows], return_inverse=True)[1]
-    return {column.name: _auc_alone(column, labels, folds) for column in inputs[rows]}
+    return {column.name: _auc_alone(column.alias("")[rows], labels, folds) for column in inputs}
 
 
 def _auc_alone(column: pl.Series, labels: Array, folds: Array) -> float:

@@ -16,9 +16,7 @@ def auc(labels: Array, scores: Array, folds: Array | None = None) -> float:
     return float(np.mean([share_below(bad, good).mean() for bad, good in parts]))
 
 
-def auc_interval(
-    labels: Array, scores: Array, *, folds: Array | None = None, clients: Clients = None
-) -> Interval:
+def auc_interval(labels: Array, scores: Array, *, folds: Array | None = None, clients: Clients = None) -> Interval:
     """The AUC with its 95% interval. Pass `folds` when the scores are cross-validated."""
     return Ranking.of(labels, scores, folds=folds, clients=clients).interval()
 

@@ -26,9 +26,7 @@ def monitor(baseline: Baseline, batch: Batch, settings: MonitorSettings) -> Moni
     score, inputs, tested = None, [], None
     if len(scored):
         match = DayMatch.of(baseline, scored)
-        score = _compare(
-            baseline.score, scored["pd"], match, chance["score"], settings, baseline.score_allowance
-        )
+        score = _compare(baseline.score, scored["pd"], match, chance["score"], settings, baseline.score_allowance)
         each = chance["inputs"] / max(len(baseline.inputs), 1)
         inputs = [_compare(it, batch.scored_input(it.name), match, each, settings) for it in baseline.inputs]
         if LABEL in scored.columns:
@@ -81,9 +79,7 @@ def _compare(
     )
 
 
-def _check_shares(
-    baseline: Baseline, batch: Batch, chance: float, settings: MonitorSettings
-) -> Iterator[ShareCheck]:
+def _check_shares(baseline: Baseline, batch: Batch, chance: float, settings: MonitorSettings) -> Iterator[ShareCheck]:
     for name, share in batch.shares().items():
         training = baseline.shares[name]
         by_chance = highest_rate(training, baseline.effective_size, effective_size(batch.scores), chance)

@@ -133,9 +133,7 @@ def _strongest(aucs: dict[str, float], drivers: list[Driver]) -> list[SingleInpu
     """The few strongest inputs, and every one that sets off the alarm."""
     wording = {driver.name: driver.wording for driver in drivers}
     return [
-        SingleInput(
-            name=name, wording=wording.get(name, name.removeprefix(USE)), auc=auc, alarm=auc >= ALARM_AUC
-        )
+        SingleInput(name=name, wording=wording.get(name, name.removeprefix(USE)), auc=auc, alarm=auc >= ALARM_AUC)
         for place, (name, auc) in enumerate(sorted(aucs.items(), key=lambda item: -item[1]))
         if place < STRONGEST_INPUTS or auc >= ALARM_AUC
     ]

@@ -158,8 +158,6 @@ class Validation(Evidence):
             lines.append(f"Out of time: AUC {self.out_of_time.result.auc:.3f}")
         filter_line = f"Filter: {'used' if self.model.filter.used else 'not used'}"
         if effect := self.filter_effect:
-            filter_line += (
-                f"; AUC {effect.auc_filtered.value:.3f} with it, {effect.auc_unfiltered.value:.3f} without"
-            )
+            filter_line += f"; AUC {effect.auc_filtered.value:.3f} with it, {effect.auc_unfiltered.value:.3f} without"
         warnings = [f"Warning: {caveat.text}" for caveat in self.verdict.caveats if caveat.tone != "plain"]
         return [*lines, filter_line, f"Device: {self.device}", *warnings]

@@ -79,8 +79,7 @@ def _sample(evidence: Evidence) -> Iterator[tuple[Tone, str]]:
     if (unscored := labelled - evidence.applications) > 0:
         yield (
             "warn" if unscored > MANY_UNSCORED * labelled else "plain",
-            f"Applications with no readable transactions before their date are left out: {unscored:,} of "
-            f"{labelled:,}.",
+            f"Applications with no readable transactions before their date are left out: {unscored:,} of {labelled:,}.",
         )
     if bad_files := evidence.provenance.ingest.bad_files:
         yield "warn", f"Files that could not be read were skipped: {bad_files:,}."
@@ -125,9 +124,7 @@ def _filter(evidence: Evidence) -> Iterator[tuple[Tone, str]]:
 
 def _groups(evidence: Evidence) -> Iterator[tuple[Tone, str]]:
     for audit in evidence.audits:
-        ratios = [
-            (group.approval_ratio, group.name) for group in audit.groups if group.approval_ratio is not None
-        ]
+        ratios = [(group.approval_ratio, group.name) for group in audit.groups if group.approval_ratio is not None]
         ratio, name = min(ratios, default=(1.0, ""))
         if ratio < LOW_APPROVAL_RATIO:
             yield (

@@ -12,9 +12,7 @@ from txscore_core.features.vectors import category_sums, stacked
 from txscore_core.settings.features import FeatureSettings
 
 
-def build_features(
-    ledger: pl.DataFrame, applications: pl.DataFrame | None, settings: FeatureSettings
-) -> FeatureTable:
+def build_features(ledger: pl.DataFrame, applications: pl.DataFrame | None, settings: FeatureSettings) -> FeatureTable:
     """With no `applications`, each client applies once, on the day after their last transaction."""
     cut = Cut(ledger, applications, settings)
     values = np.full((len(COLUMNS), len(cut.applications)), np.nan, dtype=np.float32)

@@ -22,9 +22,7 @@ Periods = Mapping[str, str]
 ONCE: Periods = {"": ""}
 RECENT: Periods = {f"_{days}d": f" in the last {days} days" for days in WINDOWS}
 WINDOWED: Periods = {**RECENT, "_all": " over the whole history"}
-MONTHLY: Periods = {"_month1": " in the last month"} | {
-    f"_month{n}": f" {n} months back" for n in range(2, 7)
-}
+MONTHLY: Periods = {"_month1": " in the last month"} | {f"_month{n}": f" {n} months back" for n in range(2, 7)}
 SEASONS: Periods = {f"_{n}m": f" over the last {n} months" for n in (3, 6, 12)}
 MOST = 100.0  # Caps a ratio to next to nothing.
 

@@ -86,8 +86,7 @@ class Facts:
         hundreds = history.amount / (100 * MONEY_UNIT)
         is_round = np.flatnonzero((hundreds == np.rint(hundreds)) & (hundreds != 0))
         self.round_receipts, self.round_payments = (
-            sums(history.owner[is_round], side, self.size)
-            for side in (hundreds[is_round] > 0, hundreds[is_round] < 0)
+            sums(history.owner[is_round], side, self.size) for side in (hundreds[is_round] > 0, hundreds[is_round] < 0)
         )
 
     def _add_calendar(self, as_of: Ints) -> None:
@@ -100,9 +99,7 @@ class Facts:
         self._month_seen = 2 * self.history_days >= ages[1:] + ages[:-1]
         self._month_seen[0] = True
         stride = int(self._age.max()) + 400
-        self._month_edges = np.searchsorted(
-            self._owner * stride - self._age, np.arange(self.size) * stride - ages
-        )
+        self._month_edges = np.searchsorted(self._owner * stride - self._age, np.arange(self.size) * stride - ages)
 
     def _add_flows(self, history: History) -> None:
         is_income, is_spending = (
@@ -161,12 +158,8 @@ class Facts:
         passed = np.cumsum(held.take(order, axis=1), dtype=np.int64)
         before = (np.cumsum(self.days) - self.days.ravel()).reshape(self.days.shape)
         ranks = np.stack([np.ones_like(self.days), np.ceil(LOW_QUANTILE * self.days), self.days])
-        minimum, low, maximum = rounded[
-            order[np.searchsorted(passed, before + ranks.astype(np.int64)) % len(order)]
-        ]
-        month_end = np.where(
-            self._month_edges > self._first, money[self._month_edges - 1], opening / MONEY_UNIT
-        )
+        minimum, low, maximum = rounded[order[np.searchsorted(passed, before + ranks.astype(np.int64)) % len(order)]]
+        month_end = np.where(self._month_edges > self._first, money[self._month_edges - 1], opening / MONEY_UNIT)
         month_end[1:][~self._month_seen] = np.nan
         negative = np.add.reduceat(held * (value < 0), self._first, axis=1) / self.days
         return Level(minimum, low, maximum, mean, np.sqrt(np.maximum(variance, 0)), negative, month_end)

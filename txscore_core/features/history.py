@@ -25,16 +25,10 @@ DAY_BITS = 32
 class Cut:
     """A ledger in (client, date) order, and the stretch of it that each application may see."""
 
-    def __init__(
-        self, ledger: pl.DataFrame, applications: pl.DataFrame | None, settings: FeatureSettings
-    ) -> None:
+    def __init__(self, ledger: pl.DataFrame, applications: pl.DataFrame | None, settings: FeatureSettings) -> None:
         self._ledger = ledger = _typed(ledger)
         self.amount = ledger["amount"].to_numpy()
-        if (
-            ledger["client_id"].has_nulls()
-            or ledger["date"].has_nulls()
-            or not np.isfinite(self.amount).all()
-        ):
+        if ledger["client_id"].has_nulls() or ledger["date"].has_nulls() or not np.isfinite(self.amount).all():
             raise InputError("Each row of a ledger needs a `client_id`, a `date` and a finite `amount`.")
         if applications is None:
             applications = ledger["client_id"].unique().sort().to_frame()

@@ -33,9 +33,7 @@ class InputPlan(BaseModel):
     def learn(cls, table: FeatureTable, rows: Ints, settings: FeatureSettings, max_categories: int) -> Self:
         """Keep each candidate input that varies among `rows` and repeats no earlier one."""
         sample = sample_of(rows, SAMPLE_ROWS)
-        categories = tuple(
-            CategoryInputs.learn(table, kind, rows, max_categories, LEAST_EXAMPLES) for kind in KINDS
-        )
+        categories = tuple(CategoryInputs.learn(table, kind, rows, max_categories, LEAST_EXAMPLES) for kind in KINDS)
         names = [name.removeprefix(USE) for name in table.rows.columns if name.startswith(USE)]
         use = tuple(UseInputs.learn(table, name, rows, LEAST_EXAMPLES) for name in names)
         candidates = (
@@ -84,9 +82,7 @@ class InputPlan(BaseModel):
 
     @cached_property
     def _fillers(self) -> Floats:
-        return np.array(
-            [[np.nan if each.learns_missing else each.typical] for each in self.inputs], np.float32
-        )
+        return np.array([[np.nan if each.learns_missing else each.typical] for each in self.inputs], np.float32)
 
     @cached_property
     def _places(self) -> dict[str, int]:

@@ -110,9 +110,7 @@ class CategoryInputs(BaseModel):
     def inputs(self, settings: FeatureSettings) -> Iterator[Input]:
         table = meanings(settings)
         for statistic, input_names in zip(STATISTICS, self._input_names, strict=True):
-            for input_name, name, incoming in zip(
-                input_names, self.vocabulary.names, self.incoming, strict=True
-            ):
+            for input_name, name, incoming in zip(input_names, self.vocabulary.names, self.incoming, strict=True):
                 distress = None if incoming else DISTRESS_FAMILIES.get(table.category_role(name))
                 flow = "receipts from" if incoming else "spending on"
                 yield Input(

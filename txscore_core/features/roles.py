@@ -96,11 +96,7 @@ def _plain(text: str) -> str:
 def _by_code(table: Mapping[str, Meaning]) -> dict[str, Meaning]:
     """One entry per code, with narrower ranges overriding wider ones."""
     widest_first = sorted(table, key=lambda codes: (int(codes[:4]) - int(codes[-4:]), codes))
-    return {
-        f"{code:04}": table[codes]
-        for codes in widest_first
-        for code in range(int(codes[:4]), int(codes[-4:]) + 1)
-    }
+    return {f"{code:04}": table[codes] for codes in widest_first for code in range(int(codes[:4]), int(codes[-4:]) + 1)}
 
 
 def _by_range(table: Mapping[str, Meaning]) -> dict[str, Meaning]:

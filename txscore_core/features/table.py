@@ -67,9 +67,7 @@ class FeatureTable:
         place = np.full(int(numbers.max(initial=0)) + 1, -1, dtype=np.int32)
         place[chosen] = np.arange(len(chosen))
         owner = place[self.categories["application"].to_numpy()]
-        entries = np.flatnonzero(
-            (self.categories["kind"].to_physical().to_numpy() == KINDS.index(kind)) & (owner >= 0)
-        )
+        entries = np.flatnonzero((self.categories["kind"].to_physical().to_numpy() == KINDS.index(kind)) & (owner >= 0))
         return entries, owner[entries]
 
     @classmethod
@@ -92,7 +90,5 @@ class FeatureTable:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        rows, categories = (
-            pl.read_parquet(folder / f"{name}.parquet", glob=False) for name in ("rows", "categories")
-        )
+        rows, categories = (pl.read_parquet(folder / f"{name}.parquet", glob=False) for name in ("rows", "categories"))
         return cls(rows, categories, np.asarray(np.load(folder / "values.npy", mmap_mode="r")))

@@ -89,9 +89,7 @@ class Vocabulary(BaseModel):
         seen = table.entry_names.take(table.entries(kind, rows)[0])
         counts = np.bincount(seen.codes)
         commonest = (
-            seen.names[code]
-            for code in np.argsort(-counts, kind="stable")
-            if counts[code] >= min_applications
+            seen.names[code] for code in np.argsort(-counts, kind="stable") if counts[code] >= min_applications
         )
         common = [name for name in commonest if name and name != OTHER]
         return cls(kind=kind, names=tuple(sorted(common[:limit])))

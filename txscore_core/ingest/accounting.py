@@ -68,9 +68,7 @@ def _name(path: str) -> str:
 def _describe(
     layout: Layout, files: list[int], example: str, found: Findings, settled: Settled, settings: InputSettings
 ) -> LayoutSummary:
-    columns = {
-        role: repr(layout.names[at]) if layout.names[at] else layout.title(at) for role, at in layout.roles
-    }
+    columns = {role: repr(layout.names[at]) if layout.names[at] else layout.title(at) for role, at in layout.roles}
     if "client_id" not in columns:
         client = client_in_name(example, settings.id_pattern)
         columns = {"client_id": f"the file's name, such as {client!r}", **columns}

@@ -91,9 +91,7 @@ def _accounts(rows: pl.DataFrame) -> pl.DataFrame:
     for _, of_client in groupby(in_order, key=lambda each: each.client_id):
         for account in _grouped(list(of_client)):
             account_of |= {each.source: account[0].source for each in account}
-    return pl.DataFrame(
-        list(account_of.items()), {"source": pl.UInt32, "account_id": pl.UInt32}, orient="row"
-    )
+    return pl.DataFrame(list(account_of.items()), {"source": pl.UInt32, "account_id": pl.UInt32}, orient="row")
 
 
 def _meetings(stated: pl.DataFrame) -> pl.DataFrame:
@@ -142,9 +140,7 @@ def _meet(one: Source, other: Source) -> bool:
 def _may_resume(source: Source, account: Sequence[Source]) -> bool:
     """Unless numbers tell them apart, a statement that starts after another has ended follows it."""
     told_apart = source.numbered and any(other.numbered for other in account)
-    return not told_apart and all(
-        other.last <= source.first and other.first < source.first for other in account
-    )
+    return not told_apart and all(other.last <= source.first and other.first < source.first for other in account)
 
 
 def _daily_totals(rows: pl.DataFrame) -> pl.DataFrame:
@@ -152,9 +148,7 @@ def _daily_totals(rows: pl.DataFrame) -> pl.DataFrame:
     stated = rows.drop_nulls("balance").sort("account_id", "date")
     opens_day = stated.select(pl.struct("account_id", "date").is_first_distinct()).to_series()
     closing, settled = closing_balances(*map(np.asarray, (opens_day, stated["amount"], stated["balance"])))
-    closes = (
-        stated.select("account_id", "date").filter(opens_day).with_columns(closing=closing, settled=settled)
-    )
+    closes = stated.select("account_id", "date").filter(opens_day).with_columns(closing=closing, settled=settled)
     days = rows.group_by("client_id", "account_id", "date").agg(AMOUNT.sum())
     days = days.join(closes, on=["account_id", "date"], how="left").sort("account_id", "date")
     # A day that does not settle its own balance carries on from the last one that did.

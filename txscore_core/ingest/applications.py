@@ -48,19 +48,11 @@ def read_vectors(path: str | Path, settings: InputSettings = InputSettings()) ->
     columns: dict[str, Column] = {LABEL: sheet.labels()}
     columns |= {"client_id": sheet.ids()} if "client_id" in sheet.table.roles else {}
     names = {
-        at: name
-        for at, name in enumerate(sheet.table.layout.names)
-        if name and at not in sheet.table.roles.values()
+        at: name for at, name in enumerate(sheet.table.layout.names) if name and at not in sheet.table.roles.values()
     }
     if not names or len(set(names.values())) < len(names):
-        raise InputError(
-            f"{path}: beside the label it needs columns of numbers, each with a name of its own."
-        )
-    return (
-        sheet.checked(columns | {name: sheet.numbers(at) for at, name in names.items()})
-        .drop(ROW)
-        .fill_null(0)
-    )
+        raise InputError(f"{path}: beside the label it needs columns of numbers, each with a name of its own.")
+    return sheet.checked(columns | {name: sheet.numbers(at) for at, name in names.items()}).drop(ROW).fill_null(0)
 
 
 def _check_labels_agree(frame: pl.DataFrame, path: str | Path) -> None:
@@ -68,9 +60,7 @@ def _check_labels_agree(frame: pl.DataFrame, path: str | Path) -> None:
     problems = []
     for client, day, rows in conflicts.group_by("client_id", "as_of", maintain_order=True).agg(ROW).rows():
         places = " and ".join(map(str, rows[:5]))
-        ending = (
-            f" on {day}. Keep one." if day else ". Keep one, or tell the loans apart with an as_of column."
-        )
+        ending = f" on {day}. Keep one." if day else ". Keep one, or tell the loans apart with an as_of column."
         message = f"rows {places} give client {client!r} conflicting labels{ending}"
         problems.append(Problem(file=str(path), message=message))
     if problems:

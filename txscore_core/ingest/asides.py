@@ -61,9 +61,7 @@ def set_aside(table: Table, rows: pl.DataFrame) -> pl.Series | None:
             undated[place] = cells
 
     def by_row(values: Sequence[object], kind: type[pl.DataType]) -> pl.Series:
-        return pl.repeat(None, rows.height, dtype=kind, eager=True).scatter(
-            places, pl.Series(values, dtype=kind)
-        )
+        return pl.repeat(None, rows.height, dtype=kind, eager=True).scatter(places, pl.Series(values, dtype=kind))
 
     named, doubts = zip(*verdicts, strict=True)
     reasons = by_row(named, pl.String)
@@ -94,9 +92,7 @@ def _suspects(table: Table, rows: pl.DataFrame, texts: Sequence[int]) -> pl.Seri
     return table.cells.lazy().select(suspect.arg_true()).collect(engine="in-memory").to_series()
 
 
-def _under_pending_headings(
-    table: Table, rows: pl.DataFrame, undated: Mapping[int, Sequence[str]]
-) -> Iterator[int]:
+def _under_pending_headings(table: Table, rows: pl.DataFrame, undated: Mapping[int, Sequence[str]]) -> Iterator[int]:
     """The places of one client's unbroken run of dated rows under each such heading."""
     files, clients = rows["file"], rows["client_id"]
     for heading, cells in undated.items():
@@ -126,9 +122,7 @@ def _adds_up(amount: pl.Expr) -> pl.Expr:
 
 
 def _label(cell: str, labels: Mapping[str, str]) -> str | None:
-    return next(
-        (reason for reason, label in labels.items() if re.fullmatch(rf"\W*(?:{label}){ENDING}", cell)), None
-    )
+    return next((reason for reason, label in labels.items() if re.fullmatch(rf"\W*(?:{label}){ENDING}", cell)), None)
 
 
 def _has_money(table: Table, cells: Sequence[str]) -> bool:

@@ -69,8 +69,6 @@ def parse_mccs(cells: pl.Series) -> pl.DataFrame:
         word = pl.first()
         code = word.str.extract(r"^(\d{1,4})(?:[.,]0+|[ :-]+\p{L}.*)?$").str.zfill(4)
         blank = word.is_null() | (word == "nan") | code.eq_missing("0000")
-        return (
-            pl.Series(words, dtype=pl.String).to_frame().select(value=pl.when(~blank).then(code), blank=blank)
-        )
+        return pl.Series(words, dtype=pl.String).to_frame().select(value=pl.when(~blank).then(code), blank=blank)
 
     return by_distinct(as_text(cells), parse).with_columns(pl.col("blank").fill_null(True))

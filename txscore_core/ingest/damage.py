@@ -59,9 +59,7 @@ def _clients_at_fault(rows: pl.LazyFrame, whole_files: Iterable[int], foreign: p
     return set(rows.filter(spoiled).select("client_id").drop_nulls().unique().collect()["client_id"])
 
 
-def _owners(
-    refused: Sequence[int], paths: Sequence[str], rows: pl.LazyFrame, pattern: str | None
-) -> list[str | None]:
+def _owners(refused: Sequence[int], paths: Sequence[str], rows: pl.LazyFrame, pattern: str | None) -> list[str | None]:
     """The client of each file that did not open, where the other files show that its name is an id."""
     if not refused:
         return []

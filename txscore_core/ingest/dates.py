@@ -17,9 +17,7 @@ EXCEL_EPOCH = date(1899, 12, 30)
 MONTHS = "january february march april may june july august september october november december"
 MONTH_NUMBERS = {name[:cut]: n for n, name in enumerate(MONTHS.split(), 1) for cut in (3, 4, None)}
 MONTH_NAMES = "|".join(MONTH_NUMBERS)
-TIME = (
-    r"(?i)(?:T|,? +)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?[a-z]{1,4})?(?: ?[+-]\d\d:?\d*)?\s*$"
-)
+TIME = r"(?i)(?:T|,? +)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?[a-z]{1,4})?(?: ?[+-]\d\d:?\d*)?\s*$"
 FORMS = [
     re.compile(form)
     for form in (
@@ -55,9 +53,7 @@ def parse_dates(cells: pl.Series, date_format: str | None) -> pl.DataFrame:
         text = text.str.replace(TIME, "")
 
     def parse(distinct: pl.Series) -> pl.DataFrame:
-        readings = [
-            (*_read(value, date_format), None if date_format else _year_first(value)) for value in distinct
-        ]
+        readings = [(*_read(value, date_format), None if date_format else _year_first(value)) for value in distinct]
         return pl.DataFrame(readings, DATES, orient="row")
 
     return by_distinct(text, parse)
@@ -78,9 +74,7 @@ def _half_converted(dates: pl.DataFrame, files: pl.Series) -> pl.Series:
     day, month, answer = pl.col("value").dt.day(), pl.col("value").dt.month(), pl.col("answer")
     converted = answer.is_null() & (day != month)
     swapped = (converted.sum() >= MIN_SWAPPED) & ~(converted & (day > 12)).any() & ~(answer == OPEN).any()
-    return dates.select(
-        pl.when(swapped.over(files) & answer.is_not_null()).then(pl.lit(HALF_CONVERTED))
-    ).to_series()
+    return dates.select(pl.when(swapped.over(files) & answer.is_not_null()).then(pl.lit(HALF_CONVERTED))).to_series()
 
 
 def _year_first_doubts(dates: pl.DataFrame, files: pl.Series) -> pl.Series:
@@ -88,9 +82,7 @@ def _year_first_doubts(dates: pl.DataFrame, files: pl.Series) -> pl.Series:
     read, otherwise = pl.col("value"), pl.col("if_year_first")
     span, other_span = ((day.max() - day.min()).dt.total_days() for day in (read, otherwise))
     doubtful = (span > 5 * 365) & (span > 4 * other_span) & (otherwise.count() == read.count())
-    return dates.select(
-        pl.when(doubtful.over(files) & read.is_not_null()).then(pl.lit(YEAR_FIRST))
-    ).to_series()
+    return dates.select(pl.when(doubtful.over(files) & read.is_not_null()).then(pl.lit(YEAR_FIRST))).to_series()
 
 
 def _year_first(text: str) -> date | None:

@@ -14,18 +14,14 @@ CREDIT_FLAGS = ("c", "cr", "k", "credit", "crdt", "in", "incoming", "inflow", "d
 DEBIT, CREDIT, UNKNOWN = -1, 1, 0
 
 
-def signed_amounts(
-    table: Table, numbers: Mapping[str, pl.DataFrame], settings: InputSettings
-) -> pl.DataFrame:
+def signed_amounts(table: Table, numbers: Mapping[str, pl.DataFrame], settings: InputSettings) -> pl.DataFrame:
     """`amount` and `other_amount`; `directed` where the file itself tells money in from money out.
 
     The amount is null where a number or a flag is unreadable.
     """
     if "amount" not in numbers:
         return _from_two_columns(table, numbers["debit"], numbers["credit"])
-    amounts = numbers["amount"].with_columns(
-        table.places["file"], side=_sides(table, numbers["amount"], settings)
-    )
+    amounts = numbers["amount"].with_columns(table.places["file"], side=_sides(table, numbers["amount"], settings))
     if amounts["side"].null_count() == amounts.height:
         return amounts.select(amount="value", other_amount="other", directed=False)
     value, side = pl.col("value"), pl.col("side")
@@ -37,9 +33,7 @@ def signed_amounts(
     unflagged = pl.when(~debits | (value == 0)).then(DEBIT).when(marked & ~credits).then(CREDIT)
     amounts = amounts.with_columns(directed=directed, side=side.fill_null(unflagged).replace(UNKNOWN, None))
     factor = pl.when("directed").then(side * _usual_sign(value, "file", "side")).otherwise(1)
-    return amounts.select(
-        amount=value * factor + 0.0, other_amount=pl.col("other") * factor, directed="directed"
-    )
+    return amounts.select(amount=value * factor + 0.0, other_amount=pl.col("other") * factor, directed="directed")
 
 
 def _type_is_a_flag() -> pl.Expr:

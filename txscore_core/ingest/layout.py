@@ -136,7 +136,8 @@ class Wanted:
         best = max(rows, key=lambda row: (len(self._roles(row)), sum(map(bool, row))))
         if self.section == "columns" and self._lists_applications(best):
             raise NotAStatementError("it lists applications, not transactions.")
-        missing = self.lacks(self._roles(best))
+        if not (missing := self.lacks(self._roles(best))):
+            raise InputError("a column's name holds another separator (tab, ; or |). Take it out of the name.")
         example = ", ".join(f'{role} = "..."' for role in missing)
         shown = ", ".join(repr(cell[:30]) for cell in best[:12])
         raise InputError(

@@ -41,9 +41,7 @@ class StoredRows(BaseModel):
 
     def scan(self, root: Path, buckets: range) -> pl.LazyFrame:
         paths = [root / ROWS_STEP / part / ROWS_FILE for part in self.parts]
-        rows = pl.scan_parquet(
-            paths, glob=False, hive_partitioning=False, schema=STORED, missing_columns="insert"
-        )
+        rows = pl.scan_parquet(paths, glob=False, hive_partitioning=False, schema=STORED, missing_columns="insert")
         if len(buckets) < BUCKETS:
             rows = rows.filter(_within(pl.col("bucket"), buckets))
         if self.stale_files:
@@ -96,9 +94,7 @@ class Ledger:
         self.conventions: Conventions = self.summary.conventions
         self.unreadable = tuple(artifact.record(READING_FILE, Reading).unreadable_clients)
         ranges = bucket_ranges(artifact.record(LEDGER_FILE, Sources).shards)
-        self.shards = tuple(
-            Shard(root, artifact, span, content_key(key, span.start, span.stop)) for span in ranges
-        )
+        self.shards = tuple(Shard(root, artifact, span, content_key(key, span.start, span.stop)) for span in ranges)
 
     def scan(self) -> pl.LazyFrame:
         """The whole LEDGER, a shard at a time. Each client's rows are together, in one fixed order."""
@@ -117,7 +113,5 @@ class Ledger:
             raise problems_error(problems)
         if not all(problem.clients_known for problem in problems):
             unknown = ", ".join(problem.file for problem in problems[:200] if not problem.clients_known)
-            advice = (
-                f"Any client may have rows in {unknown or 'a file that did not open'}: mend or remove it."
-            )
+            advice = f"Any client may have rows in {unknown or 'a file that did not open'}: mend or remove it."
             raise problems_error(problems, advice)

@@ -18,9 +18,7 @@ WORD = (
 )
 PERIOD = r"20\d\d[-_.](?:0[1-9]|1[0-2])(?:[-_.][0-3]\d)?"
 COMPACT_DAY = r"20\d\d(?:0[1-9]|1[0-2])[0-3]\d"
-NAME = re.compile(
-    rf"(?is)(?:(?:{KIND}|client|customer)(?:[ _-]+|(?=\d)|$))?(.*?)(?: ?\(\d+\)| - copy| copy)*"
-)
+NAME = re.compile(rf"(?is)(?:(?:{KIND}|client|customer)(?:[ _-]+|(?=\d)|$))?(.*?)(?: ?\(\d+\)| - copy| copy)*")
 NO_ID = re.compile(rf"(?i)(?:(?:{WORD}|{PERIOD})(?:[ _-]+|$))*")
 ID_THEN_WORDS = re.compile(rf"(?is)(\D*\d.*?)(?:[ _-]+(?:{WORD})|[ _]+(?:{PERIOD}|{COMPACT_DAY}))+")
 NUMBERED_FOLDER = re.compile(r"(?i)(?!20\d\d(\d\d){0,2}$)(?:client|customer|case|cust|[a-z])?[ _-]?\d{3,}")
@@ -34,9 +32,7 @@ def client_in_name(path: str, pattern: str | None) -> str | None:
         found = re.search(pattern, path)
         return found[1] or None if found else None
     folder, _, name = path.rpartition("/")
-    return id_in(name.rpartition(".")[0] or name) or next(
-        filter(None, map(id_in, folder.split("/")[::-1])), None
-    )
+    return id_in(name.rpartition(".")[0] or name) or next(filter(None, map(id_in, folder.split("/")[::-1])), None)
 
 
 def id_in(name: str) -> str | None:

@@ -13,9 +13,7 @@ from txscore_core.store import Artifact, Contents
 DAY_ORDER, DECIMAL, CURRENCY = "day_order", "decimal", "currency"
 SET_ASIDE, BAD_VALUE, REFUSED, PASSED_OVER = "set aside", "bad value", "refused", "passed over"
 EXAMPLES_PER_COLUMN = 20
-TOO_MANY_CELLS = (
-    "starts a row with more cells than the header. Put quotes around values that hold the separator."
-)
+TOO_MANY_CELLS = "starts a row with more cells than the header. Put quotes around values that hold the separator."
 
 # On a topic, `count` rows of a file give this answer; the last three columns show the first of them.
 NOTES = pl.Schema(

@@ -21,9 +21,7 @@ def overlapping_clients(spans: pl.DataFrame) -> pl.Series:
     several = spans.filter(pl.col("client_id").is_duplicated()).sort("client_id", "first")
     client = pl.col("client_id")
     # In order of start, some file overlaps another only if one overlaps the next.
-    return several.filter(client == client.shift(), pl.col("first") <= pl.col("last").shift())[
-        "client_id"
-    ].unique()
+    return several.filter(client == client.shift(), pl.col("first") <= pl.col("last").shift())["client_id"].unique()
 
 
 def copies(rows: pl.DataFrame, clients: pl.Series) -> pl.Series:
@@ -37,9 +35,7 @@ def copies(rows: pl.DataFrame, clients: pl.Series) -> pl.Series:
     # The nth equal fare of one file matches the nth of another.
     twins = rows.filter(pl.struct(same).hash().is_duplicated()).sort("account", *DETAILS)
     twins = twins.with_columns(rank=rank, nth=pl.int_range(pl.len()).over("file", *same))
-    pairs = _plausible(
-        twins.join(twins, on=[*same, "nth"], suffix="_b").filter(pl.col("file") < pl.col("file_b"))
-    )
+    pairs = _plausible(twins.join(twins, on=[*same, "nth"], suffix="_b").filter(pl.col("file") < pl.col("file_b")))
     pairs = pairs.join(_overlapping_files(rows, pairs), on=PAIR, how="semi")
     copy = pl.when(pl.col("rank") > pl.col("rank_b")).then("place").otherwise("place_b")
     return pairs.select(copy.unique()).to_series()

@@ -43,9 +43,7 @@ def settle(
     if saved is None:
         _check_named_columns(set(map(parse_layout, found.pieces["layout"].unique())), settings)
     if not settings.id_pattern and len({path.rpartition(os.sep)[0] for path in paths if path}) > 1:
-        check_folders(
-            paths[file] for file, layout in layouts.items() if "client_id" not in dict(layout.roles)
-        )
+        check_folders(paths[file] for file, layout in layouts.items() if "client_id" not in dict(layout.roles))
     keys = {file: layout.key for file, layout in layouts.items()}
     days = choose(found.notes, notes.DAY_ORDER, keys, settings, saved.month_first if saved else None)
     marks = choose(found.notes, notes.DECIMAL, keys, settings, saved.decimal_comma if saved else None)

@@ -71,11 +71,7 @@ class Sheet:
 
     def labels(self) -> pl.Series:
         at = self.table.roles[LABEL]
-        labels = (
-            self.texts(at)
-            .str.replace(r"[.,]0+$", "")
-            .replace_strict(LABELS, default=None, return_dtype=pl.Int8)
-        )
+        labels = self.texts(at).str.replace(r"[.,]0+$", "").replace_strict(LABELS, default=None, return_dtype=pl.Int8)
         self._fault(labels.is_null(), at, "is not a label. Use 0/1, yes/no or true/false, or delete the row.")
         return labels
 
@@ -97,12 +93,9 @@ class Sheet:
         """The rows that count, with their ROW numbers and with what was open settled."""
         found = pl.concat([notes.NOTES.to_frame(), *self._notes])
         choices = {
-            topic: choose(found, topic, {0: ""}, self._settings, None)
-            for topic in (notes.DAY_ORDER, notes.DECIMAL)
+            topic: choose(found, topic, {0: ""}, self._settings, None) for topic in (notes.DAY_ORDER, notes.DECIMAL)
         }
-        bad = pl.concat(
-            [found.filter(topic=notes.BAD_VALUE), *(choice.doubts for choice in choices.values())]
-        )
+        bad = pl.concat([found.filter(topic=notes.BAD_VALUE), *(choice.doubts for choice in choices.values())])
         if bad.height:
             raise problems_error(sorted(notes.as_problems(bad, [str(self._path)]), key=Problem.place))
         if not self._counts.any():
@@ -127,14 +120,10 @@ class Sheet:
             for at, kind in enumerate(cells.dtypes)
             if kind == pl.String
         }
-        aside = pl.all_horizontal(
-            texts[at] == "" if at in texts else pl.nth(at).is_null() for at in range(cells.width)
-        )
+        aside = pl.all_horizontal(texts[at] == "" if at in texts else pl.nth(at).is_null() for at in range(cells.width))
         header = self.table.layout.names[key].lower()
         for at in texts.keys() & {0, key}:
-            aside |= texts[at].str.contains(TOTALS) | (
-                (texts[at].str.to_lowercase() == header) & bool(header)
-            )
+            aside |= texts[at].str.contains(TOTALS) | ((texts[at].str.to_lowercase() == header) & bool(header))
         return cells.select(~aside).to_series()
 
     def _parse_numbers(self, at: int) -> pl.DataFrame:

@@ -86,9 +86,7 @@ def settle_signs(
     looks = {layout: _looks(total) for layout, total in totals.items()}
     if saved is None and set(looks.values()) - {"account", None} and _count_clients(rows) < MIN_CLIENTS:
         looks = dict.fromkeys(looks)
-    known = (
-        saved.money_out_positive if saved else {key: look == "card" for key, look in looks.items() if look}
-    )
+    known = saved.money_out_positive if saved else {key: look == "card" for key, look in looks.items() if look}
     settled = SettledSigns({}, {}, [], [], {})
     for layout, total in totals.items():
         files = signs["file"].gather(places[layout]).to_list()
@@ -112,11 +110,7 @@ def _count_clients(rows: pl.LazyFrame) -> int:
 
 def _balance_is_debt(rows: pl.LazyFrame, count: int) -> bool:
     """Whether purchases raise it: then a balance less its amount is another of the client's balances."""
-    sample = (
-        rows.filter(pl.col("client_id").hash() % (count // SAMPLE_ROWS + 1) == 0)
-        .drop_nulls("balance")
-        .collect()
-    )
+    sample = rows.filter(pl.col("client_id").hash() % (count // SAMPLE_ROWS + 1) == 0).drop_nulls("balance").collect()
 
     def chained(sign: int) -> int:
         before = sample.select("client_id", (pl.col("balance") - sign * pl.col("amount")).round(2))
@@ -134,11 +128,7 @@ def _looks(total: Mapping[str, int]) -> str | None:
     rows, purchases = total["signed"], total["purchases"]
     if rows < MIN_ROWS:
         return None
-    if (
-        purchases >= MIN_ROWS
-        and mostly_positive("purchases")
-        and (mostly_positive("signed") or purchases > rows / 10)
-    ):
+    if purchases >= MIN_ROWS and mostly_positive("purchases") and (mostly_positive("signed") or purchases > rows / 10):
         return "unsigned" if mostly_positive("income") else "card"
     if not mostly_positive("signed") or mostly_positive("income"):
         return "account"
@@ -146,9 +136,7 @@ def _looks(total: Mapping[str, int]) -> str | None:
     negatives = rows - total["signed_positive"]
     if total["repayments"] > max(total["bills"], negatives / 4):
         return "card"
-    spending = total["bills"] + (
-        0 if mostly_positive("purchases") else purchases - total["purchases_positive"]
-    )
+    spending = total["bills"] + (0 if mostly_positive("purchases") else purchases - total["purchases_positive"])
     return "account" if spending > negatives / 4 or (negatives and total["balances"]) else "unclear"
 
 

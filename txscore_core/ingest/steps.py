@@ -218,9 +218,7 @@ def _assemble(store: Store, plan: Plan, batches: Sequence[Artifact], digest: str
     settled = settle(paths, found, sources.scan(store.root), plan.settings, plan.conventions)
     if not settled.layouts:
         raise problems_error(settled.damage.problems)
-    tallies = [
-        tally(readable(sources.scan(store.root, span), settled.reading)) for span in bucket_ranges(shards)
-    ]
+    tallies = [tally(readable(sources.scan(store.root, span), settled.reading)) for span in bucket_ranges(shards)]
     summary = summarise(paths, plan.listing.passed_over, found, settled, tallies, plan.settings, digest)
     return {
         ledger.LEDGER_FILE: sources.model_copy(update={"has_copies": any(one.copies for one in tallies)}),

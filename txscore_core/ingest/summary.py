@@ -73,9 +73,7 @@ class IngestSummary(BaseModel):
     def lines(self) -> list[str]:
         """The summary as plain text. It counts the problems, and `Ledger.check` lists them."""
         lines = [line for layout in self.layouts for line in layout.lines()]
-        lines.append(
-            f"Files:    {self.files:,}" + (f", {self.bad_files:,} with problems" if self.bad_files else "")
-        )
+        lines.append(f"Files:    {self.files:,}" + (f", {self.bad_files:,} with problems" if self.bad_files else ""))
         if self.passed_over:
             more = len(self.passed_over) - SHOWN_NAMES
             names = ", ".join(self.passed_over[:SHOWN_NAMES]) + (f" and {more:,} more" if more > 0 else "")

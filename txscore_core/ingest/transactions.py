@@ -51,9 +51,7 @@ def parse_files(
             raise InputError(f"{printable(paths[table.spans[0].file])}: {error}") from error
 
 
-def _parse_table(
-    table: Table, paths: Sequence[str], settings: InputSettings
-) -> tuple[pl.DataFrame, Findings]:
+def _parse_table(table: Table, paths: Sequence[str], settings: InputSettings) -> tuple[pl.DataFrame, Findings]:
     rows, faults, evidence = _parse_columns(table, paths, settings)
     reasons = set_aside(table, rows)
     rows, found = _without_bad_values(table, rows, faults, reasons)
@@ -115,9 +113,7 @@ def _clients(table: Table, paths: Sequence[str], pattern: str | None) -> pl.Seri
     return by_file.scatter([span.file for span in table.spans], names).gather(table.places["file"])
 
 
-def _money_faults(
-    table: Table, numbers: Mapping[str, pl.DataFrame], amounts: pl.Series
-) -> dict[str, pl.Series]:
+def _money_faults(table: Table, numbers: Mapping[str, pl.DataFrame], amounts: pl.Series) -> dict[str, pl.Series]:
     faults = {role: parsed["value"].is_null() & ~parsed["blank"] for role, parsed in numbers.items()}
     if "amount" not in numbers:
         return faults | {"debit": faults["debit"] | (numbers["debit"]["blank"] & numbers["credit"]["blank"])}

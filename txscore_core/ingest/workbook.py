@@ -92,9 +92,7 @@ def _find_table(book: fastexcel.ExcelReader, wanted: Wanted) -> _Found:
     for name in names:
         table = _under_header(book, name, 2, wanted)
         if table is None:
-            top = book.load_sheet(
-                name, header_row=None, skip_rows=0, n_rows=HEADER_SEARCH_ROWS, dtypes="string"
-            )
+            top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=HEADER_SEARCH_ROWS, dtypes="string")
             tops[name] = top.to_polars().fill_null("").rows()
             first_row = next((number for number, row in enumerate(tops[name], 2) if wanted.header(row)), None)
             table = _under_header(book, name, first_row, wanted) if first_row else None

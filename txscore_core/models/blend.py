@@ -65,9 +65,7 @@ class Blend:
 
     def log_odds(self, values: Floats) -> Floats:
         trees = tree_margin(self.booster, values) / self.members
-        return self.calibration.log_odds(
-            np.column_stack([trees, _rank_margin(self.ranks, self.coefficients, values)])
-        )
+        return self.calibration.log_odds(np.column_stack([trees, _rank_margin(self.ranks, self.coefficients, values)]))
 
     def scorecard(self) -> Scorecard:
         tree_weight, logistic_weight = self.calibration.weights
@@ -93,9 +91,7 @@ class Learners:
     def trial(self, kept: Flags) -> Trial:
         """The first trial also settles the number of trees, which later ones reuse."""
         held = [np.flatnonzero(self._rows.fold == fold) for fold in range(self._rows.held_out)]
-        usable = [
-            kept & self._rows.learnable & (self._rows.fold != fold) for fold in range(self._rows.held_out)
-        ]
+        usable = [kept & self._rows.learnable & (self._rows.fold != fold) for fold in range(self._rows.held_out)]
         rows = [np.flatnonzero(each) for each in usable]
         if self._rounds:
             boosters = [self.trees.grow(each, self._rounds, member) for member, each in enumerate(rows)]
@@ -129,9 +125,7 @@ class Learners:
         chosen = usable[self._sample]
         # Data that bear many trees have a strong signal, and so need less shrinking.
         ridge = RIDGE_PER_INPUT * len(self.directions) / self._rounds
-        return fit_logistic(
-            self._scores[chosen], self._rows.labels[self._sample][chosen], self.directions, ridge
-        )
+        return fit_logistic(self._scores[chosen], self._rows.labels[self._sample][chosen], self.directions, ridge)
 
 
 def _upheld(expected: Ints, scores: Floats, labels: Ints) -> Ints:

@@ -78,15 +78,11 @@ def held_out_listing(training: TrainingSet, fits: Fits, screening: Screening | N
     if screening:
         verdicts = screening.defaulters.rename({"distance": "filter_distance", "removed": "filter_removed"})
         rows = rows.join(verdicts, on="application", how="left", maintain_order="left")
-    return rows.select(
-        "client_id", "as_of", LABEL, "fold", "pd", "grade", pl.selectors.starts_with("pd_", "filter_")
-    )
+    return rows.select("client_id", "as_of", LABEL, "fold", "pd", "grade", pl.selectors.starts_with("pd_", "filter_"))
 
 
 def monitoring_batch(model: ScoringModel, table: FeatureTable, unreadable: Collection[str] = ()) -> Batch:
-    scores = model.score_table(table, unreadable, explain=False).select(
-        "client_id", "as_of", "status", "pd", "grade"
-    )
+    scores = model.score_table(table, unreadable, explain=False).select("client_id", "as_of", "status", "pd", "grade")
     outcomes = [table.rows[LABEL]] if LABEL in table.rows.columns else []
     # A text column is judged whole as well as level by level, or a label in disguise could slip through.
     texts = [table.rows[USE + name].cast(pl.String) for name, kind in model.use.items() if kind == "text"]

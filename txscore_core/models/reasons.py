@@ -32,9 +32,7 @@ class Reasons:
             for each in ordered
         ]
 
-    def explain(
-        self, contributions: Floats, values: Floats, directions: Sequence[int]
-    ) -> list[list[str | None]]:
+    def explain(self, contributions: Floats, values: Floats, directions: Sequence[int]) -> list[list[str | None]]:
         """REASONS lists with an entry per application, the weightiest first.
 
         A family is put in words by its weightiest unusual input. One that has none would tell the
@@ -53,24 +51,17 @@ class Reasons:
         totals[~np.logical_or.reduceat(telling, self._starts) & (totals < top)] = 0
         families = np.argsort(-totals, axis=0, kind="stable")[:REASONS]
         cited = np.take_along_axis(leaders, families, axis=0) + self._starts[families]
-        adverse = np.take_along_axis(totals, families, axis=0) >= np.maximum(
-            LEAST_CONTRIBUTION, LEAST_SHARE * top
-        )
+        adverse = np.take_along_axis(totals, families, axis=0) >= np.maximum(LEAST_CONTRIBUTION, LEAST_SHARE * top)
         shown = np.take_along_axis(values, cited, axis=0)
         reasons = [
-            [
-                self._sentence(place, value) if counts else None
-                for place, value, counts in zip(*rank, strict=True)
-            ]
+            [self._sentence(place, value) if counts else None for place, value, counts in zip(*rank, strict=True)]
             for rank in zip(cited.tolist(), shown.tolist(), adverse.tolist(), strict=True)
         ]
         return reasons + [[None] * values.shape[1]] * (REASONS - len(reasons))
 
     def _is_unusual(self, values: Floats, direction: Floats) -> Flags:
         """Outside the middle half of the training rows, and visibly not the typical value."""
-        least = np.maximum(
-            LEAST_GAP * np.abs(self._typical), LEAST_SHARE_GAP * self._is_share * (direction == 0)
-        )
+        least = np.maximum(LEAST_GAP * np.abs(self._typical), LEAST_SHARE_GAP * self._is_share * (direction == 0))
         outside = (values < self._low) | (values > self._high)
         unusual: Flags = outside & (np.abs(values - self._typical) > least)
         return unusual

@@ -27,9 +27,7 @@ def sealed(contents: Contents) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         write_contents(Path(scratch), contents)
         files = {name: Path(scratch, name).read_bytes() for name in contents}
-    digests = {
-        name: xxh3_128_hexdigest(files[name]) for name in sorted(files) if not name.endswith(FOR_PEOPLE)
-    }
+    digests = {name: xxh3_128_hexdigest(files[name]) for name in sorted(files) if not name.endswith(FOR_PEOPLE)}
     checksums = Checksums(format_version=FORMAT_VERSION, xxh3_128=digests)
     return {**files, CHECKSUMS: checksums.model_dump_json(indent=1).encode()}
 
@@ -37,9 +35,7 @@ def sealed(contents: Contents) -> dict[str, bytes]:
 def read_sealed(folder: Path) -> dict[str, bytes]:
     """Every file that has a checksum, or an InputError that names the one at fault."""
     if not (folder / CHECKSUMS).is_file():
-        raise InputError(
-            f"{folder} is not a model: it has no {CHECKSUMS}. Give a folder that `txscore train` wrote."
-        )
+        raise InputError(f"{folder} is not a model: it has no {CHECKSUMS}. Give a folder that `txscore train` wrote.")
     listing = (folder / CHECKSUMS).read_bytes()
     try:
         if (version := Version.model_validate_json(listing).format_version) > FORMAT_VERSION:
@@ -63,6 +59,4 @@ def read_sealed(folder: Path) -> dict[str, bytes]:
 
 
 def _damaged(path: Path, fault: str) -> InputError:
-    return InputError(
-        f"The model is damaged: {path} {fault}. Restore the folder from a copy, or train again."
-    )
+    return InputError(f"The model is damaged: {path} {fault}. Restore the folder from a copy, or train again.")

@@ -73,9 +73,7 @@ class Scorecard:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], prefix: str) -> Self:
-        bands, trees = (
-            [arrays[f"{prefix}.{each.name}"] for each in fields(part)] for part in (Bands, TreeTable)
-        )
+        bands, trees = ([arrays[f"{prefix}.{each.name}"] for each in fields(part)] for part in (Bands, TreeTable))
         return cls(float(arrays[f"{prefix}.base"]), Bands(*bands), TreeTable(*trees))
 
 

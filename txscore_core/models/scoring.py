@@ -100,9 +100,7 @@ class ScoringModel:
     ) -> pl.DataFrame:
         """A row for each of the table's, which must have been built with `self.features`."""
         rows, unreadable = table.rows, frozenset(unreadable)
-        is_unreadable = np.array(
-            [client in unreadable for client in rows["client_id"].to_list()], dtype=np.bool_
-        )
+        is_unreadable = np.array([client in unreadable for client in rows["client_id"].to_list()], dtype=np.bool_)
         scored = np.flatnonzero((rows["transactions"].to_numpy() > 0) & ~is_unreadable)
         values = self.plan.matrix(table, scored)
         log_odds = np.full(len(rows), np.nan)
@@ -122,10 +120,7 @@ class ScoringModel:
             pl.Series("pd", pd, nan_to_null=True),
             self._points(log_odds),
             self.grade(pd),
-            *(
-                pl.Series(name, texts.tolist(), pl.String)
-                for name, texts in zip(REASON_COLUMNS, reasons, strict=True)
-            ),
+            *(pl.Series(name, texts.tolist(), pl.String) for name, texts in zip(REASON_COLUMNS, reasons, strict=True)),
             rows["history_days"],
             rows["transactions"],
             pl.Series("model_id", [self.model_id] * len(rows), pl.String),
@@ -177,9 +172,7 @@ class ScoringModel:
         points = np.rint(scale.base_points + scale.points_to_double * doublings)
         return pl.Series("points", points, nan_to_null=True).cast(pl.Int32)
 
-    def _contributions(
-        self, table: FeatureTable, rows: Ints, values: Floats
-    ) -> Iterator[tuple[int, Ints, Floats]]:
+    def _contributions(self, table: FeatureTable, rows: Ints, values: Floats) -> Iterator[tuple[int, Ints, Floats]]:
         """For chunks of `rows`: the scorecard that serves them, their places, and their contributions."""
         served_by = self._needs_second_card(table, rows)
         for number, card in enumerate(self._cards):

@@ -45,18 +45,14 @@ class Screening:
 
 def screen_defaulters(training: TrainingSet, split: str, settings: Settings) -> Screening:
     rows = training.training_rows(split)["row"].to_numpy()
-    sampler = autoencoder.DefaulterFilter(
-        **settings.filter.model_dump(exclude={"mode"}), random_state=settings.seed
-    )
+    sampler = autoencoder.DefaulterFilter(**settings.filter.model_dump(exclude={"mode"}), random_state=settings.seed)
     try:
         sampler.fit(_client_vectors(training.table, rows), training.labels(rows))
     except autoencoder.TooFewDefaulters as error:
         return Screening(pl.DataFrame(schema=DEFAULTERS), Boundary(failure=str(error)))
     applications = training.table.rows["application"].gather(rows[sampler.defaulter_indices_])
     return Screening(
-        pl.DataFrame(
-            [applications.to_numpy(), sampler.distances_, ~sampler.inside_], DEFAULTERS, orient="col"
-        ),
+        pl.DataFrame([applications.to_numpy(), sampler.distances_, ~sampler.inside_], DEFAULTERS, orient="col"),
         Boundary(radius=float(sampler.radius_), device=sampler.device_),
     )
 

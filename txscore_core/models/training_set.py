@@ -109,9 +109,7 @@ def _check(modelled: pl.DataFrame, applications: int, unmatched: pl.Series, fold
     context = ""
     if len(modelled) < applications:
         context = f" Only {len(modelled):,} of {applications:,} applications have earlier transactions"
-        context += (
-            f"; {len(unmatched):,} have ids that match no file, such as {examples}." if examples else "."
-        )
+        context += f"; {len(unmatched):,} have ids that match no file, such as {examples}." if examples else "."
     if modelled[LABEL].n_unique() == 1:
         raise InputError(
             f"The targets hold one class only: every `{LABEL}` is {modelled[LABEL][0]}. "

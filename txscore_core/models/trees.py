@@ -84,8 +84,7 @@ class TreeLearner:
     def search(self, folds: Sequence[tuple[Ints, Ints]]) -> tuple[list[lightgbm.Booster], int]:
         """A booster for each pair of training and held-out rows, and the rounds that suit them best together."""
         boosters = [
-            self._start(rows, member).add_valid(self._subset(held), "held")
-            for member, (rows, held) in enumerate(folds)
+            self._start(rows, member).add_valid(self._subset(held), "held") for member, (rows, held) in enumerate(folds)
         ]
         losses: dict[int, float] = {}
         for rounds in range(CHECK_EVERY, MOST_ROUNDS + 1, CHECK_EVERY):
@@ -120,9 +119,7 @@ def base_log_odds(labels: Ints) -> float:
 def joined(texts: Sequence[str]) -> str:
     """One LightGBM model with the trees of several, so that it predicts the sum of their margins."""
     header = re.sub(r"tree_sizes=.*\n", "", texts[0][: texts[0].index("Tree=0")])
-    trees = [
-        tree for text in texts for tree in re.split(r"Tree=\d+\n", text[: text.index("end of trees")])[1:]
-    ]
+    trees = [tree for text in texts for tree in re.split(r"Tree=\d+\n", text[: text.index("end of trees")])[1:]]
     return header + "".join(f"Tree={number}\n{tree}" for number, tree in enumerate(trees)) + "end of trees\n"
 
 

@@ -57,11 +57,7 @@ class Chart:
 
     @property
     def uri(self) -> str:
-        return (
-            self._png(dpi=160)
-            if self.raster
-            else self._encode("svg+xml", format="svg", metadata={"Date": None})
-        )
+        return self._png(dpi=160) if self.raster else self._encode("svg+xml", format="svg", metadata={"Date": None})
 
     def markdown(self) -> str:
         """As PNG, since Markdown viewers often refuse SVG."""

@@ -26,9 +26,7 @@ def render_monitoring(result: Monitoring) -> str:
         other_inputs=_inputs(result.inputs[SHOWN_INPUTS:]),
         grades=tested and _grades(tested),
         grade_chart=tested
-        and calibration_chart(
-            tested.grades, "Each point is a grade, with its 95% interval, on square-root scales."
-        ),
+        and calibration_chart(tested.grades, "Each point is a grade, with its 95% interval, on square-root scales."),
     )
 
 

@@ -22,8 +22,7 @@ def outcome_cells(found: Outcomes) -> list[str]:
 
 def segment_table(first_column: str, segments: Sequence[Segment]) -> Table:
     rows = [
-        [each.name, *outcome_cells(each), interval(each.auc), interval(each.calibration_slope, 2)]
-        for each in segments
+        [each.name, *outcome_cells(each), interval(each.auc), interval(each.calibration_slope, 2)] for each in segments
     ]
     return Table([first_column, *OUTCOME_HEADER, "AUC", "Calibration slope"], rows)
 

@@ -120,9 +120,7 @@ def _sweep_chart(findings: PaperFindings) -> Chart:
     aucs = np.array([[result.auc.value, result.auc.low, result.auc.high] for result in findings.sweep]).T
 
     def paint(axes: Axes) -> None:
-        axes.errorbar(
-            widths, aucs[0], np.abs(aucs[1:] - aucs[0]), fmt="o-", elinewidth=1, label="Encoder, filtered"
-        )
+        axes.errorbar(widths, aucs[0], np.abs(aucs[1:] - aucs[0]), fmt="o-", elinewidth=1, label="Encoder, filtered")
         axes.axhline(findings.chosen.auc.value, color=ORANGE, linestyle="--", label="Baseline")
         axes.set(xlabel="Latent width", ylabel="ROC AUC", xlim=(widths[0] - 1, widths[-1] + 1))
         axes.xaxis.set_major_locator(MaxNLocator(16, integer=True))

@@ -25,9 +25,7 @@ METRICS = CHARTED | {"accuracy": "Accuracy", "weighted_f1": "F1"}
 
 def render_classifier_study(findings: ThesisFindings) -> str:
     top = findings.ranked[:TOP]
-    subsets = [
-        r for r in findings.results if r.configuration.subset and r.configuration.protocol == "leak_free"
-    ]
+    subsets = [r for r in findings.results if r.configuration.subset and r.configuration.protocol == "leak_free"]
     return page.render(
         "study_classifiers.html",
         findings=findings,
@@ -90,9 +88,7 @@ def _spread_chart(ranked: Sequence[Result]) -> Chart:
         for features, colour, shift in (("AG", BLUE, -0.2), ("FCR", ORANGE, 0), ("FCRC", GREEN, 0.2)):
             shown = [result for result in ranked if result.configuration.features == features]
             heights = [names.index(result.configuration.classifier) + shift for result in shown]
-            axes.plot(
-                [result.auc.value for result in shown], heights, "o", ms=4, color=colour, label=features
-            )
+            axes.plot([result.auc.value for result in shown], heights, "o", ms=4, color=colour, label=features)
         axes.axvline(0.5, color=GREY, linewidth=1, linestyle="--")
         axes.set_yticks(range(len(names)), [capitalized(words(name)) for name in names])
         axes.set(xlabel="ROC AUC", ylim=(len(names) - 0.5, -0.5))
@@ -108,9 +104,7 @@ def _metrics_chart(top: Sequence[Result]) -> Chart:
         for axes, (name, title) in zip(panels, CHARTED.items(), strict=True):
             axes.vlines(places, 0, [getattr(result.metrics, name) for result in top], color=BLUE, linewidth=8)
             axes.plot(places, [result.metrics.accuracy for result in top], color=ORANGE)
-            axes.set(
-                title=title, ylim=(0, 1), yticks=[0, 0.5, 1], xticks=places[::3], xlim=(0.3, len(top) + 0.7)
-            )
+            axes.set(title=title, ylim=(0, 1), yticks=[0, 0.5, 1], xticks=places[::3], xlim=(0.3, len(top) + 0.7))
 
     caption = "The top ten by rank, at a score of one half. The orange line is accuracy."
     return draw(paint, caption, size=(9.6, 2.2), grid=(1, len(CHARTED)))

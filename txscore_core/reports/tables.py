@@ -40,9 +40,7 @@ class Table:
             return [markdown_text(cell if isinstance(cell, str) else cell.text) for cell in cells]
 
         rule = [":--" if column < self.text_columns else "--:" for column in range(len(self.header))]
-        table = "\n".join(
-            f"| {' | '.join(row)} |" for row in [line(self.header), rule, *map(line, self.rows)]
-        )
+        table = "\n".join(f"| {' | '.join(row)} |" for row in [line(self.header), rule, *map(line, self.rows)])
         return f"{table}\n\n{markdown_text(self.caption)}".rstrip()
 
 

@@ -18,9 +18,7 @@ def roc(validation: Validation) -> Chart:
         axes.set(xlim=(0, 1), ylim=(0, 1))
         label_as_shares(axes.xaxis, axes.yaxis)
 
-    return draw(
-        paint, f"The area under the curve is the AUC, {validation.auc:.3f}. The dashed line is chance."
-    )
+    return draw(paint, f"The area under the curve is the AUC, {validation.auc:.3f}. The dashed line is chance.")
 
 
 def precision_recall(validation: Validation) -> Chart:

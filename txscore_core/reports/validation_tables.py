@@ -55,9 +55,7 @@ def out_of_time(validation: Validation) -> Table:
 
 
 def grades(validation: Validation) -> Table:
-    ranges = {
-        each.name: f"{percent(each.pd_low)} to {percent(each.pd_high)}" for each in validation.model.grades
-    }
+    ranges = {each.name: f"{percent(each.pd_low)} to {percent(each.pd_high)}" for each in validation.model.grades}
     rows: Rows = [
         [
             grade.name,
@@ -93,9 +91,7 @@ def cutoffs(validation: Validation) -> Table:
 
 
 def drivers(validation: Validation) -> Table:
-    ranked = sorted(
-        (each for each in validation.model.drivers if each.importance), key=lambda it: -it.importance
-    )
+    ranked = sorted((each for each in validation.model.drivers if each.importance), key=lambda it: -it.importance)
     rows: Rows = [
         [
             each.wording,
@@ -136,9 +132,7 @@ def filter_effect(effect: FilterEffect) -> Table:
     def compared(name: str, auc: Interval, gain: Interval) -> list[str | Badge]:
         finding = Badge("Not distinguishable", "plain")
         if gain.excludes(0):
-            finding = (
-                Badge("Filter is better", "good") if gain.value > 0 else Badge("Filter is worse", "warn")
-            )
+            finding = Badge("Filter is better", "good") if gain.value > 0 else Badge("Filter is worse", "warn")
         return [name, interval(auc), difference(gain), finding]
 
     return Table(
@@ -197,10 +191,7 @@ def transactions(validation: Validation) -> Table:
         ("Before an application's date: used", population.transactions_used),
         ("On or after its date: not used", population.later_transactions),
     ]
-    caption = (
-        "The last two count a row once for each application of its client, and leave out clients "
-        "who have none."
-    )
+    caption = "The last two count a row once for each application of its client, and leave out clients who have none."
     return Table(["Transactions", "Rows"], [[name, count(rows)] for name, rows in counts], caption)
 
 
@@ -227,9 +218,7 @@ def provenance(validation: Validation) -> Table:
 
 
 def settings(validation: Validation) -> Table:
-    chosen = validation.provenance.settings.model_dump(
-        mode="json", include=TRAINING_SETTINGS, exclude_none=True
-    )
+    chosen = validation.provenance.settings.model_dump(mode="json", include=TRAINING_SETTINGS, exclude_none=True)
     rows = [[name, _setting_text(value)] for name, value in chosen.items()]
     return Table(["Settings", ""], rows, "Settings with no value are left out.", text_columns=2)
 

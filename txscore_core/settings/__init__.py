@@ -71,8 +71,4 @@ class SettingsFile(Settings):
 
 
 def _explain(fault: ErrorDetails) -> str:
-    return (
-        "no such setting (docs/settings.md lists them)"
-        if fault["type"] == "extra_forbidden"
-        else fault["msg"]
-    )
+    return "no such setting (docs/settings.md lists them)" if fault["type"] == "extra_forbidden" else fault["msg"]

@@ -6,13 +6,15 @@ from pydantic import Field, model_validator
 
 from txscore_core.settings.base import Section
 
+Regularizer = Literal["stabilized", "barycenter", "neighbor"]
+
 
 class FilterSettings(Section):
     """The autoencoder that takes unpredictable defaulters out of the training rows."""
 
     mode: Literal["auto", "always", "never"] = "auto"
     """`auto` keeps the filter only where it wins on training folds."""
-    regularizer: Literal["stabilized", "barycenter", "neighbor"] = "stabilized"
+    regularizer: Regularizer = "stabilized"
     """`stabilized` fixes the cluster's centre; the other two search all pairs of defaulters at each step."""
     boundary: Literal["radii", "gaps"] = "radii"
     """Divide distances on each side of the boundary, or successive gaps as the paper's equations print."""

@@ -1,13 +1,13 @@
 """The `[study]` section."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 from unicodedata import normalize
 
 from pydantic import AfterValidator, Field
 
 from txscore_core.settings.base import Section
+from txscore_core.settings.filter import Regularizer
 
-Regularizer = Literal["stabilized", "barycenter", "neighbor"]
 Parameters = dict[str, int | float | str | list[int]]
 
 
@@ -45,7 +45,7 @@ class StudySettings(Section):
     expense_categories: tuple[Category, ...] = ()
     """`study classifiers`: what is divided by income. Empty: the thesis's 32, else all money out."""
 
-    regularizers: tuple[Regularizer, ...] = Field(("stabilized", "barycenter", "neighbor"), min_length=1)
+    regularizers: tuple[Regularizer, ...] = Field(get_args(Regularizer), min_length=1)
     """`study autoencoder`: the regularisers to compare."""
     windows: tuple[Window, ...] = Field(((0.2, 0.8), (0.5, 0.89)), min_length=1)
     """`study autoencoder`: the smallest and largest share of defaulters that the cluster may hold."""

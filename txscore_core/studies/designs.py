@@ -40,9 +40,7 @@ def thesis(portfolio: PortfolioSummary, settings: Settings, as_published: bool) 
     for name in (*study.income_categories, *study.expense_categories):
         if name not in portfolio.categories:
             near = ", ".join(get_close_matches(name, portfolio.categories, n=10, cutoff=0))
-            raise InputError(
-                f"[study] names a category {name!r} that no transaction has. The nearest: {near}."
-            )
+            raise InputError(f"[study] names a category {name!r} that no transaction has. The nearest: {near}.")
     rare, common = sorted([portfolio.defaulters, portfolio.applications - portfolio.defaulters])
     subsets = range(1, min(study.subsets, common // rare) + 1)
     grid = [

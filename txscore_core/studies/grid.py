@@ -14,7 +14,8 @@ from typing import Literal
 
 from txscore_core.evaluation.records import Record
 from txscore_core.settings import FilterSettings, Settings
-from txscore_core.settings.study import Parameters, Regularizer
+from txscore_core.settings.filter import Regularizer
+from txscore_core.settings.study import Parameters
 
 Study = Literal["classifiers", "autoencoder"]
 Protocol = Literal["leak_free", "as_published"]
@@ -157,9 +158,7 @@ def _treatments(each: Configuration, split: Split, subsets: int, settings: Setti
     for fold in range(split.folds) if each.protocol == "leak_free" else [None]:
         plain = Representation(split, each.labels, fold, each.features)
         encoder = replace(plain, features="encoder", autoencoder=_autoencoder(each, settings.filter))
-        ratios = replace(
-            plain, income=settings.study.income_categories, expenses=settings.study.expense_categories
-        )
+        ratios = replace(plain, income=settings.study.income_categories, expenses=settings.study.expense_categories)
         special = {"encoder": encoder, "PCA": replace(plain, width=each.width), "FCR": ratios, "FCRC": ratios}
         yield Treatment(
             inputs=special.get(each.features, plain),

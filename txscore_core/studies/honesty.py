@@ -69,9 +69,7 @@ def notes(plan: Plan, portfolio: PortfolioSummary) -> list[str]:
         if name in used and classifier.max_rows:
             lines.append(f"The {words(name)} classifier trains on at most {classifier.max_rows:,} rows.")
     if any(cell.search for cell in cells):
-        lines.append(
-            f"The grid search uses {INNER_FOLDS} inner folds of at most {TUNING_ROWS:,} training rows."
-        )
+        lines.append(f"The grid search uses {INNER_FOLDS} inner folds of at most {TUNING_ROWS:,} training rows.")
     if any(cell.treatment.inputs.features == "FCRC" for cell in cells):
         lines.append(
             f"Clusters are learned from at most {CLUSTERED_ROWS:,} training rows; "

@@ -75,9 +75,7 @@ def _screens(plan: Plan, each: Configuration, learned: Mapping[Representation, A
     return [learned[screen] for screen in screens if screen]
 
 
-def _table(
-    each: Configuration, results: Results, screens: Sequence[Artifact], tables: int
-) -> AutoencoderTable:
+def _table(each: Configuration, results: Results, screens: Sequence[Artifact], tables: int) -> AutoencoderTable:
     comparisons = tables * len(PAPER_FEATURES)
 
     def row(features: Features) -> FeatureRow:
@@ -104,9 +102,7 @@ def _table(
 def _outliers(portfolio: Portfolio, each: Configuration, screens: Sequence[Artifact]) -> pl.DataFrame:
     """For each defaulter: in how many folds the filter saw and removed them, and their rank in distance."""
     percentile = pl.col("distance").rank() / pl.len()
-    verdicts = pl.concat(
-        screen.frame("screen.parquet").with_columns(distance=percentile) for screen in screens
-    )
+    verdicts = pl.concat(screen.frame("screen.parquet").with_columns(distance=percentile) for screen in screens)
     rows = (
         verdicts.group_by("row")
         .agg(removed=pl.col("removed").sum(), screened=pl.len(), distance=pl.col("distance").mean().round(6))
@@ -155,9 +151,7 @@ def _conclusion(
     return Conclusion(headline=headline, tone=tone, sentences=sentences)
 
 
-def filter_headline(
-    over_everyone: Verdict, over_random: Verdict, helped: int, set_ups: int
-) -> tuple[str, Tone]:
+def filter_headline(over_everyone: Verdict, over_random: Verdict, helped: int, set_ups: int) -> tuple[str, Tone]:
     """From the verdicts on the mean of all set-ups, and the number that helped by themselves."""
     if over_everyone == over_random == "better":
         return "Filtering defaulters helped", "good"

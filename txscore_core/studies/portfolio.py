@@ -133,18 +133,14 @@ class Portfolio:
         for kind, label in (("defaulters", 1), ("non-defaulters", 0)):
             count = self.clients.filter(self.labels == label).n_unique()
             if count < MIN_CLIENTS:
-                raise InputError(
-                    f"Too few {kind}: a study needs {MIN_CLIENTS}, and there are {count}. {remedy}"
-                )
+                raise InputError(f"Too few {kind}: a study needs {MIN_CLIENTS}, and there are {count}. {remedy}")
 
 
 def _refuse_copies_of_the_label(vectors: pl.DataFrame) -> None:
     """Such as `defaulter` beside `default`, or `repaid`: one value for defaulters, another for the rest."""
     defaulted = vectors[LABEL] == 1
     for column in vectors.drop("client_id", LABEL, strict=False):
-        counts = [
-            values.n_unique() for values in (column.filter(defaulted), column.filter(~defaulted), column)
-        ]
+        counts = [values.n_unique() for values in (column.filter(defaulted), column.filter(~defaulted), column)]
         if counts == [1, 1, 2]:
             raise InputError(
                 f"The vectors' column {column.name!r} repeats the label, so every model would look perfect. "

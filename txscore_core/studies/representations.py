@@ -93,9 +93,7 @@ def _columns(portfolio: Portfolio, wanted: Representation, training: Array) -> C
 
 def varying(columns: Columns, training: Array) -> Array:
     """A matrix of the columns that vary among the training rows; one of zeros where none does."""
-    kept = [
-        each for each in columns.values() if np.fmax.reduce(each[training]) > np.fmin.reduce(each[training])
-    ]
+    kept = [each for each in columns.values() if np.fmax.reduce(each[training]) > np.fmin.reduce(each[training])]
     return np.column_stack(kept or [np.zeros(len(next(iter(columns.values()))))])
 
 

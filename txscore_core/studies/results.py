@@ -81,9 +81,7 @@ def _tested(plan: Plan, cells: Sequence[Artifact]) -> Iterator[tuple[Configurati
     for planned, cell in zip(plan.cells, cells, strict=True):
         folds[planned.configurations].append(cell)
     for configurations, parts in folds.items():
-        scores, fits = (
-            pl.concat(part.frame(f"{name}.parquet") for part in parts) for name in ("scores", "fits")
-        )
+        scores, fits = (pl.concat(part.frame(f"{name}.parquet") for part in parts) for name in ("scores", "fits"))
         rows, models = scores["fold", "client", "default"], fits.partition_by("model")
         for model, configuration in enumerate(configurations):
             yield configuration, Tested(rows.hstack([scores[str(model)].alias("score")]), models[model])

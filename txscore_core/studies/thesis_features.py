@@ -41,9 +41,7 @@ class Budget:
     clustered: Columns
 
     @classmethod
-    def of(
-        cls, portfolio: Portfolio, training: Array, income: Sequence[str], expenses: Sequence[str]
-    ) -> Self:
+    def of(cls, portfolio: Portfolio, training: Array, income: Sequence[str], expenses: Sequence[str]) -> Self:
         """The settings' categories; else the thesis's, where the vocabulary is its own; else by sign."""
         net = portfolio.sums(NET, training)
         spent = portfolio.sums(pl.col("money_out"), training)

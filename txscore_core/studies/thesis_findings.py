@@ -16,9 +16,7 @@ from txscore_core.studies.wording import describe, words
 FACTORS = ("features", "resampling", "selection", "classifier")
 
 
-def thesis_findings(
-    plan: Plan, portfolio: Portfolio, summary: PortfolioSummary, results: Results
-) -> ThesisFindings:
+def thesis_findings(plan: Plan, portfolio: Portfolio, summary: PortfolioSummary, results: Results) -> ThesisFindings:
     ranked = sorted((results.of[each] for each in results.rankings), key=lambda result: -result.auc.value)
     effects, leaks = factor_effects(results), results.leaks()
     conclusion = _conclusion(results, ranked, effects, leak_sentences(leaks))
@@ -65,8 +63,7 @@ def _conclusion(
     best, count = ranked[0], len(ranked)
     tied = count_ties(results, [each.configuration for each in ranked])
     sentences = [
-        f"The best of {count} configurations is {describe(best.configuration)}, "
-        f"with an AUC of {best.auc:.3f}.",
+        f"The best of {count} configurations is {describe(best.configuration)}, with an AUC of {best.auc:.3f}.",
         f"The best of so many is optimistic, because it was picked on the test rows: {tied} of the others "
         f"are not distinguishable from it, and the median is {ranked[count // 2].auc.value:.3f}.",
         *(_factor_sentence([each for each in effects if each.factor == factor]) for factor in FACTORS),
