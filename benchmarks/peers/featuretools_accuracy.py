@@ -6,6 +6,7 @@ Usage: featuretools_accuracy.py FOLDER. The best is picked on the test folds, wh
 import json
 import sys
 import warnings
+import warnings
 from pathlib import Path
 
 import featuretools as ft
@@ -13,6 +14,8 @@ import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
 from sklearn.metrics import roc_auc_score
+
+warnings.simplefilter("ignore", FutureWarning)
 
 PRIMITIVES = ["sum", "mean", "std", "min", "max", "count", "last", "time_since_last"]
 BOOSTING = {

@@ -5,7 +5,6 @@ from datetime import date
 
 import polars as pl
 
-from txscore_core.ingest.accounts import with_total_balances
 from txscore_core.ingest.conventions import Reading
 from txscore_core.ingest.overlaps import copies, overlapping_clients, spans
 from txscore_core.schema import LEDGER
@@ -55,6 +54,8 @@ def readable(rows: pl.LazyFrame, reading: Reading) -> pl.LazyFrame:
 
 def ledger_of(rows: pl.LazyFrame, *, may_overlap: bool) -> pl.DataFrame:
     """The LEDGER of readable rows, with what overlapping exports share counted once, and one balance a client."""
+    from txscore_core.ingest.accounts import with_total_balances  # A cached run loads no NumPy.
+
     frame = rows.collect(engine="in-memory")
     if may_overlap and len(clients := overlapping_clients(spans(frame.lazy()))):
         frame = frame.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(copies(frame, clients).implode()))
