@@ -6,7 +6,6 @@ Usage: featuretools_accuracy.py FOLDER. The best is picked on the test folds, wh
 import json
 import sys
 import warnings
-import warnings
 from pathlib import Path
 
 import featuretools as ft
