@@ -58,7 +58,6 @@ def synthesise(ledger, applications):
 
 
 def main(folder):
-    warnings.simplefilter("ignore")
     ledger, applications = (pd.read_parquet(folder / f"{name}.parquet") for name in ("ledger", "applications"))
     ledger, applications = (each.astype({"client_id": int}) for each in (ledger, applications))
     inputs = np.hstack([synthesise(ledger, applications), applications.filter(like="use:")])
