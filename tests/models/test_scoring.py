@@ -16,6 +16,7 @@ from txscore_core.evaluation.metrics import auc
 from txscore_core.features.build import build_features
 from txscore_core.models.procedure import fit_model
 from txscore_core.store import write_contents
+from txscore_core.synthetic import SyntheticPortfolio
 
 LEDGER, APPLICATIONS = portfolio(80, seed=5)
 CLIENT = pl.col("client_id")
@@ -101,6 +102,15 @@ def test_sensitive_spending_scores_like_any_unknown_spending_even_when_it_predic
     assert_same(hospital, unknown)
 
 
+def test_a_frame_from_python_may_spell_codes_and_categories_its_own_way():
+    vet = pl.when(pl.col("mcc") == "5411").then(pl.lit("0742")).otherwise("mcc")
+    ledger = LEDGER.with_columns(mcc=vet)
+    assert_same(MODEL.score(ledger.cast({"mcc": pl.Int64}), APPLICATIONS), MODEL.score(ledger, APPLICATIONS))
+    ledger, applications = SyntheticPortfolio(200, 40).frames()
+    model = fit_model(ledger, applications, UNFILTERED)
+    assert_same(model.score(ledger.with_columns(pl.col("category").str.to_uppercase() + " ")), model.score(ledger))
+
+
 def test_every_application_gets_a_row_and_a_status():
     short = (CLIENT == "1") & (pl.col("date") < APPLICATIONS.filter(client_id="1")["as_of"][0] - timedelta(40))
     table = build_features(LEDGER.filter(~short, ~CLIENT.is_in(["2", "3"])), APPLICATIONS, MODEL.features)
@@ -157,9 +167,9 @@ def test_use_columns_join_in_and_nothing_needs_a_known_category():
     scores = model.score(own, pl.DataFrame({"client_id": "1", "as_of": date(2025, 1, 1), "job": ["=none", "some"]}))
     assert scores["pd"][0] > 0.5 > scores["pd"][1]
     assert scores["reason_1"][0].startswith("“job” is")
-    unseen = model.score(own, APPLICATIONS.with_columns(job=pl.lit("Some")))
+    unseen = model.score(own, APPLICATIONS.with_columns(job=pl.lit("other")))
     assert set(unseen["status"]) == {"thin"}
-    assert "ok" in model.score(own, APPLICATIONS.with_columns(job=pl.lit("some")))["status"]
+    assert "ok" in model.score(own, APPLICATIONS.with_columns(job=pl.lit("Some ")))["status"]
     with pytest.raises(InputError, match="--use job"):
         model.score(own)
 

@@ -9,6 +9,7 @@ import polars as pl
 from txscore_core.features.arrays import Ints, distinct
 from txscore_core.features.coded import Coded
 from txscore_core.features.roles import OTHER, ROLES, UNCATEGORISED, meanings
+from txscore_core.ingest.codes import plain_word
 from txscore_core.settings.features import FeatureSettings
 
 
@@ -26,12 +27,15 @@ class Kinds:
         table = meanings(settings)
         category, mcc = Coded.of(ledger["category"]), Coded.of(ledger["mcc"])
         pair, pairs = _pairs(category, mcc)
-        category_roles = [table.category_role(name or "") for name in category.names]
+        # A frame from Python has not been through ingest, which spells each name and code one way.
+        names = [name and plain_word(name) for name in category.names]
+        codes = [code and code.strip().removesuffix(".0").zfill(4) for code in mcc.names]
+        category_roles = [table.category_role(name or "") for name in names]
         roles: list[int] = []
         categories: list[str | None] = []
         groups: list[str | None] = []
         for category_code, mcc_code in zip(*np.divmod(pairs, len(mcc.names)), strict=True):
-            name, code = category.names[category_code], mcc.names[mcc_code]
+            name, code = names[category_code], codes[mcc_code]
             own, merchant = category_roles[category_code], table.mcc_role(code or "")
             role = merchant if own == "ordinary" or merchant == "sensitive" else own
             if role == "sensitive" and settings.fold_sensitive:

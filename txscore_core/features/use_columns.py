@@ -11,6 +11,8 @@ from txscore_core.errors import InputError
 from txscore_core.features.arrays import Flags, Floats, Ints, ratio
 from txscore_core.features.catalogue import Input
 from txscore_core.features.table import FeatureTable
+from txscore_core.ingest.cells import map_distinct
+from txscore_core.ingest.codes import plain_word
 from txscore_core.schema import USE
 
 MOST_LEVELS = 32
@@ -38,10 +40,11 @@ class UseInputs(BaseModel):
 
     @classmethod
     def learn(cls, table: FeatureTable, name: str, rows: Ints, least_examples: int) -> Self:
-        values = table.rows[USE + name].gather(rows).drop_nulls()
+        column = table.rows[USE + name].gather(rows)
+        values = (column if column.dtype.is_numeric() else _as_words(column)).drop_nulls()
         given = len(rows) - len(values) < least_examples
         if not values.dtype.is_numeric():
-            counts = dict(values.cast(str).value_counts().iter_rows())
+            counts = dict(values.value_counts().iter_rows())
             commonest = sorted(counts, key=lambda text: (-counts[text], text))[:MOST_LEVELS]
             levels = tuple(text for text in commonest if counts[text] >= least_examples)
             others = len(values) - sum(counts[text] for text in levels)
@@ -80,7 +83,7 @@ class UseInputs(BaseModel):
         column = table.rows[USE + self.name].gather(rows)
         lacking = column.is_null() & self.always_given
         if self.always_a_level:
-            lacking |= ~column.cast(pl.String).is_in(self.levels).fill_null(value=True)
+            lacking |= ~_as_words(column).is_in(self.levels).fill_null(value=True)
         return lacking.to_numpy()
 
     def values(self, table: FeatureTable, rows: Ints) -> Iterator[Floats]:
@@ -92,7 +95,7 @@ class UseInputs(BaseModel):
                 f"Give it applications that have this column, as {self.kind}."
             )
         if self.kind == "text":
-            texts = column.gather(rows).cast(pl.String)
+            texts = _as_words(column.gather(rows))
             yield from ((texts == level).cast(pl.Float32).to_numpy() for level in self.levels)
             return
         numbers = column.cast(pl.Float64).to_numpy()[rows]
@@ -100,3 +103,8 @@ class UseInputs(BaseModel):
         yield numbers
         for _, feature, _, _ in MEANS if self.is_money else ():
             yield ratio(table.feature(feature)[rows], numbers)
+
+
+def _as_words(column: pl.Series) -> pl.Series:
+    """Spelled as ingest spells them, which a frame from Python may not be."""
+    return map_distinct(column.cast(pl.String), plain_word, pl.String())
