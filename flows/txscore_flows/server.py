@@ -90,7 +90,8 @@ def served_url() -> str | None:
     if not SERVING_ADDRESS.exists():
         return None
     try:
-        with FileLock(SERVING_LOCK, timeout=0.1):
+        # The short wait is for another command that is looking too. With `serve` running, it is always spent.
+        with FileLock(SERVING_LOCK, timeout=0.01, poll_interval=0.002):
             SERVING_ADDRESS.unlink(missing_ok=True)
             return None
     except Timeout:
