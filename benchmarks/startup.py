@@ -1,11 +1,10 @@
-"""What is left when there is next to nothing to do: help, a fully cached run, and one applicant."""
+"""What is left when there is next to nothing to do: help, and a fully cached run."""
 
 import sys
 
 from benchmarks import measure
 from benchmarks.command_line import ENV, TXSCORE, command_line, served, training
 from benchmarks.inputs import portfolio_folder
-from txscore_core.models.scoring import ScoringModel
 
 EMPTY_FLOW = """
 from prefect import flow, task
@@ -17,10 +16,6 @@ QUIET = ENV | {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_LOGGING_LEVEL": "ERROR",
 }
-READ_ONE = """
-import sys, timeit, pandas
-print(min(timeit.repeat(lambda: pandas.read_excel(sys.argv[1], engine=sys.argv[2]), number=1, repeat=20)))
-"""
 
 
 def compared(name, ours, reference, repeats):
@@ -32,23 +27,6 @@ def compared(name, ours, reference, repeats):
 
 def empty_flow(**variables):
     return lambda: measure.run(sys.executable, "-c", EMPTY_FLOW, env=QUIET | variables)
-
-
-def one_applicant(folder):
-    model = ScoringModel.load(folder)
-    file = portfolio_folder(1_123, 1_200, "xlsx") / "transactions" / "transactions_1.xlsx"
-    ledger = model.read_ledger(file)
-    ours = {"`score`": lambda: model.score(ledger), "`score_files`": lambda: model.score_files(file)}
-    for engine in ("openpyxl", "calamine"):
-        pandas = float(measure.run(measure.PEER_PYTHON, "-c", READ_ONE, file, engine).output)
-        for name, work in ours.items():
-            seconds = measure.best_seconds(work, 20)
-            yield [
-                f"{name}, {ledger.height:,} rows / pandas reads them with {engine}",
-                seconds,
-                pandas,
-                seconds / pandas,
-            ]
 
 
 def main():
@@ -66,7 +44,6 @@ def main():
     train = training(portfolio_folder(1_123, 1_200, "xls"))
     with command_line() as txscore:
         txscore.cold(*train)
-        rows += one_applicant(txscore.out)
         rows.append(
             compared("Cached `train` / empty flow, temporary server", lambda: txscore.warm(*train), empty_flow(), 2)
         )

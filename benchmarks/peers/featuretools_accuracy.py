@@ -14,7 +14,7 @@ import pandas as pd
 from lightgbm import LGBMClassifier
 from sklearn.metrics import roc_auc_score
 
-warnings.simplefilter("ignore", FutureWarning)
+warnings.simplefilter("ignore")
 
 PRIMITIVES = ["sum", "mean", "std", "min", "max", "count", "last", "time_since_last"]
 BOOSTING = {
