@@ -9,11 +9,11 @@ from pydantic import Field
 from txscore_core.errors import InputError
 from txscore_core.outputs import Output
 from txscore_core.settings import Settings
-from txscore_core.store import Artifact, write_contents
+from txscore_core.store import Artifact
 from txscore_core.studies.grid import Plan, Representation, Study
 from txscore_core.studies.records import Conclusion
 from txscore_core.studies.wording import features_name, treatment_name
-from txscore_core.tables import write_table
+from txscore_core.tables import csv_text
 from txscore_flows.flow import Outcome, conclude, flow
 from txscore_flows.parameters import (
     ABSOLUTE,
@@ -30,13 +30,12 @@ from txscore_flows.reading import read_ledger
 from txscore_flows.run import Run, Stored, running
 from txscore_tasks import studies as tasks
 from txscore_tasks.ledger import read_applications
+from txscore_tasks.training import HEADLINES_FILE, REPORT_FILE
 
 AsPublished = Annotated[bool, Field(description="Add the source's own order of steps, which leaks.")]
 Vectors = Annotated[
     Path | None, ABSOLUTE, Field(description="In place of transactions: a table with a row per client.")
 ]
-
-REPORT = "report.html"
 
 
 @flow
@@ -51,7 +50,7 @@ def study_classifiers(
     settings: Settings = DEFAULTS,
 ) -> Outcome:
     """Which features, resampling and classifiers predict default best? The thesis, without its leaks."""
-    output = Output(output_path(out, dated), [REPORT, "results.csv"], overwrite)
+    output = Output(output_path(out, dated), [REPORT_FILE, "results.csv"], overwrite)
     output.check([*paths, targets])
     with running(settings, stages=3) as run:
         portfolio = _portfolio(run, "classifiers", paths, targets, skip_bad_files, settings)
@@ -73,7 +72,7 @@ def study_autoencoder(
     settings: Settings = DEFAULTS,
 ) -> Outcome:
     """Does filtering defaulters with an autoencoder help? The paper, without its leaks."""
-    output = Output(output_path(out, dated), [REPORT, "results.csv", "outliers.csv"], overwrite)
+    output = Output(output_path(out, dated), [REPORT_FILE, "results.csv", "outliers.csv"], overwrite)
     output.check([*paths, targets, vectors])
     with running(settings, stages=2 if vectors else 3) as run:
         if paths and targets and not vectors:
@@ -131,11 +130,8 @@ def _submit_grid(run: Run, portfolio: Stored, planned: Stored) -> tuple[list[Sto
 
 
 def _publish(study: Study, findings: Artifact, report: Artifact, output: Output) -> Outcome:
-    with output.draft() as draft:
-        draft.mkdir()
-        write_contents(draft, report.files([REPORT]))
-        for table in findings.folder.glob("*.parquet"):
-            write_table(findings.scan(table.name), draft / f"{table.stem}.csv")
-    create_markdown_artifact(report.text("headlines.md"), f"study-{study}", "The conclusion and main tables")
+    tables = {f"{table.stem}.csv": csv_text(findings.frame(table.name)) for table in findings.folder.glob("*.parquet")}
+    output.write_folder({**report.files([REPORT_FILE]), **tables})
+    create_markdown_artifact(report.text(HEADLINES_FILE), f"study-{study}", "The conclusion and main tables")
     lines = report.record("conclusion.json", Conclusion).lines()
-    return Outcome(output.path, [*lines, f"Report: {output.path / REPORT}"])
+    return Outcome(output.path, [*lines, f"Report: {output.path / REPORT_FILE}"])

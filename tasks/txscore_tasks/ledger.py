@@ -1,6 +1,6 @@
 """Tasks that turn files into a ledger and applications."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -49,16 +49,25 @@ def read_applications(
     use: Sequence[str] | Mapping[str, Literal["number", "text"]],
     audit: Sequence[str],
 ) -> Artifact:
+    def read(digest: str) -> Contents:
+        from txscore_core.ingest.applications import read_applications
+
+        table = read_applications(path, settings, labelled=labelled, use=use, audit=audit)
+        return {APPLICATIONS_FILE: table, DIGEST_FILE: digest}
+
+    return cached_from_file(store, "applications", path, [settings, labelled, use, audit], read)
+
+
+def cached_from_file(store: Store, name: str, path: Path, inputs: object, read: Callable[[str], Contents]) -> Artifact:
+    """A step's result, keyed by one file's content. `read` is given that content's digest."""
     if not path.is_file():
         raise InputError(f"{path}: no such file.")
     digest = file_digest(path)
 
     def compute() -> Contents:
-        from txscore_core.ingest.applications import read_applications
-
-        table = read_applications(path, settings, labelled=labelled, use=use, audit=audit)
-        if file_digest(path) != digest:  # The table would be stored under the earlier content's key.
+        contents = read(digest)
+        if file_digest(path) != digest:  # The result would be stored under the earlier content's key.
             raise InputError(f"{path}: it changed while it was being read. Run the command again.")
-        return {APPLICATIONS_FILE: table, DIGEST_FILE: digest}
+        return contents
 
-    return store.cached("applications", [digest, settings, labelled, use, audit], compute)
+    return store.cached(name, [digest, inputs], compute)

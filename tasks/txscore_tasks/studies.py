@@ -3,14 +3,13 @@
 from pathlib import Path
 
 from txscore_core import studies
-from txscore_core.errors import InputError
 from txscore_core.features.table import FeatureTable
 from txscore_core.ingest.ledger import Shard
 from txscore_core.settings import FeatureSettings, InputSettings, Settings
-from txscore_core.store import Artifact, Contents, Store, file_digest
+from txscore_core.store import Artifact, Contents, Store
 from txscore_core.studies.grid import Cell, Representation, Study
 from txscore_core.studies.portfolio import Portfolio, study_sums
-from txscore_tasks.ledger import APPLICATIONS_FILE
+from txscore_tasks.ledger import APPLICATIONS_FILE, cached_from_file
 from txscore_tasks.step import step
 
 
@@ -35,15 +34,12 @@ def gather_portfolio(store: Store, shards: list[Artifact]) -> Artifact:
 
 @step
 def read_vectors(store: Store, path: Path, settings: InputSettings) -> Artifact:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file.")
-
-    def compute() -> Contents:
+    def read(digest: str) -> Contents:
         from txscore_core.ingest.applications import read_vectors
 
         return Portfolio.of_vectors(read_vectors(path, settings)).contents()
 
-    return store.cached("study-portfolio", [file_digest(path), settings], compute)
+    return cached_from_file(store, "study-portfolio", path, settings, read)
 
 
 @step
