@@ -18,9 +18,9 @@ from sklearn.model_selection import BaseCrossValidator, RepeatedStratifiedKFold,
 from benchmarks.measure import PEER_PYTHON, PEERS, print_table, run
 from txscore_core.evaluation.calibration import calibration_slope
 from txscore_core.ingest import read_applications, read_ledger
-from txscore_core.models.procedure import fit_model
 from txscore_core.schema import LABEL
 from txscore_core.settings import Settings
+from txscore_core.training.procedure import fit_model
 
 REPEATED = RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0)
 SHUFFLED = StratifiedKFold(5, shuffle=True, random_state=0)

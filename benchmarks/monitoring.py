@@ -19,16 +19,16 @@ from txscore_core.evaluation.monitor_record import Baseline, Monitoring
 from txscore_core.evaluation.monitoring import monitor
 from txscore_core.evaluation.validation_record import Provenance
 from txscore_core.features.build import build_features
-from txscore_core.ingest.steps import ingest
-from txscore_core.models.evidence import monitoring_batch, validate_model
-from txscore_core.models.procedure import fit_split
-from txscore_core.models.records import FINAL, OUT_OF_TIME
-from txscore_core.models.scoring import ScoringModel
-from txscore_core.models.training_set import TrainingSet
+from txscore_core.ingest.pipeline import ingest
+from txscore_core.model.records import FINAL, OUT_OF_TIME
+from txscore_core.model.scoring import ScoringModel
 from txscore_core.schema import LABEL
 from txscore_core.settings import FilterSettings, Settings
 from txscore_core.store import Store
 from txscore_core.synthetic import PAY, SyntheticPortfolio
+from txscore_core.training.held_out import monitoring_batch, validate_model
+from txscore_core.training.procedure import fit_split
+from txscore_core.training.training_set import TrainingSet
 
 SETTINGS = Settings(filter=FilterSettings(mode="never"))
 ROWS_PER_CLIENT = 100

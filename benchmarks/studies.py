@@ -11,7 +11,7 @@ from benchmarks import measure
 from benchmarks.command_line import CommandLine, command_line
 from benchmarks.inputs import portfolio_folder
 from txscore_core.evaluation.splits import hold_out
-from txscore_core.ingest.applications import read_applications
+from txscore_core.outcomes.applications import read_applications
 from txscore_core.studies.thesis_features import THESIS_CLUSTERED, THESIS_EXPENSES
 
 THESIS_SETTINGS = 'split = "holdout"\nresampling = ["up", "down"]'

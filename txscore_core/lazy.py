@@ -6,11 +6,11 @@ from typing import Any
 
 
 def lazy_exports(package: str, modules: Mapping[str, str]) -> Callable[[str], Any]:
-    """A module `__getattr__` that finds each name in the submodule that `modules` gives for it."""
+    """A module `__getattr__` that finds each name in the module that `modules` gives for it, such as ".sampler"."""
 
     def load(name: str) -> Any:
         if name not in modules:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return getattr(import_module(f"{package}.{modules[name]}"), name)
+        return getattr(import_module(modules[name], package), name)
 
     return load

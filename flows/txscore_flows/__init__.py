@@ -5,12 +5,12 @@ from txscore_flows import environment as environment  # Must come before any imp
 
 # Flow -> module.
 FLOWS = {
-    "train": "training",
-    "score": "scoring",
-    "monitor": "monitoring",
-    "study_autoencoder": "studies",
-    "study_classifiers": "studies",
-    "demo": "demonstration",
+    "train": ".training",
+    "score": ".scoring",
+    "monitor": ".monitoring",
+    "study_autoencoder": ".studies",
+    "study_classifiers": ".studies",
+    "demo": ".demonstration",
 }
 
 __getattr__ = lazy_exports(__name__, FLOWS)

@@ -100,7 +100,7 @@ def _generate(
 
 
 def _inspect(paths: list[Path], out: Path | None, config: Path | None, overwrite: bool) -> None:
-    from txscore_core.ingest.steps import ingest
+    from txscore_core.ingest.pipeline import ingest
     from txscore_core.outputs import Output
     from txscore_core.pruning import in_use
     from txscore_core.store import Store

@@ -6,8 +6,8 @@ from pathlib import Path
 from prefect.artifacts import create_markdown_artifact
 from prefect.futures import PrefectFuture
 
-from txscore_core.ingest.conventions import Conventions
-from txscore_core.ingest.ledger import Ledger
+from txscore_core.ingest.layout.conventions import Conventions
+from txscore_core.ingest.ledger.stored import Ledger
 from txscore_core.ingest.summary import problems_error
 from txscore_core.settings import FeatureSettings, InputSettings
 from txscore_flows.environment import HOME

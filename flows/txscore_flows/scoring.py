@@ -10,8 +10,8 @@ from prefect.artifacts import create_table_artifact
 from pydantic import Field
 
 from txscore_core.errors import InputError
-from txscore_core.ingest.ledger import Ledger
-from txscore_core.models.scoring import ScoringModel
+from txscore_core.ingest.ledger.stored import Ledger
+from txscore_core.model.scoring import ScoringModel
 from txscore_core.outputs import Output
 from txscore_core.settings import Settings
 from txscore_core.store import Artifact

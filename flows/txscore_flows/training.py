@@ -5,7 +5,7 @@ from typing import Annotated
 from prefect.artifacts import create_markdown_artifact
 from pydantic import Field
 
-from txscore_core.models.records import FINAL, TrainingSummary
+from txscore_core.model.records import FINAL, TrainingSummary
 from txscore_core.outputs import Output
 from txscore_core.settings import Settings
 from txscore_flows.environment import CORES

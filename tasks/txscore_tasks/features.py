@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from txscore_core.ingest.ledger import Shard
+from txscore_core.ingest.ledger.stored import Shard
 from txscore_core.settings import FeatureSettings
 from txscore_core.store import Artifact, Contents, Store
 from txscore_tasks.ledger import APPLICATIONS_FILE

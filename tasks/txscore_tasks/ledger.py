@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Literal
 
 from txscore_core.errors import InputError
-from txscore_core.ingest import steps
-from txscore_core.ingest.conventions import Conventions
-from txscore_core.ingest.ledger import Ledger
-from txscore_core.ingest.steps import Batch, Plan
+from txscore_core.ingest import pipeline as steps
+from txscore_core.ingest.layout.conventions import Conventions
+from txscore_core.ingest.ledger.stored import Ledger
+from txscore_core.ingest.pipeline import Batch, Plan
 from txscore_core.settings import InputSettings
 from txscore_core.store import Artifact, Contents, Store, file_digest
 from txscore_tasks.step import step
@@ -50,7 +50,7 @@ def read_applications(
     audit: Sequence[str],
 ) -> Artifact:
     def read(digest: str) -> Contents:
-        from txscore_core.ingest.applications import read_applications
+        from txscore_core.outcomes.applications import read_applications
 
         table = read_applications(path, settings, labelled=labelled, use=use, audit=audit)
         return {APPLICATIONS_FILE: table, DIGEST_FILE: digest}

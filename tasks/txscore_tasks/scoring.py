@@ -6,8 +6,8 @@ import polars as pl
 from xxhash import xxh3_128_hexdigest
 
 from txscore_core.features.table import FeatureTable
-from txscore_core.models.saving import read_sealed, sealed
-from txscore_core.models.scoring import ScoringModel
+from txscore_core.model.folder import read_sealed, sealed
+from txscore_core.model.scoring import ScoringModel
 from txscore_core.settings import MonitorSettings
 from txscore_core.store import Artifact, Contents, Store
 from txscore_tasks.step import step
@@ -36,7 +36,7 @@ def score_applications(store: Store, model: Artifact, features: Artifact, unread
 @step
 def profile_applications(store: Store, model: Artifact, features: Artifact, unreadable: frozenset[str]) -> Artifact:
     def compute() -> Contents:
-        from txscore_core.models.evidence import monitoring_batch
+        from txscore_core.training.held_out import monitoring_batch
 
         batch = monitoring_batch(ScoringModel.load(model.folder), FeatureTable.load(features.folder), unreadable)
         return {SCORES_FILE: batch.scores, INPUTS_FILE: batch.inputs}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from txscore_core import studies
 from txscore_core.features.table import FeatureTable
-from txscore_core.ingest.ledger import Shard
+from txscore_core.ingest.ledger.stored import Shard
 from txscore_core.settings import FeatureSettings, InputSettings, Settings
 from txscore_core.store import Artifact, Contents, Store
 from txscore_core.studies.grid import Cell, Representation, Study
@@ -35,7 +35,7 @@ def gather_portfolio(store: Store, shards: list[Artifact]) -> Artifact:
 @step
 def read_vectors(store: Store, path: Path, settings: InputSettings) -> Artifact:
     def read(digest: str) -> Contents:
-        from txscore_core.ingest.applications import read_vectors
+        from txscore_core.outcomes.applications import read_vectors
 
         return Portfolio.of_vectors(read_vectors(path, settings)).contents()
 

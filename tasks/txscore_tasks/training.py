@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from txscore_core.ingest.ledger import Ledger
-from txscore_core.models.reading import READING_FILE, SavedReading
-from txscore_core.models.records import FINAL, MODEL_FILES
+from txscore_core.ingest.ledger.stored import Ledger
+from txscore_core.model.reading import READING_FILE, SavedReading
+from txscore_core.model.records import FINAL, MODEL_FILES
 from txscore_core.settings import Settings
 from txscore_core.store import Artifact, Contents, Store, library_versions
 from txscore_core.tables import csv_text
@@ -22,7 +22,7 @@ MODEL_FOLDER = MODEL_FILES | {METRICS_FILE, BASELINE_FILE, HELD_OUT_FILE, READIN
 def split_into_folds(store: Store, shards: list[Artifact], ledger: Ledger, settings: Settings) -> Artifact:
     def compute() -> Contents:
         from txscore_core.features.table import FeatureTable
-        from txscore_core.models.training_set import TrainingSet
+        from txscore_core.training.training_set import TrainingSet
 
         table = FeatureTable.concat([FeatureTable.load(shard.folder) for shard in shards])
         return TrainingSet.build(table, settings, ledger.unreadable).contents()
@@ -33,8 +33,8 @@ def split_into_folds(store: Store, shards: list[Artifact], ledger: Ledger, setti
 @step
 def filter_defaulters(store: Store, training: Artifact, split: str, settings: Settings) -> Artifact:
     def compute() -> Contents:
-        from txscore_core.models.screening import screen_defaulters
-        from txscore_core.models.training_set import TrainingSet
+        from txscore_core.training.filtering import screen_defaulters
+        from txscore_core.training.training_set import TrainingSet
 
         return screen_defaulters(TrainingSet.load(training.folder), split, settings).contents()
 
@@ -46,9 +46,9 @@ def fit_classifier(
     store: Store, training: Artifact, split: str, filtered: Artifact | None, settings: Settings, threads: int
 ) -> Artifact:
     def compute() -> Contents:
-        from txscore_core.models.procedure import fit_split
-        from txscore_core.models.screening import Screening
-        from txscore_core.models.training_set import TrainingSet
+        from txscore_core.training.filtering import Screening
+        from txscore_core.training.procedure import fit_split
+        from txscore_core.training.training_set import TrainingSet
 
         screening = Screening.load(filtered.folder) if filtered else None
         return fit_split(TrainingSet.load(training.folder), split, screening, settings, threads).contents()
@@ -74,11 +74,11 @@ def validate_model(
 
     def compute() -> Contents:
         from txscore_core.evaluation.validation_record import Provenance
-        from txscore_core.models.evidence import held_out_listing, validate_model
-        from txscore_core.models.procedure import SplitFit
-        from txscore_core.models.screening import Screening
-        from txscore_core.models.training_set import TrainingSet
         from txscore_core.reports.validation import render_validation, validation_markdown
+        from txscore_core.training.filtering import Screening
+        from txscore_core.training.held_out import held_out_listing, validate_model
+        from txscore_core.training.procedure import SplitFit
+        from txscore_core.training.training_set import TrainingSet
 
         digests = {"transactions": ledger.summary.digest, "targets": applications.text(DIGEST_FILE)}
         provenance = Provenance(

@@ -11,7 +11,7 @@ from txscore_core.evaluation.facts import Driver, FilterFacts, Grade, ModelFacts
 from txscore_core.evaluation.splits import assign_folds
 from txscore_core.evaluation.validation import validate
 from txscore_core.evaluation.validation_record import Provenance
-from txscore_core.ingest.conventions import Conventions
+from txscore_core.ingest.layout.conventions import Conventions
 from txscore_core.ingest.summary import IngestSummary
 from txscore_core.settings import Settings
 

@@ -2,8 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from tests.features.helpers import applying, features, ledger, row
+from txscore_core.categories.roles import meanings, self_contained
 from txscore_core.features.build import build_features
-from txscore_core.features.roles import meanings, self_contained
 from txscore_core.settings import FeatureSettings
 
 BUILT_IN = meanings(FeatureSettings())

@@ -14,7 +14,7 @@ from sklearn.metrics import roc_auc_score
 
 import txscore_flows
 from txscore_core.errors import InputError
-from txscore_core.models.scoring import ScoringModel
+from txscore_core.model.scoring import ScoringModel
 from txscore_core.settings import Settings
 from txscore_flows.environment import STORE_FOLDER
 from txscore_flows.flow import NeedsAttentionError

@@ -2,7 +2,7 @@ import pytest
 
 from tests.ingest.helpers import read, refusal, stored, write, write_workbook
 from txscore_core.ingest import read_ledger
-from txscore_core.ingest.names import client_in_name
+from txscore_core.ingest.ledger.clients import client_in_name
 
 ROW = "date,amount\n2024-01-31,1\n"
 

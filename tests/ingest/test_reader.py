@@ -4,7 +4,8 @@ from datetime import date
 import pytest
 
 from tests.ingest.helpers import read, refusal, write, write_workbook
-from txscore_core.ingest import reader, text, workbook
+from txscore_core.ingest.formats import delimited as text
+from txscore_core.ingest.formats import reader, workbook
 
 CLEAN = 'date,amount,category\n2024-01-31,-12.50,"café, crème brûlée"\n2024-02-01,1000,salary\n'
 CELLS = [

@@ -5,7 +5,8 @@ import pytest
 
 from tests.ingest.helpers import read, rows_of, statement, write
 from txscore_core.errors import InputError
-from txscore_core.ingest import ingest, parse_batch, plan_ingest, steps
+from txscore_core.ingest import ingest, parse_batch, plan_ingest
+from txscore_core.ingest import pipeline as steps
 from txscore_core.settings import InputSettings
 from txscore_core.store import Store
 

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from tests.ingest.helpers import read, refusal, statement, write, write_workbook
-from txscore_core.ingest import codes
+from txscore_core.ingest.values import codes
 
 AMOUNTS = {
     "-1.299,99": -1299.99,

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 
 from txscore_core.features.build import build_features
-from txscore_core.models.procedure import fit_model
-from txscore_core.models.screening import DEFAULTERS, Boundary, Screening
-from txscore_core.models.training_set import TrainingSet
 from txscore_core.settings import Settings
 from txscore_core.synthetic import SyntheticPortfolio
+from txscore_core.training.filtering import DEFAULTERS, Boundary, Screening
+from txscore_core.training.procedure import fit_model
+from txscore_core.training.training_set import TrainingSet
 
 UNFILTERED = Settings(filter={"mode": "never"}, model={"folds": 3})
 

@@ -6,11 +6,11 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from txscore_core.models.blend import Learners
-from txscore_core.models.inner_folds import InnerFolds
-from txscore_core.models.logistic import fit_logistic, rank_scores
-from txscore_core.models.tree_table import tabulate
-from txscore_core.models.trees import joined, tree_margin
+from txscore_core.training.blend import Learners
+from txscore_core.training.inner_folds import InnerFolds
+from txscore_core.training.logistic import fit_logistic, rank_scores
+from txscore_core.training.tree_table import tabulate
+from txscore_core.training.trees import joined, tree_margin
 
 
 def sample(rows, seed=0):

@@ -7,10 +7,10 @@ from tests.models.helpers import UNFILTERED, portfolio
 from txscore_core.evaluation.validation_record import Provenance
 from txscore_core.features.build import build_features
 from txscore_core.ingest import ingest
-from txscore_core.models.evidence import validate_model
-from txscore_core.models.procedure import fit_split
-from txscore_core.models.training_set import TrainingSet
 from txscore_core.store import Store
+from txscore_core.training.held_out import validate_model
+from txscore_core.training.procedure import fit_split
+from txscore_core.training.training_set import TrainingSet
 
 
 def test_the_validation_sees_each_folds_own_pds_and_every_application(tmp_path):

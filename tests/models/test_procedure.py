@@ -9,11 +9,11 @@ from tests.models.helpers import UNFILTERED, portfolio, removing, trained, train
 from txscore_core.errors import InputError
 from txscore_core.evaluation.metrics import auc, auc_interval
 from txscore_core.evaluation.records import Interval
-from txscore_core.models import blend, inner_folds
-from txscore_core.models.procedure import SplitFit, fit_model, fit_split
-from txscore_core.models.screening import screen_defaulters
 from txscore_core.settings import Settings
 from txscore_core.store import write_contents
+from txscore_core.training import blend, inner_folds
+from txscore_core.training.filtering import screen_defaulters
+from txscore_core.training.procedure import SplitFit, fit_model, fit_split
 
 LEDGER, APPLICATIONS = portfolio()
 TRAINING = training_set(LEDGER, APPLICATIONS)

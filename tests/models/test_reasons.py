@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from txscore_core.features.catalogue import Input
-from txscore_core.models.reasons import Reasons, in_words
+from txscore_core.model.reasons import Reasons, in_words
 
 INPUTS = [
     Input(name="low", wording="Lowest balance", family="balance", unit="money", direction=-1, typical=1_500),

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from txscore_core.model.folder import FORMAT_VERSION
 from txscore_core.models import ScoringModel
-from txscore_core.models.saving import FORMAT_VERSION
 
 RELEASED = Path(__file__).parent / "released"
 

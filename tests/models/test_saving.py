@@ -5,10 +5,10 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from tests.models.helpers import portfolio, trained
+from txscore_core.categories import roles
 from txscore_core.errors import InputError
-from txscore_core.features import roles
-from txscore_core.models.records import MODEL_FILES
-from txscore_core.models.scoring import ScoringModel
+from txscore_core.model.records import MODEL_FILES
+from txscore_core.model.scoring import ScoringModel
 from txscore_core.store import write_contents
 
 

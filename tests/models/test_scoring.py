@@ -14,9 +14,9 @@ from tests.models.helpers import UNFILTERED, portfolio, trained
 from txscore_core.errors import InputError
 from txscore_core.evaluation.metrics import auc
 from txscore_core.features.build import build_features
-from txscore_core.models.procedure import fit_model
 from txscore_core.store import write_contents
 from txscore_core.synthetic import SyntheticPortfolio
+from txscore_core.training.procedure import fit_model
 
 LEDGER, APPLICATIONS = portfolio(80, seed=5)
 CLIENT = pl.col("client_id")
@@ -181,7 +181,7 @@ def test_scoring_files_loads_no_learning_library(tmp_path):
     APPLICATIONS.select("client_id", "as_of").write_csv(tmp_path / "applications.csv")
     script = """
 import sys
-from txscore_core.models.scoring import ScoringModel
+from txscore_core.model.scoring import ScoringModel
 ScoringModel.load("model").score_files("ledger.csv", "applications.csv").write_parquet("scores.parquet")
 assert not {"jax", "lightgbm", "scipy", "sklearn"} & sys.modules.keys()
 """

@@ -7,8 +7,8 @@ import pytest
 from tests.models.helpers import UNFILTERED, portfolio, training_set
 from txscore_core.errors import InputError
 from txscore_core.features.build import build_features
-from txscore_core.models.training_set import TrainingSet
 from txscore_core.store import write_contents
+from txscore_core.training.training_set import TrainingSet
 
 LEDGER, APPLICATIONS = portfolio()
 NUMBER, CLIENT = pl.col("application"), pl.col("client_id")

@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from txscore_core.autoencoder.sampler import DefaulterFilter
 
 __all__ = ["DefaulterFilter", "History", "TooFewDefaulters"]
-__getattr__ = lazy_exports(__name__, {"DefaulterFilter": "sampler", "History": "history", "TooFewDefaulters": "checks"})
+__getattr__ = lazy_exports(
+    __name__, {"DefaulterFilter": ".sampler", "History": ".history", "TooFewDefaulters": ".checks"}
+)
 
 # Otherwise the first process to reach a GPU claims three quarters of its memory.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from txscore_core.features.arrays import Floats, Ints, latest_marked, opens_run, sums
-from txscore_core.ingest.closing import closing_balances
+from txscore_core.ingest.ledger.closing_balance import closing_balances
 
 
 def balance_offsets(day: Ints, amount: Floats, balance: Floats, owner: Ints, net_so_far: Floats) -> Floats:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from txscore_core.categories.roles import ROLES
 from txscore_core.features.arrays import Flags, Floats, Ints, latest_marked, opens_run, sums
 from txscore_core.features.balances import balance_offsets
 from txscore_core.features.history import WINDOWS, History
-from txscore_core.features.roles import ROLES
-from txscore_core.ingest.closing import MONEY_UNIT
+from txscore_core.ingest.ledger.closing_balance import MONEY_UNIT
 from txscore_core.settings.features import Role
 
 MONTHS = 12

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from txscore_core.categories.roles import OTHER, ROLES, UNCATEGORISED, meanings
 from txscore_core.features.arrays import Ints, distinct
 from txscore_core.features.coded import Coded
-from txscore_core.features.roles import OTHER, ROLES, UNCATEGORISED, meanings
-from txscore_core.ingest.codes import plain_word
+from txscore_core.ingest.values.codes import plain_word
 from txscore_core.settings.features import FeatureSettings
 
 

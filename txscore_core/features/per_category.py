@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from txscore_core.categories.roles import OTHER, UNCATEGORISED, meanings
 from txscore_core.features.arrays import Flags, Floats, Ints, sums
 from txscore_core.features.catalogue import EITHER, RISKIER, SAFER, Direction, Input, Unit
 from txscore_core.features.facts import SPANS, observed_months
 from txscore_core.features.history import WINDOWS
-from txscore_core.features.roles import OTHER, UNCATEGORISED, meanings
 from txscore_core.features.table import FeatureTable, Kind
 from txscore_core.features.vectors import Vocabulary
 from txscore_core.settings.features import FeatureSettings

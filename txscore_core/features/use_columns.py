@@ -11,8 +11,8 @@ from txscore_core.errors import InputError
 from txscore_core.features.arrays import Flags, Floats, Ints, ratio
 from txscore_core.features.catalogue import Input
 from txscore_core.features.table import FeatureTable
-from txscore_core.ingest.cells import map_distinct
-from txscore_core.ingest.codes import plain_word
+from txscore_core.ingest.values.codes import plain_word
+from txscore_core.ingest.values.parsing import map_distinct
 from txscore_core.schema import USE
 
 MOST_LEVELS = 32

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, ConfigDict
 
+from txscore_core.categories.roles import OTHER
 from txscore_core.features.arrays import Floats, Ints, distinct, sums
 from txscore_core.features.coded import Coded
 from txscore_core.features.history import WINDOWS, Cut, History
-from txscore_core.features.roles import OTHER
 from txscore_core.features.table import CATEGORIES, KINDS, FeatureTable, Kind
-from txscore_core.ingest.closing import MONEY_UNIT
+from txscore_core.ingest.ledger.closing_balance import MONEY_UNIT
 from txscore_core.settings.features import FeatureSettings
 
 

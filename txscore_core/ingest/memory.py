@@ -5,13 +5,13 @@ from pathlib import Path
 
 import polars as pl
 
-from txscore_core.ingest.conventions import Conventions
 from txscore_core.ingest.files import Paths, find_files
+from txscore_core.ingest.layout.conventions import Conventions
+from txscore_core.ingest.layout.transactions import parse_files
+from txscore_core.ingest.ledger.assembly import settle
+from txscore_core.ingest.ledger.rows import ROWS, ledger_of, readable
 from txscore_core.ingest.notes import Findings
-from txscore_core.ingest.rows import ROWS, ledger_of, readable
-from txscore_core.ingest.settle import settle
 from txscore_core.ingest.summary import problems_error
-from txscore_core.ingest.transactions import parse_files
 from txscore_core.settings.input import InputSettings
 
 

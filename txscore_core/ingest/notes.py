@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from txscore_core.ingest.cells import as_text
+from txscore_core.ingest.formats.table import NUMBER_CELL, Table
 from txscore_core.ingest.summary import Problem
-from txscore_core.ingest.table import NUMBER_CELL, Table
+from txscore_core.ingest.values.parsing import as_text
 from txscore_core.store import Artifact, Contents
 
 DAY_ORDER, DECIMAL, CURRENCY = "day_order", "decimal", "currency"

@@ -6,7 +6,7 @@ from datetime import date
 from pydantic import BaseModel
 
 from txscore_core.errors import InputError
-from txscore_core.ingest.conventions import Conventions
+from txscore_core.ingest.layout.conventions import Conventions
 
 SHOWN_PROBLEMS = 200
 SHOWN_NAMES = 5

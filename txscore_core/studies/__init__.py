@@ -8,4 +8,4 @@ if TYPE_CHECKING:
     from txscore_core.studies.steps import conclude, fit, plan, represent
 
 __all__ = ["conclude", "fit", "plan", "represent"]
-__getattr__ = lazy_exports(__name__, dict.fromkeys(__all__, "steps"))
+__getattr__ = lazy_exports(__name__, dict.fromkeys(__all__, ".steps"))

@@ -1,0 +1,1 @@
+"""What a transaction is for: its role and its spending group."""

@@ -1,0 +1,1 @@
+"""Bytes to cells or typed rows, with one module for each format."""

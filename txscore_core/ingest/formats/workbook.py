@@ -1,0 +1,208 @@
+"""Reads Excel workbooks, keeping number and date cells as such."""
+
+import io
+import logging
+import re
+import zipfile
+import zlib
+from dataclasses import dataclass
+
+import fastexcel
+import polars as pl
+
+from txscore_core.errors import InputError
+from txscore_core.ingest.formats.table import NUMBER_CELL, Span, Table, positions
+from txscore_core.ingest.layout.header import HEADER_SEARCH_ROWS, MONEY, NUMBERS, Layout, Wanted
+
+MAX_UNPACKED_BYTES = 1 << 30
+MAX_CELLS = 50_000_000
+DAYS_FROM_1900_TO_1904 = 1_462
+# The record by which an .xls file declares the 1904 system.
+XLS_1904 = b"\x22\x00\x02\x00\x01\x00"
+# Lets the reader's own names for blank and repeated header cells be undone.
+OWN_NAME = "\x1f"
+# The cell in the reader's report: "Expected float but got 'Error(Ref)'".
+LOST_VALUE = re.compile(r".*'(?:String\(.(.*).\)|(.*))'$")
+DAMAGE = (
+    fastexcel.FastExcelError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+    UnicodeError,
+)
+
+# They warn of every empty column and damaged theme.
+for library in ("fastexcel", "calamine"):
+    logging.getLogger(library).setLevel(logging.ERROR)
+
+
+def read_workbook(file: int, data: bytes, wanted: Wanted) -> Table:
+    try:
+        if data.startswith(b"PK"):
+            _check_size(data)
+        book = fastexcel.read_excel(data)
+        found = _find_table(book, wanted)
+        found.cells.columns = positions(found.cells.width)
+        cells = _shift_serials(data, found.layout, _mark_numbers(book, found))
+        cells = _restore_truths(book, found, _restore_errors(book, found, cells))
+        return Table(found.layout, cells, [Span(file, found.first_row, cells.height)])
+    except BaseException as error:
+        # Damaged content can also make the reader's Rust code panic, which has no class to import.
+        if not isinstance(error, DAMAGE) and type(error).__name__ != "PanicException":
+            raise
+        raise InputError(
+            "it is a broken or password-protected workbook, or an archive. "
+            "Unpack it, or save it again without a password."
+        ) from error
+
+
+def _check_size(data: bytes) -> None:
+    """The reader holds every cell between a sheet's corners, even the empty ones."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if (size := sum(part.file_size for part in archive.filelist)) > MAX_UNPACKED_BYTES:
+            raise InputError(f"it unpacks to {size / 2**30:.1f} GB, and the limit is 1 GB. Save it as CSV.")
+        for part in archive.filelist:
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename) and not part.flag_bits & 1:
+                with archive.open(part) as xml:
+                    corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', xml.read(2_000))
+                if corner and _column_number(corner[1]) * int(corner[2]) > MAX_CELLS:
+                    raise InputError(
+                        f"a sheet reaches to cell {(corner[1] + corner[2]).decode()}, and the limit is "
+                        f"{MAX_CELLS:,} cells. Delete the stray cells, or save it as CSV."
+                    )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+@dataclass(frozen=True)
+class _Found:
+    sheet: str
+    layout: Layout
+    first_row: int
+    cells: pl.DataFrame
+    visible: bool = True
+
+
+def _find_table(book: fastexcel.ExcelReader, wanted: Wanted) -> _Found:
+    names = [wanted.sheet] if wanted.sheet and wanted.sheet in book.sheet_names else book.sheet_names
+    found, tops = [], {}
+    for name in names:
+        table = _under_header(book, name, 2, wanted)
+        if table is None:
+            top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=HEADER_SEARCH_ROWS, dtypes="string")
+            tops[name] = top.to_polars().fill_null("").rows()
+            first_row = next((number for number, row in enumerate(tops[name], 2) if wanted.header(row)), None)
+            table = _under_header(book, name, first_row, wanted) if first_row else None
+        found += [table] if table else []
+    if not found:
+        name = max(tops, key=lambda name: len(tops[name]), default="")
+        return _Found(name, wanted.headerless(tops.get(name, [])), 1, _load(book, name, 1).to_polars())
+    found = [table for table in found if table.visible] or found
+    found = [table for table in found if table.cells.height] or found[:1]
+    if len(found) > 1:
+        raise InputError(
+            f"the sheets {' and '.join(repr(table.sheet) for table in found)} each hold such a table. "
+            f'Choose one with sheet = "{found[0].sheet}" under [input], or save each as a file of its own.'
+        )
+    return found[0]
+
+
+def _under_header(book: fastexcel.ExcelReader, name: str, first_row: int, wanted: Wanted) -> _Found | None:
+    sheet = _load(book, name, first_row)
+    layout = wanted.header([column.name.partition(OWN_NAME)[0] for column in sheet.selected_columns])
+    if layout is None:
+        return None
+    return _Found(name, layout, first_row, sheet.to_polars(), sheet.visible == "visible")
+
+
+def _load(
+    book: fastexcel.ExcelReader, sheet: str, first_row: int, dtypes: fastexcel.DType | None = None
+) -> fastexcel.ExcelSheet:
+    return book.load_sheet(
+        sheet,
+        header_row=first_row - 2 if first_row > 1 else None,
+        skip_rows=0 if first_row <= 2 else None,  # Keeps blank top rows, so that row numbers are right.
+        schema_sample_rows=None,  # A sample of whole numbers would cut 19.99 to 19.
+        dtypes=dtypes,
+        duplicate_column_separator=OWN_NAME,
+        unnamed_column_prefix=OWN_NAME,
+    )
+
+
+def _mark_numbers(book: fastexcel.ExcelReader, found: _Found) -> pl.DataFrame:
+    """Where text and number cells share a column, all arrive as text, and the numbers get a mark."""
+    cells, roles = found.cells, dict(found.layout.roles)
+    # Any column of a targets or vectors file may hold numbers.
+    others = [at for at in range(cells.width) if at not in roles.values()]
+    places = [roles[role] for role in NUMBERS if role in roles] if "date" in roles else others
+    texts = [column for at in places if (column := cells.to_series(at)).dtype == pl.String]
+    if mixed := [column for column in texts if column.str.contains(r"^-?\d+\.\d+$").any()]:
+        # Read as booleans, number cells have a value and text cells have none.
+        truths = _load(book, found.sheet, found.first_row, "boolean").to_polars()
+        for column in mixed:
+            is_number = truths.to_series(int(column.name)).is_not_null() & column.str.contains(r"\.")
+            marked = pl.when(is_number).then(NUMBER_CELL + pl.col(column.name)).otherwise(column.name)
+            cells = cells.with_columns(marked.alias(column.name))
+    return cells
+
+
+def _restore_errors(book: fastexcel.ExcelReader, found: _Found, cells: pl.DataFrame) -> pl.DataFrame:
+    """The reader empties #REF! and "n/a" among numbers. Where that leaves a row no money, they return."""
+    money = [cells.to_series(at) for role, at in found.layout.roles if role in MONEY]
+    if not any(column.has_nulls() for column in money) or _every_row_has_money(money):
+        return cells
+    report = _load(book, found.sheet, found.first_row).to_arrow_with_errors()[1]
+    errors = {error.offset_position: error.detail for error in report.errors} if report else {}
+    for column in money:
+        if lost := {row: detail for (row, at), detail in errors.items() if str(at) == column.name}:
+            values = [LOST_VALUE.sub(r"\1\2", detail) for detail in lost.values()]
+            cells = cells.with_columns(_with_text(column, list(lost), values))
+    return cells
+
+
+def _restore_truths(book: fastexcel.ExcelReader, found: _Found, cells: pl.DataFrame) -> pl.DataFrame:
+    """The reader takes TRUE and FALSE among numbers for 1 and 0. Only a second reading tells them apart."""
+    money = [found.cells.to_series(at) for role, at in found.layout.roles if role in MONEY]
+    suspects = [column for column in money if column.dtype.is_numeric() and _holds(column, 0, 1)]
+    # FALSE beside a row's real amount does no harm, and many banks fill the unused column with zeros.
+    if any(_holds(column, 1) for column in suspects) or (suspects and not _every_row_has_money(money)):
+        texts = _load(book, found.sheet, found.first_row, "string").to_polars()
+        for column in suspects:
+            written = texts.to_series(int(column.name)).str.to_uppercase()
+            if rows := written.is_in(["TRUE", "FALSE"]).arg_true().to_list():
+                cells = cells.with_columns(_with_text(cells[column.name], rows, written[rows].to_list()))
+    return cells
+
+
+def _holds(column: pl.Series, *numbers: int) -> bool:
+    return not set(numbers).isdisjoint(column.to_list())
+
+
+def _every_row_has_money(money: list[pl.Series]) -> bool:
+    has_money = pl.any_horizontal(column.cast(pl.Float64, strict=False) != 0 for column in money)
+    return bool(pl.select(has_money.fill_null(False).all()).item())
+
+
+def _with_text(column: pl.Series, rows: list[int], values: list[str]) -> pl.Series:
+    text = ("" if column.dtype == pl.String else NUMBER_CELL) + column.cast(pl.String)
+    return text.scatter(rows, values).alias(column.name)
+
+
+def _shift_serials(data: bytes, layout: Layout, cells: pl.DataFrame) -> pl.DataFrame:
+    """The reader converts the 1904 system's date cells, but not its bare serial numbers."""
+    for role, at in layout.roles:
+        if role in ("date", "as_of") and not cells.dtypes[at].is_temporal() and _counts_from_1904(data):
+            text = pl.nth(at).cast(pl.String)
+            serial = text.str.extract(r"^(\d{5})(\.\d+)?$").cast(pl.Int32) + DAYS_FROM_1900_TO_1904
+            cells = cells.with_columns(serial.cast(pl.String).fill_null(text))
+    return cells
+
+
+def _counts_from_1904(data: bytes) -> bool:
+    if not data.startswith(b"PK"):
+        return XLS_1904 in data[:8_192]
+    workbook = zipfile.Path(io.BytesIO(data), "xl/workbook.xml")
+    return workbook.exists() and bool(re.search(rb'date1904="(1|true)"', workbook.read_bytes()))

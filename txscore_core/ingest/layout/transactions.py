@@ -1,0 +1,146 @@
+"""Turns tables of cells into rows and findings. Whatever is still ambiguous keeps both readings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import polars as pl
+
+from txscore_core.errors import InputError
+from txscore_core.ingest import notes
+from txscore_core.ingest.files import Read, printable, read_up_to
+from txscore_core.ingest.formats.reader import read_tables
+from txscore_core.ingest.formats.table import Refusal, Table
+from txscore_core.ingest.layout.card_signs import count_signs
+from txscore_core.ingest.layout.direction import signed_amounts
+from txscore_core.ingest.layout.header import MONEY, NUMBERS, NotAStatementError, transactions_wanted
+from txscore_core.ingest.layout.non_transactions import set_aside
+from txscore_core.ingest.ledger.clients import client_in_name
+from txscore_core.ingest.ledger.rows import ROWS
+from txscore_core.ingest.notes import Findings, note, note_faults
+from txscore_core.ingest.values.amounts import UNREADABLE_NUMBER, parse_numbers
+from txscore_core.ingest.values.codes import UNREADABLE_ID, parse_accounts, parse_categories, parse_ids, parse_mccs
+from txscore_core.ingest.values.currencies import row_currencies
+from txscore_core.ingest.values.dates import UNREADABLE_DATE, note_dates, parse_dates
+from txscore_core.ingest.values.parsing import as_text
+from txscore_core.settings.input import InputSettings
+
+FAULTS = {
+    "client_id": UNREADABLE_ID,
+    "date": UNREADABLE_DATE,
+    "mcc": "is not a merchant category code of up to four digits. Correct or clear it.",
+    "balance": UNREADABLE_NUMBER,
+    **dict.fromkeys(MONEY, "is not an amount. Correct it, or delete the row."),
+    **dict.fromkeys(
+        ["flag", "type"],
+        "means neither debit nor credit. Correct it, or list it in debit_flags or credit_flags under [input].",
+    ),
+}
+
+
+def parse_files(
+    paths: Sequence[str], settings: InputSettings, read: Read = read_up_to
+) -> Iterator[tuple[pl.DataFrame, Findings]]:
+    """ROWS, less the empty columns, and findings, table by table. A file's number is its place in `paths`."""
+    for table in read_tables(paths, transactions_wanted(settings), read):
+        if isinstance(table, Refusal):
+            topic = notes.PASSED_OVER if isinstance(table.error, NotAStatementError) else notes.REFUSED
+            yield _compact(ROWS.to_frame()), Findings.of_whole_file(table.file, topic, str(table.error))
+            continue
+        try:
+            yield _parse_table(table, paths, settings)
+        except InputError as error:
+            raise InputError(f"{printable(paths[table.spans[0].file])}: {error}") from error
+
+
+def _parse_table(table: Table, paths: Sequence[str], settings: InputSettings) -> tuple[pl.DataFrame, Findings]:
+    rows, faults, evidence = _parse_columns(table, paths, settings)
+    reasons = set_aside(table, rows)
+    rows, found = _without_bad_values(table, rows, faults, reasons)
+    if "currency" in rows:
+        used = rows["currency"] if reasons is None else rows["currency"].set(reasons.is_not_null(), None)
+        shown = next(table.roles[role] for role in ("currency", *MONEY) if role in table.roles)
+        found += note(table, notes.CURRENCY, used, shown)
+    if reasons is not None:
+        found += note(table, notes.SET_ASIDE, reasons, 0)
+        rows = rows.filter(reasons.is_null())
+    layout = table.layout.model_dump_json()
+    spans = [(span.file, layout, span.rows) for span in table.spans]
+    pieces = pl.DataFrame(spans, notes.PIECES, orient="row")
+    findings = Findings(pieces, count_signs(rows), pl.concat([notes.NOTES.to_frame(), *evidence, *found]))
+    return _compact(rows), findings
+
+
+def _parse_columns(
+    table: Table, paths: Sequence[str], settings: InputSettings
+) -> tuple[pl.DataFrame, dict[str, pl.Series], list[pl.DataFrame]]:
+    """The values; by role, which are unreadable; and NOTES on the day order and the decimal mark."""
+    roles = table.roles
+    dates = parse_dates(table.column("date"), settings.date_format)
+    numbers = {role: parse_numbers(table.column(role)) for role in NUMBERS if role in roles}
+    amounts = signed_amounts(table, numbers, settings)
+    columns = {"file": table.places["file"], "client_id": _clients(table, paths, settings.id_pattern)}
+    columns |= {"date": dates["value"], "other_date": dates["other"], **amounts.to_dict()}
+    faults = {"client_id": columns["client_id"].is_null(), "date": dates["value"].is_null()}
+    faults |= _money_faults(table, numbers, amounts["amount"])
+    if "balance" in roles:
+        columns |= _balances(numbers["balance"])
+    if "category" in roles:
+        columns["category"] = parse_categories(table.column("category"))
+    if "account" in roles:
+        columns["account"] = parse_accounts(table.column("account"))
+    if "description" in roles and "category" not in roles:
+        columns["description"] = as_text(table.column("description"))
+    if "mcc" in roles:
+        codes = parse_mccs(table.column("mcc"))
+        columns["mcc"], faults["mcc"] = codes["value"], codes["value"].is_null() & ~codes["blank"]
+    if (currencies := row_currencies(table, numbers)) is not None:
+        columns["currency"] = currencies
+    evidence = note_dates(table, dates, roles["date"])
+    for role, parsed in numbers.items():
+        evidence += note(table, notes.DECIMAL, parsed["answer"], roles[role])
+    return pl.DataFrame(columns), faults, evidence
+
+
+def _compact(rows: pl.DataFrame) -> pl.DataFrame:
+    filled = {column.name for column in rows if column.null_count() < rows.height} | {"file", "client_id"}
+    return rows.select(pl.col(name).cast(kind) for name, kind in ROWS.items() if name in filled)
+
+
+def _clients(table: Table, paths: Sequence[str], pattern: str | None) -> pl.Series:
+    if "client_id" in table.roles:
+        return parse_ids(table.column("client_id"))
+    names = pl.Series([client_in_name(paths[span.file], pattern) for span in table.spans], dtype=pl.String)
+    by_file = pl.repeat(None, len(paths), dtype=pl.String, eager=True)
+    return by_file.scatter([span.file for span in table.spans], names).gather(table.places["file"])
+
+
+def _money_faults(table: Table, numbers: Mapping[str, pl.DataFrame], amounts: pl.Series) -> dict[str, pl.Series]:
+    faults = {role: parsed["value"].is_null() & ~parsed["blank"] for role, parsed in numbers.items()}
+    if "amount" not in numbers:
+        return faults | {"debit": faults["debit"] | (numbers["debit"]["blank"] & numbers["credit"]["blank"])}
+    faults["amount"] = numbers["amount"]["value"].is_null()
+    flag = next((role for role in ("flag", "type") if role in table.roles), "amount")
+    return faults | {flag: amounts.is_null() & (~faults["amount"] if flag != "amount" else True)}
+
+
+def _balances(numbers: pl.DataFrame) -> dict[str, pl.Series]:
+    sign = numbers["mark"].fill_null(1) if "mark" in numbers.columns else 1
+    return {"balance": numbers["value"] * sign, "other_balance": numbers["other"] * sign}
+
+
+def _without_bad_values(
+    table: Table, rows: pl.DataFrame, faults: Mapping[str, pl.Series], reasons: pl.Series | None
+) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
+    """Notes each unreadable value of a transaction, and clears its row's amount."""
+    faults = {role: faulty for role, faulty in faults.items() if faulty.any()}
+    if not faults and not table.overlong.any():
+        return rows, []
+    counts = pl.repeat(True, rows.height, eager=True) if reasons is None else reasons.is_null()
+    found = notes.note_overlong(table, counts)
+    counts &= ~table.overlong
+    if table.roles.get("client_id", 0) > 0:  # The id may have slipped into another column.
+        rows = rows.with_columns(client_id=pl.when(~table.overlong).then("client_id"))
+    for role, faulty in faults.items():
+        message = FAULTS[role] if role in table.roles else "is in a file whose path does not fit id_pattern."
+        found += note_faults(table, faulty & counts, table.roles.get(role, 0), message)
+    unusable = pl.any_horizontal(~counts, *faults.values())
+    return rows.with_columns(amount=pl.when(~unusable).then("amount")), found

@@ -1,0 +1,1 @@
+"""Rows to a ledger: clients, accounts, overlaps, and the count of rows."""

@@ -1,0 +1,80 @@
+"""Settles, over all the files of a run, how their rows are to be read."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import polars as pl
+
+from txscore_core.errors import InputError
+from txscore_core.ingest import notes
+from txscore_core.ingest.files import printable
+from txscore_core.ingest.layout.ambiguity import choose
+from txscore_core.ingest.layout.card_signs import settle_signs
+from txscore_core.ingest.layout.conventions import Conventions, Reading
+from txscore_core.ingest.layout.header import Layout, words
+from txscore_core.ingest.ledger.clients import check_folders
+from txscore_core.ingest.ledger.unreadable import Damage, assess
+from txscore_core.ingest.notes import Findings
+from txscore_core.ingest.values.currencies import settle_currency
+from txscore_core.settings.input import InputSettings
+
+
+@dataclass(frozen=True)
+class Settled:
+    conventions: Conventions
+    reading: Reading
+    layouts: dict[int, Layout]
+    damage: Damage
+    open_topics: set[str]
+
+
+def settle(
+    paths: Sequence[str],
+    found: Findings,
+    rows: pl.LazyFrame,
+    settings: InputSettings,
+    saved: Conventions | None,
+) -> Settled:
+    """`rows` are read only if a file has a problem or looks like a card export."""
+    parse_layout = cache(Layout.model_validate_json)
+    layouts = {file: parse_layout(layout) for file, layout, _ in found.pieces.rows()}
+    if saved is None:
+        _check_named_columns(set(map(parse_layout, found.pieces["layout"].unique())), settings)
+    if not settings.id_pattern and len({path.rpartition(os.sep)[0] for path in paths if path}) > 1:
+        check_folders(paths[file] for file, layout in layouts.items() if "client_id" not in dict(layout.roles))
+    keys = {file: layout.key for file, layout in layouts.items()}
+    days = choose(found.notes, notes.DAY_ORDER, keys, settings, saved.month_first if saved else None)
+    marks = choose(found.notes, notes.DECIMAL, keys, settings, saved.decimal_comma if saved else None)
+    by_columns = {file: layout.columns_key for file, layout in layouts.items()}
+    signs = settle_signs(found.signs, rows, by_columns, settings, saved)
+    currency, foreign = settle_currency(found.notes, saved)
+    bad = found.notes.filter(pl.col("topic").is_in([notes.BAD_VALUE, notes.REFUSED]))
+    faults = pl.concat([bad, days.doubts, marks.doubts, foreign], how="diagonal")
+    damage = assess(paths, rows, faults, signs.doubts, settings.id_pattern)
+    if not layouts and not damage.problems:
+        raise InputError(f"{printable(paths[0])}: it lists applications, and there are no transaction files.")
+    conventions = saved or Conventions(
+        month_first=days.second_by_layout,
+        decimal_comma=marks.second_by_layout,
+        money_out_positive=signs.money_out_positive,
+        balance_is_debt=signs.balance_is_debt,
+        currency=currency,
+    )
+    reading = Reading(
+        month_first=days.second_files,
+        decimal_comma=marks.second_files,
+        money_out_positive=signs.flipped_amounts,
+        balance_is_debt=signs.flipped_balances,
+        unreadable_clients=damage.clients,
+    )
+    return Settled(conventions, reading, layouts, damage, set(faults["topic"]))
+
+
+def _check_named_columns(layouts: Collection[Layout], settings: InputSettings) -> None:
+    """A misspelt name must not pass for a column that these files happen to lack."""
+    found = {words(name) for layout in layouts for name in layout.names}
+    for role, name in settings.columns:
+        if isinstance(name, str) and name and layouts and words(name) not in found:
+            raise InputError(f"no file has the column {name!r}, which [input.columns] gives as {role}.")

@@ -1,0 +1,117 @@
+"""A stored ledger: references to parsed parts, and how to take their rows. Shards hold whole clients."""
+
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+import xxhash
+from polars.io.plugins import register_io_source
+from pydantic import BaseModel
+
+from txscore_core.ingest.layout.conventions import Conventions, Reading
+from txscore_core.ingest.ledger.rows import ROWS, ledger_of, readable
+from txscore_core.ingest.summary import IngestSummary, problems_error
+from txscore_core.schema import LEDGER
+from txscore_core.store import Artifact, Store, content_key
+
+# Parts are sorted by bucket, so a shard reads its own range of each and nothing is shuffled.
+BUCKETS = 1 << 15
+BUCKET = (pl.col("client_id").hash(seed=0) % BUCKETS).cast(pl.UInt16).alias("bucket")
+LEDGER_FILE, READING_FILE, SUMMARY_FILE = "ledger.json", "reading.json", "summary.json"
+ROWS_STEP, ROWS_FILE = "ingest-rows", "rows.parquet"
+STORED = pl.Schema({**ROWS, "bucket": pl.UInt16()})
+ROW_GROUP_ROWS = 8_192
+
+
+def store_part(store: Store, frames: Sequence[pl.DataFrame]) -> str:
+    """Stores parsed rows, and gives their key."""
+    rows = pl.concat(frames, how="diagonal").with_columns(BUCKET).sort("bucket", maintain_order=True)
+    rows.write_parquet(buffer := io.BytesIO(), compression="lz4", row_group_size=ROW_GROUP_ROWS)
+    data = buffer.getvalue()
+    return store.put(ROWS_STEP, xxhash.xxh3_128_hexdigest(data), {ROWS_FILE: data}).key
+
+
+class StoredRows(BaseModel):
+    """The rows of one batch of files. The run's number for a file is `offset` plus the batch's."""
+
+    parts: list[str]
+    offset: int
+    stale_files: list[int]
+
+    def scan(self, root: Path, buckets: range) -> pl.LazyFrame:
+        paths = [root / ROWS_STEP / part / ROWS_FILE for part in self.parts]
+        rows = pl.scan_parquet(paths, glob=False, hive_partitioning=False, schema=STORED, missing_columns="insert")
+        if len(buckets) < BUCKETS:
+            rows = rows.filter(_within(pl.col("bucket"), buckets))
+        if self.stale_files:
+            rows = rows.filter(~pl.col("file").is_in(self.stale_files))
+        return rows.with_columns(pl.col("file") + self.offset)
+
+
+class Sources(BaseModel):
+    batches: list[StoredRows]
+    shards: int
+    has_copies: bool
+
+    def scan(self, root: Path, buckets: range = range(BUCKETS)) -> pl.LazyFrame:
+        return pl.concat(batch.scan(root, buckets) for batch in self.batches)
+
+
+def bucket_ranges(shards: int) -> Sequence[range]:
+    return [range(BUCKETS * shard // shards, BUCKETS * (shard + 1) // shards) for shard in range(shards)]
+
+
+def _within(bucket: pl.Expr, buckets: range) -> pl.Expr:
+    return bucket.is_between(buckets.start, buckets.stop - 1)
+
+
+class Shard:
+    """Some of the clients, with all their rows. Not a dataclass, so that only its key enters other keys."""
+
+    def __init__(self, root: Path, ledger: Artifact, buckets: range, key: str) -> None:
+        self._root, self._ledger, self._buckets = root, ledger, buckets
+        self.key = key
+
+    def read(self) -> pl.DataFrame:
+        """The LEDGER, in no promised order."""
+        sources = self._ledger.record(LEDGER_FILE, Sources)
+        rows = readable(sources.scan(self._root, self._buckets), self._ledger.record(READING_FILE, Reading))
+        return ledger_of(rows, may_overlap=sources.has_copies)
+
+    def select(self, applications: pl.DataFrame) -> pl.DataFrame:
+        """The applications whose clients belong here, whether or not they have rows."""
+        return applications.filter(_within(BUCKET, self._buckets))
+
+
+class Ledger:
+    """A small reference. Its `key` follows the rows alone, not the paths or what the store held."""
+
+    def __init__(self, root: Path, artifact: Artifact, key: str) -> None:
+        self.key = key
+        self.reused = artifact.reused
+        self.summary = artifact.record(SUMMARY_FILE, IngestSummary)
+        self.conventions: Conventions = self.summary.conventions
+        self.unreadable = tuple(artifact.record(READING_FILE, Reading).unreadable_clients)
+        ranges = bucket_ranges(artifact.record(LEDGER_FILE, Sources).shards)
+        self.shards = tuple(Shard(root, artifact, span, content_key(key, span.start, span.stop)) for span in ranges)
+
+    def scan(self) -> pl.LazyFrame:
+        """The whole LEDGER, a shard at a time. Each client's rows are together, in one fixed order."""
+
+        def shards(columns: list[str] | None, keep: pl.Expr | None, *_: int | None) -> Iterator[pl.DataFrame]:
+            for shard in self.shards:
+                rows = shard.read().sort(pl.all())
+                yield (rows if keep is None else rows.filter(keep)).select(columns or pl.all())
+
+        return register_io_source(shards, schema=LEDGER)
+
+    def check(self, skip_bad_files: bool) -> None:
+        """Raises unless every file was read, or the bad ones' clients are known and may be left out."""
+        problems = self.summary.problems
+        if not skip_bad_files and problems:
+            raise problems_error(problems)
+        if not all(problem.clients_known for problem in problems):
+            unknown = ", ".join(problem.file for problem in problems[:200] if not problem.clients_known)
+            advice = f"Any client may have rows in {unknown or 'a file that did not open'}: mend or remove it."
+            raise problems_error(problems, advice)

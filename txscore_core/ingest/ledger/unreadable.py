@@ -1,0 +1,98 @@
+"""Lists the problems, and the clients whom they make unreadable. Nobody is scored on part of their files."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from txscore_core.ingest import notes
+from txscore_core.ingest.files import printable
+from txscore_core.ingest.ledger.clients import client_in_name, id_in
+from txscore_core.ingest.summary import Problem
+
+# Words that mark a file of many clients.
+BULK = re.compile(r"(?i)(?<![a-z])(all|archive|backup|batch|clients|customers|data|ledger|part)(?![a-z])")
+
+
+@dataclass(frozen=True)
+class Damage:
+    problems: list[Problem]
+    clients: list[str]
+    rows: int
+
+
+def assess(
+    paths: Sequence[str],
+    rows: pl.LazyFrame,
+    faults: pl.DataFrame,
+    sign_doubts: Mapping[int, str],
+    id_pattern: str | None,
+) -> Damage:
+    """`faults` are NOTES whose answers are messages; those on a currency also name the `currency`."""
+    if faults.is_empty() and not sign_doubts:
+        return Damage([], [], 0)
+    shown = [printable(path) for path in paths]
+    refused = faults.filter(topic=notes.REFUSED)
+    owners = _owners(refused["file"].to_list(), paths, rows, id_pattern)
+    problems = [
+        *notes.as_problems(faults.filter(pl.col("topic") != notes.REFUSED), shown),
+        *(Problem(file=shown[file], message=doubt) for file, doubt in sign_doubts.items()),
+    ]
+    for problem, owner in zip(notes.as_problems(refused, shown), owners, strict=True):
+        problems.append(problem.model_copy(update={"clients_known": owner is not None}))
+    whole_files = faults.filter(~pl.col("topic").is_in([notes.BAD_VALUE, notes.CURRENCY]))["file"]
+    at_fault = _clients_at_fault(rows, {*whole_files, *sign_doubts}, faults.filter(topic=notes.CURRENCY))
+    clients = sorted(at_fault.union(filter(None, owners)))
+    left_out = rows.select(pl.col("client_id").is_in(clients).fill_null(True).sum()).collect().item()
+    return Damage(sorted(problems, key=Problem.place), clients, left_out)
+
+
+def _clients_at_fault(rows: pl.LazyFrame, whole_files: Iterable[int], foreign: pl.DataFrame) -> set[str]:
+    """A bad row spoils its client. One whose client is unknown spoils everyone in its file."""
+    anonymous = rows.filter(pl.col("client_id").is_null()).select("file").unique().collect()["file"]
+    spoiled = pl.col("amount").is_null() | pl.col("file").is_in([*whole_files, *anonymous])
+    for (currency,), same in foreign.group_by("currency"):
+        spoiled |= (pl.col("currency") == currency) & pl.col("file").is_in(same["file"].to_list())
+    return set(rows.filter(spoiled).select("client_id").drop_nulls().unique().collect()["client_id"])
+
+
+def _owners(refused: Sequence[int], paths: Sequence[str], rows: pl.LazyFrame, pattern: str | None) -> list[str | None]:
+    """The client of each file that did not open, where the other files show that its name is an id."""
+    if not refused:
+        return []
+    client = pl.col("client_id")
+    clients = set(rows.select(client.unique()).collect().to_series())
+    bulk_shapes, own_shapes, opened = set(), set(), []
+    for file, low, high in rows.group_by("file").agg(low=client.min(), high=client.max()).collect().rows():
+        opened.append(paths[file])
+        name = client_in_name(paths[file], pattern) or ""
+        if low != high:
+            bulk_shapes.add(_shape(name))
+        elif low == name:
+            own_shapes.add(_shape(name))
+
+    def owner(path: Path) -> str | None:
+        name = client_in_name(str(path), pattern)
+        if not name or _shape(name) in bulk_shapes:
+            return None
+        if name in clients:
+            return name
+        if not pattern and not id_in(path.stem):  # The name is its folder's, which other clients may share.
+            is_shared = any(other.startswith(f"{path.parent}{os.sep}") for other in opened)
+            return name if own_shapes and not is_shared else None
+        if _shape(name) in own_shapes:
+            return name
+        if bulk_shapes or not own_shapes or BULK.search(name):
+            return None
+        # `123_old.xls` and `123/old.xls` may hold more rows of client 123.
+        return next((near for near in (re.split("[ _]", name)[0], path.parent.name) if near in clients), name)
+
+    return [owner(Path(paths[file])) for file in refused]
+
+
+def _shape(name: str) -> tuple[object, ...]:
+    """Tells `123` from `2024-01`, `123_jan` and `all_clients`."""
+    return bool(re.search(r"\d", name)), bool(re.search(r"[^\W\d_]", name)), re.sub(r"[^\W_]", "", name)

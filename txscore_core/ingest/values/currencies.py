@@ -1,0 +1,57 @@
+"""Currencies are never converted, only checked: a portfolio has one."""
+
+import re
+from collections.abc import Mapping
+
+import polars as pl
+
+from txscore_core.ingest import notes
+from txscore_core.ingest.formats.table import Table
+from txscore_core.ingest.layout.conventions import Conventions
+from txscore_core.ingest.layout.header import MONEY
+from txscore_core.ingest.values.amounts import CODES
+from txscore_core.ingest.values.codes import plain_word
+from txscore_core.ingest.values.parsing import map_distinct
+
+# The currencies that a sign may stand for. Others, such as a rare sign, stand for themselves.
+SIGNS = {
+    **{"€": "EUR", "£": "GBP", "₹": "INR", "₽": "RUB", "₴": "UAH", "₩": "KRW", "₺": "TRY", "₪": "ILS"},
+    **{"ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "FR": "CHF", "R$": "BRL", "US$": "USD", "RS": "INR PKR"},
+    "Ł": "GBP",  # The pound sign in the Central European code page.
+    **{"¥": "JPY CNY", "KR": "DKK ISK NOK SEK", "$": "ARS AUD CAD CLP COP HKD MXN NZD SGD TWD USD"},
+}
+SECOND_CURRENCY = (
+    "is in {}, a second currency beside {}. Convert it; or, if the amounts are converted already, "
+    'set currency = "" under [input.columns].'
+)
+
+
+def row_currencies(table: Table, numbers: Mapping[str, pl.DataFrame]) -> pl.Series | None:
+    """By the currency column, else the sign beside the amount, else the header. None where nothing tells."""
+    money = [role for role in MONEY if role in numbers]
+    claims = [numbers[role]["currency"] for role in money if "currency" in numbers[role]]
+    if "currency" in table.roles:
+        claims.insert(0, map_distinct(table.column("currency"), plain_word, pl.String()).str.to_uppercase())
+    if unit := re.search(rf"(?<![A-Z])({CODES})\b|[$£€]|\bŁ\b", table.title(money[0]).upper()):
+        claims.append(pl.repeat(unit[0], table.cells.height, eager=True))
+    return pl.select(pl.coalesce(claims)).to_series() if claims else None
+
+
+def settle_currency(found: pl.DataFrame, saved: Conventions | None) -> tuple[str | None, pl.DataFrame]:
+    """The portfolio's currency; and NOTES on the rows in another, which `currency` names."""
+    found = found.filter(topic=notes.CURRENCY).with_columns(currency="answer")
+    if found.is_empty():
+        return None, found
+    currency = pl.col("currency")
+    commonest = currency.sort_by(pl.col("count").sum().over("currency"), "currency").last()
+    main = saved.currency if saved else found.select(commonest).item()
+    # Where training saw no currency, each file need only agree with itself.
+    expected = pl.lit(main) if main else currency.sort_by("count", "currency").last().over("file")
+    found = found.with_columns(expected=expected)
+    differs = [not _meanings(one) & _meanings(other) for one, other in found["currency", "expected"].rows()]
+    foreign = found.filter(differs).with_columns(answer=pl.format(SECOND_CURRENCY, "currency", "expected"))
+    return main, foreign.drop("expected")
+
+
+def _meanings(sign: str) -> set[str]:
+    return set(SIGNS.get(sign, sign).split())

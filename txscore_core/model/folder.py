@@ -1,0 +1,62 @@
+"""The model folder: plain files under a format version, each with a checksum."""
+
+import tempfile
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+from xxhash import xxh3_128_hexdigest
+
+from txscore_core.errors import InputError
+from txscore_core.model.records import CHECKSUMS, MODEL_ARRAYS, MODEL_RECORD
+from txscore_core.store import Contents, write_contents
+
+FORMAT_VERSION = 1
+FOR_PEOPLE = (".html", ".csv")  # Such files are not checked: people may move or annotate them.
+
+
+class Version(BaseModel):
+    format_version: int
+
+
+class Checksums(Version):
+    xxh3_128: dict[str, str]
+
+
+def sealed(contents: Contents) -> dict[str, bytes]:
+    """The files as bytes, and their checksums beside them."""
+    with tempfile.TemporaryDirectory() as scratch:
+        write_contents(Path(scratch), contents)
+        files = {name: Path(scratch, name).read_bytes() for name in contents}
+    digests = {name: xxh3_128_hexdigest(files[name]) for name in sorted(files) if not name.endswith(FOR_PEOPLE)}
+    checksums = Checksums(format_version=FORMAT_VERSION, xxh3_128=digests)
+    return {**files, CHECKSUMS: checksums.model_dump_json(indent=1).encode()}
+
+
+def read_sealed(folder: Path) -> dict[str, bytes]:
+    """Every file that has a checksum, or an InputError that names the one at fault."""
+    if not (folder / CHECKSUMS).is_file():
+        raise InputError(f"{folder} is not a model: it has no {CHECKSUMS}. Give a folder that `txscore train` wrote.")
+    listing = (folder / CHECKSUMS).read_bytes()
+    try:
+        if (version := Version.model_validate_json(listing).format_version) > FORMAT_VERSION:
+            raise InputError(
+                f"{folder} was saved by a newer txscore (format {version}; this one reads {FORMAT_VERSION}). "
+                "Upgrade txscore."
+            )
+        digests = Checksums.model_validate_json(listing).xxh3_128
+    except ValidationError as error:
+        raise _damaged(folder / CHECKSUMS, "cannot be read") from error
+    if not {MODEL_RECORD, MODEL_ARRAYS} <= digests.keys() or any(Path(name).name != name for name in digests):
+        raise _damaged(folder / CHECKSUMS, "does not list the model's files")
+    files = {}
+    for name, digest in digests.items():
+        if not (folder / name).is_file():
+            raise _damaged(folder / name, "is missing")
+        files[name] = (folder / name).read_bytes()
+        if xxh3_128_hexdigest(files[name]) != digest:
+            raise _damaged(folder / name, "has changed since it was saved")
+    return files
+
+
+def _damaged(path: Path, fault: str) -> InputError:
+    return InputError(f"The model is damaged: {path} {fault}. Restore the folder from a copy, or train again.")

@@ -1,0 +1,197 @@
+"""The model that users load and score with. It needs NumPy and Polars, and no learning library."""
+
+import io
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from string import ascii_uppercase
+from typing import TYPE_CHECKING, Literal, Self
+
+import numpy as np
+import polars as pl
+from xxhash import xxh3_64_hexdigest
+
+from txscore_core.categories.roles import OTHER
+from txscore_core.evaluation.facts import Grade
+from txscore_core.evaluation.records import Record
+from txscore_core.features.arrays import Flags, Floats, Ints, ratio, sums
+from txscore_core.features.build import build_features
+from txscore_core.features.inputs import InputPlan
+from txscore_core.features.table import FeatureTable
+from txscore_core.model.folder import read_sealed, sealed
+from txscore_core.model.reading import READING_FILE, SavedReading
+from txscore_core.model.reasons import REASONS, Reasons
+from txscore_core.model.records import MODEL_ARRAYS, MODEL_RECORD, Choices
+from txscore_core.model.scorecard import Scorecard, probability
+from txscore_core.schema import USE
+from txscore_core.settings import FeatureSettings, ModelSettings
+from txscore_core.store import Contents
+
+if TYPE_CHECKING:
+    from txscore_core.ingest.files import Paths
+
+CHUNK_ROWS = 1_024
+STALE_DAYS = 90
+REASON_COLUMNS = tuple(f"reason_{rank + 1}" for rank in range(REASONS))
+
+
+class ModelRecord(Record):
+    """model.json. There is a set of choices for each scorecard: the main one, then any for no balances."""
+
+    settings: ModelSettings
+    choices: tuple[Choices, ...]
+    plan: InputPlan
+    features: FeatureSettings
+
+
+class ScoringModel:
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = files
+        self.record = ModelRecord.model_validate_json(files[MODEL_RECORD])
+        self.model_id = xxh3_64_hexdigest(files[MODEL_RECORD] + files[MODEL_ARRAYS])
+        self.features, self.plan = self.record.features, self.record.plan
+        self.use: dict[str, Literal["number", "text"]] = {each.name: each.kind for each in self.plan.use}
+        self.wording = {each.name: each.wording.rstrip(",") for each in self.plan.inputs}
+        with np.load(io.BytesIO(files[MODEL_ARRAYS])) as arrays:
+            self._cards = [Scorecard.from_arrays(arrays, str(n)) for n in range(len(self.record.choices))]
+        self._reasons = Reasons(self.plan.inputs)
+        self.reading = SavedReading.model_validate_json(files.get(READING_FILE, "{}"))
+
+    @classmethod
+    def assemble(cls, record: ModelRecord, cards: Sequence[Scorecard], trees: Mapping[str, str]) -> Self:
+        named = {name: array for n, card in enumerate(cards) for name, array in card.arrays(str(n)).items()}
+        arrays = io.BytesIO()
+        np.savez_compressed(arrays, allow_pickle=False, **named)
+        texts = {MODEL_RECORD: record.model_dump_json(indent=1), **trees}
+        return cls({MODEL_ARRAYS: arrays.getvalue(), **{name: text.encode() for name, text in texts.items()}})
+
+    @classmethod
+    def load(cls, folder: Path | str) -> Self:
+        return cls(read_sealed(Path(folder)))
+
+    def contents(self, extra: Contents | None = None) -> Contents:
+        """The model folder's files. Those in `extra` join them, and their checksums."""
+        return sealed({**self._files, **(extra or {})})
+
+    def read_ledger(self, paths: "Paths", exclude: Sequence[Path] = ()) -> pl.DataFrame:
+        """Read transactions with the settings, signs and day order that training used."""
+        from txscore_core.ingest.memory import read_ledger
+
+        return read_ledger(paths, self.reading.settings, self.reading.conventions, exclude=exclude)
+
+    def read_applications(self, path: Path | str) -> pl.DataFrame:
+        from txscore_core.outcomes.applications import read_applications
+
+        return read_applications(Path(path), self.reading.settings, labelled=False, use=self.use)
+
+    def score_files(self, paths: "Paths", applications: Path | str | None = None) -> pl.DataFrame:
+        """Like `score`, from files. Any that cannot be read is an InputError."""
+        if applications is None:
+            return self.score(self.read_ledger(paths))
+        return self.score(self.read_ledger(paths, [Path(applications)]), self.read_applications(applications))
+
+    def score(self, ledger: pl.DataFrame, applications: pl.DataFrame | None = None) -> pl.DataFrame:
+        """A row per application; with none given, a row per client as of the day after their last transaction."""
+        if applications is not None and (bare := self.use.keys() & set(applications.columns)):
+            applications = applications.with_columns(applications[name].alias(USE + name) for name in bare)
+        return self.score_table(build_features(ledger, applications, self.features))
+
+    def score_table(
+        self, table: FeatureTable, unreadable: Collection[str] = (), *, explain: bool = True
+    ) -> pl.DataFrame:
+        """A row for each of the table's, which must have been built with `self.features`."""
+        rows, unreadable = table.rows, frozenset(unreadable)
+        is_unreadable = np.array([client in unreadable for client in rows["client_id"].to_list()], dtype=np.bool_)
+        scored = np.flatnonzero((rows["transactions"].to_numpy() > 0) & ~is_unreadable)
+        values = self.plan.matrix(table, scored)
+        log_odds = np.full(len(rows), np.nan)
+        reasons = np.full((REASONS, len(rows)), None)
+        for card, part, contributions in self._contributions(table, scored, values):
+            log_odds[scored[part]] = self._cards[card].base + contributions.sum(axis=0)
+            if explain:
+                directions = self.record.choices[card].directions
+                reasons[:, scored[part]] = self._reasons.explain(contributions, values[:, part], directions)
+        status = np.where(is_unreadable, "unreadable", "no_data")
+        status[scored] = np.where(self._is_thin(table, scored), "thin", "ok")
+        pd = probability(log_odds)
+        columns = [
+            rows["client_id"],
+            rows["as_of"],
+            pl.Series("status", status.tolist(), pl.String),
+            pl.Series("pd", pd, nan_to_null=True),
+            self._points(log_odds),
+            self.grade(pd),
+            *(pl.Series(name, texts.tolist(), pl.String) for name, texts in zip(REASON_COLUMNS, reasons, strict=True)),
+            rows["history_days"],
+            rows["transactions"],
+            pl.Series("model_id", [self.model_id] * len(rows), pl.String),
+        ]
+        return pl.DataFrame(columns)
+
+    def contributions(self, table: FeatureTable, rows: Ints | None = None) -> pl.DataFrame:
+        """`base` and a column per input, which add up to the log-odds of default. NaN without a history."""
+        chosen = np.arange(len(table.rows)) if rows is None else rows
+        scored = np.flatnonzero(table.rows["transactions"].to_numpy()[chosen])
+        values = self.plan.matrix(table, chosen[scored])
+        parts = np.full((1 + len(values), len(chosen)), np.nan)
+        for card, part, contributions in self._contributions(table, chosen[scored], values):
+            parts[0, scored[part]], parts[1:, scored[part]] = self._cards[card].base, contributions
+        return pl.from_numpy(parts.T, schema=["base", *self.wording], orient="row")
+
+    def inputs(self, table: FeatureTable) -> pl.DataFrame:
+        """The model's named inputs for each of the table's rows. NaN is missing."""
+        return pl.from_numpy(self.plan.matrix(table).T, schema=list(self.wording), orient="row")
+
+    def unknown_share(self, table: FeatureTable) -> Floats:
+        """For each row, the share of transactions in a category or MCC group with no input of its own.
+
+        `other` is known: it holds the sensitive spending, whose share must not show.
+        """
+        is_other = (table.categories["name"] == OTHER).to_numpy()
+        shares = []
+        for group in self.plan.categories:
+            entries, row, column = group.vocabulary.locate(table)
+            is_unknown = (column == len(group.vocabulary.names)) & ~is_other[entries]
+            unknown = table.categories["count"].to_numpy()[entries] * is_unknown
+            shares.append(ratio(sums(row, unknown, len(table.rows)), table.rows["transactions"].to_numpy()))
+        return np.asarray(np.nan_to_num(np.max(shares, axis=0)))
+
+    @property
+    def grades(self) -> list[Grade]:
+        limits = self.record.settings.grade_limits
+        bands = zip(ascii_uppercase, (0, *limits), (*limits, 1), strict=False)
+        return [Grade(name=name, pd_low=low, pd_high=high) for name, low, high in bands]
+
+    def grade(self, pd: Floats) -> pl.Series:
+        band = np.searchsorted(self.record.settings.grade_limits, pd, side="right")
+        band[np.isnan(pd)] = len(ascii_uppercase)
+        return pl.Series("grade", [*ascii_uppercase, None])[band]
+
+    def _points(self, log_odds: Floats) -> pl.Series:
+        scale = self.record.settings
+        doublings = -(log_odds + np.log(scale.base_odds)) / np.log(2)
+        points = np.rint(scale.base_points + scale.points_to_double * doublings)
+        return pl.Series("points", points, nan_to_null=True).cast(pl.Int32)
+
+    def _contributions(self, table: FeatureTable, rows: Ints, values: Floats) -> Iterator[tuple[int, Ints, Floats]]:
+        """For chunks of `rows`: the scorecard that serves them, their places, and their contributions."""
+        served_by = self._needs_second_card(table, rows)
+        for number, card in enumerate(self._cards):
+            places = np.flatnonzero(served_by == number)
+            for first in range(0, len(places), CHUNK_ROWS):
+                part = places[first : first + CHUNK_ROWS]
+                yield number, part, card.contributions(self.plan.filled(values[:, part]))
+
+    def _needs_second_card(self, table: FeatureTable, rows: Ints) -> Flags:
+        return ~table.has_balance[rows] & (len(self._cards) > 1)
+
+    def _is_thin(self, table: FeatureTable, rows: Ints) -> Flags:
+        """Scored on less than the model is used to: little or old history, or none of some kind of input."""
+        settings = self.record.settings
+        thin: Flags = (
+            (table.rows["history_days"].to_numpy()[rows] < settings.thin_days)
+            | (table.rows["transactions"].to_numpy()[rows] < settings.thin_transactions)
+            | (table.feature("days_since_last")[rows] > STALE_DAYS)
+            | self._needs_second_card(table, rows)
+            | self.plan.lacks_usual_inputs(table, rows)
+        )
+        return thin

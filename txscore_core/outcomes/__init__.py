@@ -1,0 +1,1 @@
+"""Applications, and what became of their loans."""

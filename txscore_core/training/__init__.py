@@ -1,0 +1,1 @@
+"""Features and labels to a model: splits, learners, calibration and the filter's trial."""

@@ -1,0 +1,69 @@
+"""Run the autoencoder filter on one split's training rows. Nothing else in `models` needs JAX."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from txscore_core import autoencoder
+from txscore_core.evaluation.records import Record
+from txscore_core.features.arrays import Floats, Ints
+from txscore_core.features.facts import SPANS, observed_months
+from txscore_core.features.table import KINDS, FeatureTable
+from txscore_core.features.vectors import Vocabulary
+from txscore_core.settings import Settings
+from txscore_core.store import Contents
+from txscore_core.training.training_set import TrainingSet
+
+MOST_COLUMNS = 48
+DEFAULTERS = pl.Schema({"application": pl.UInt32, "distance": pl.Float64, "removed": pl.Boolean})
+
+
+class Boundary(Record):
+    radius: float | None = None
+    device: str | None = None
+    failure: str = ""  # Why the filter could not run.
+
+
+@dataclass(frozen=True)
+class Screening:
+    defaulters: pl.DataFrame
+    boundary: Boundary
+
+    def contents(self) -> Contents:
+        return {"defaulters.parquet": self.defaulters, "boundary.json": self.boundary}
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(
+            pl.read_parquet(folder / "defaulters.parquet", glob=False),
+            Boundary.model_validate_json((folder / "boundary.json").read_bytes()),
+        )
+
+
+def screen_defaulters(training: TrainingSet, split: str, settings: Settings) -> Screening:
+    rows = training.training_rows(split)["row"].to_numpy()
+    sampler = autoencoder.DefaulterFilter(**settings.filter.model_dump(exclude={"mode"}), random_state=settings.seed)
+    try:
+        sampler.fit(_client_vectors(training.table, rows), training.labels(rows))
+    except autoencoder.TooFewDefaulters as error:
+        return Screening(pl.DataFrame(schema=DEFAULTERS), Boundary(failure=str(error)))
+    applications = training.table.rows["application"].gather(rows[sampler.defaulter_indices_])
+    return Screening(
+        pl.DataFrame([applications.to_numpy(), sampler.distances_, ~sampler.inside_], DEFAULTERS, orient="col"),
+        Boundary(radius=float(sampler.radius_), device=sampler.device_),
+    )
+
+
+def _client_vectors(table: FeatureTable, rows: Ints) -> Floats:
+    """Monthly income and spending, and the monthly sum in each MCC group and common category."""
+    months = observed_months(table.rows["history_days"].to_numpy()[rows], SPANS.max())
+    columns = [np.column_stack([table.feature(name)[rows] for name in ("income_all", "spending_all")])]
+    for kind in reversed(KINDS):
+        room = max(MOST_COLUMNS - sum(block.shape[1] for block in columns), 0)
+        vocabulary = Vocabulary.learn(table, kind, rows, limit=room)
+        net = vocabulary.matrix(table, pl.col("money_out") - pl.col("money_in"), rows)
+        columns.append((net[:, :-1] / months[:, None]).astype(np.float32))  # Without `other`.
+    return np.hstack(columns)

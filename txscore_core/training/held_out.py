@@ -1,0 +1,139 @@
+"""Hand what training produced to the validation and to monitoring."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import polars as pl
+
+from txscore_core.evaluation.drift import Batch, freeze_baseline
+from txscore_core.evaluation.facts import Driver, FilterFacts, ModelFacts, Population
+from txscore_core.evaluation.monitor_record import Baseline
+from txscore_core.evaluation.validation import validate
+from txscore_core.evaluation.validation_record import Provenance, Validation
+from txscore_core.features.arrays import sample_of
+from txscore_core.features.inputs import SAMPLE_ROWS
+from txscore_core.features.table import FeatureTable
+from txscore_core.model.records import FINAL, FOLD, OUT_OF_TIME
+from txscore_core.model.scoring import ScoringModel
+from txscore_core.schema import APPLICATIONS, AUDIT, LABEL, USE
+from txscore_core.training.filtering import Screening
+from txscore_core.training.procedure import SplitFit
+from txscore_core.training.training_set import TrainingSet
+
+Fits = Mapping[str, SplitFit]  # By the name of the split.
+
+
+def validate_model(
+    training: TrainingSet, fits: Fits, screening: Screening | None, provenance: Provenance
+) -> tuple[Validation, Baseline]:
+    """The records behind metrics.json and baseline.json. `screening` is that of the final split."""
+    model, rows = fits[FINAL].model, training.table.rows
+    unreadable = rows["client_id"].filter(rows["unreadable"])
+    batch = monitoring_batch(model, training.table, unreadable.to_list())
+    held = held_out(training, fits)
+    facts = ModelFacts(
+        model_id=model.model_id,
+        choices=_choices(model),
+        drivers=_drivers(model, training),
+        grades=model.grades,
+        filter=FilterFacts(
+            mode=provenance.settings.filter.mode,
+            used=fits[FINAL].choices.filtered,
+            folds_used=sum(fit.choices.filtered for split, fit in fits.items() if split.startswith(FOLD)),
+            radius=screening.boundary.radius if screening else None,
+            device=screening.boundary.device if screening else None,
+            note=screening.boundary.failure if screening else "",
+        ),
+    )
+    with_rows = rows["client_id"].filter(rows["transactions"] + rows["later_transactions"] > 0).n_unique()
+    population = Population(
+        as_of_inferred=training.summary.as_of_inferred,
+        statuses=dict(sorted(batch.scores["status"].value_counts().iter_rows())),
+        transactions_used=int(rows["transactions"].sum()),
+        later_transactions=int(rows["later_transactions"].sum()),
+        clients_without_application=provenance.ingest.clients - with_rows,
+    )
+    validation = validate(
+        held,
+        inputs=batch.inputs.filter(batch.scores["pd"].is_not_null()),
+        screened=screening.defaulters if screening and not screening.boundary.failure else None,
+        out_of_time=_with_rows(training, fits[OUT_OF_TIME].predictions) if OUT_OF_TIME in fits else None,
+        model=facts,
+        population=population,
+        provenance=provenance,
+    )
+    return validation, freeze_baseline(batch, held, facts)
+
+
+def held_out(training: TrainingSet, fits: Fits) -> pl.DataFrame:
+    """Each modelled application, in order, with the PDs of the fold that did not learn from it."""
+    folds = [fit.predictions for split, fit in fits.items() if split.startswith(FOLD)]
+    frame = _with_rows(training, pl.concat(folds).sort("row"))
+    return frame.with_columns(training.modelled["fold"], fits[FINAL].model.grade(frame["pd"].to_numpy()))
+
+
+def held_out_listing(training: TrainingSet, fits: Fits, screening: Screening | None) -> pl.DataFrame:
+    """What a validator needs to recompute the metrics, and to see whom the filter removed."""
+    rows = held_out(training, fits).with_columns(pl.col("fold") + 1)
+    if screening:
+        verdicts = screening.defaulters.rename({"distance": "filter_distance", "removed": "filter_removed"})
+        rows = rows.join(verdicts, on="application", how="left", maintain_order="left")
+    return rows.select("client_id", "as_of", LABEL, "fold", "pd", "grade", pl.selectors.starts_with("pd_", "filter_"))
+
+
+def monitoring_batch(model: ScoringModel, table: FeatureTable, unreadable: Collection[str] = ()) -> Batch:
+    scores = model.score_table(table, unreadable, explain=False).select("client_id", "as_of", "status", "pd", "grade")
+    outcomes = [table.rows[LABEL]] if LABEL in table.rows.columns else []
+    # A text column is judged whole as well as level by level, or a label in disguise could slip through.
+    texts = [table.rows[USE + name].cast(pl.String) for name, kind in model.use.items() if kind == "text"]
+    return Batch(
+        scores=scores.hstack([pl.Series("unknown_share", model.unknown_share(table)), *outcomes]),
+        inputs=model.inputs(table).hstack(texts),
+    )
+
+
+def _with_rows(training: TrainingSet, predictions: pl.DataFrame) -> pl.DataFrame:
+    own = training.table.rows.select(*APPLICATIONS, LABEL, pl.selectors.starts_with(AUDIT))
+    return own[predictions["row"]].hstack(predictions.drop("row"))
+
+
+def _drivers(model: ScoringModel, training: TrainingSet) -> list[Driver]:
+    rows = training.modelled["row"].to_numpy()
+    contributions = model.contributions(training.table, sample_of(rows, SAMPLE_ROWS)).drop("base")
+    importances = np.abs(contributions.to_numpy()).mean(axis=0)
+    return [
+        Driver(
+            name=each.name,
+            wording=model.wording[each.name],
+            family=each.family,
+            importance=importance,
+            direction=direction,
+        )
+        for each, importance, direction in zip(
+            model.plan.inputs, importances, model.record.choices[0].directions, strict=True
+        )
+    ]
+
+
+def _choices(model: ScoringModel) -> dict[str, str]:
+    (main, *others), scale, inputs = model.record.choices, model.record.settings, model.plan.inputs
+    held = sum(direction != 0 for direction in main.directions)
+    sensitive = "folded into “other”" if model.features.hides_sensitive else "NOT folded: it can move scores"
+    choices = {
+        "Inputs": f"{len(inputs)}, of which {held} may move risk one way only",
+        "Trees": f"{main.trees} of up to {main.leaves} leaves, in {main.boosters} averaged boosters",
+        "Blend": f"log-odds of {main.tree_weight:.2f} x trees + {main.logistic_weight:.2f} x logistic model",
+        "Points": f"{scale.base_points:g} at odds of {scale.base_odds:g}:1, {scale.points_to_double:g} to double",
+        "Sensitive spending": sensitive,
+    }
+    if lifted := sum(each.direction != 0 for each in inputs) - held:
+        choices["Inputs"] += f"; the data contradicted the expected direction of {lifted} more"
+    if others:
+        choices["Without balances"] = "a second scorecard serves such applicants, with the status “thin”"
+    families = {each.family for each in inputs}
+    if idle := [column.family for column in model.plan.use if column.family not in families]:
+        choices["Columns of no use"] = (
+            f"{', '.join(idle)}: nearly always blank or the same, a copy of another input, or text that "
+            "seldom repeats, such as an id or a date"
+        )
+    return choices
