@@ -10,9 +10,9 @@ import polars as pl
 from benchmarks import measure
 from benchmarks.command_line import CommandLine, command_line
 from benchmarks.inputs import portfolio_folder
-from txscore_core.evaluation.splits import hold_out
 from txscore_core.outcomes.applications import read_applications
 from txscore_core.studies.thesis_features import THESIS_CLUSTERED, THESIS_EXPENSES
+from txscore_core.training.splits import hold_out
 
 THESIS_SETTINGS = 'split = "holdout"\nresampling = ["up", "down"]'
 ONE_AUTOENCODER = 'regularizers = ["stabilized"]\nwindows = [[0.2, 0.8]]\nsweep = []'

@@ -8,12 +8,12 @@ from scipy.special import expit
 
 from txscore_core.evaluation.drift import Batch, freeze_baseline
 from txscore_core.evaluation.facts import Driver, FilterFacts, Grade, ModelFacts, Population
-from txscore_core.evaluation.splits import assign_folds
 from txscore_core.evaluation.validation import validate
 from txscore_core.evaluation.validation_record import Provenance
 from txscore_core.ingest.layout.conventions import Conventions
 from txscore_core.ingest.summary import IngestSummary
 from txscore_core.settings import Settings
+from txscore_core.training.splits import assign_folds
 
 GRADES = [
     Grade(name=name, pd_low=low, pd_high=high)

@@ -4,7 +4,7 @@ from scipy import stats
 
 from txscore_core.evaluation.metrics import auc_interval
 from txscore_core.evaluation.ranking import Ranking
-from txscore_core.evaluation.splits import assign_folds
+from txscore_core.training.splits import assign_folds
 
 
 def delong_covariance(labels, *models):

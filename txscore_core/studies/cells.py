@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from txscore_core.evaluation.metrics import auc
-from txscore_core.evaluation.splits import Array, assign_folds
+from txscore_core.evaluation.splits import Array
 from txscore_core.settings.study import Parameters
 from txscore_core.store import Contents
 from txscore_core.studies import rows as sampling
@@ -18,6 +18,7 @@ from txscore_core.studies.forest import grow_forest
 from txscore_core.studies.grid import BEST_BASELINE, Cell, Treatment
 from txscore_core.studies.representations import Inputs, fold_of_each
 from txscore_core.studies.rows import SYNTHETIC, Rows
+from txscore_core.training.splits import assign_folds
 
 INNER_FOLDS = 3
 TUNING_ROWS = 6_000

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import polars as pl
 
 from txscore_core.evaluation.leaks import ALARM_AUC, single_input_aucs
-from txscore_core.evaluation.splits import assign_folds
 from txscore_core.studies.cells import INNER_FOLDS, TUNING_ROWS
 from txscore_core.studies.classifiers import CLASSIFIERS
 from txscore_core.studies.clusters import CLUSTERED_ROWS
@@ -13,6 +12,7 @@ from txscore_core.studies.grid import ALL_PAIRS_DEFAULTERS, Plan
 from txscore_core.studies.portfolio import MAX_CATEGORIES, Columns, Portfolio
 from txscore_core.studies.records import Conclusion, Leak, PortfolioSummary
 from txscore_core.studies.wording import describe, words
+from txscore_core.training.splits import assign_folds
 
 NAMED_INPUTS = 3
 

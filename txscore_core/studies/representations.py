@@ -12,7 +12,7 @@ from txscore_core.autoencoder.checks import TooFewDefaulters
 from txscore_core.autoencoder.sampler import DefaulterFilter
 from txscore_core.autoencoder.scaling import Scaler
 from txscore_core.errors import InputError
-from txscore_core.evaluation.splits import Array, Clients, assign_folds, client_numbers, hold_out
+from txscore_core.evaluation.splits import Array, Clients, client_numbers
 from txscore_core.settings import FilterSettings
 from txscore_core.store import Contents
 from txscore_core.studies.grid import Representation, Split
@@ -20,6 +20,7 @@ from txscore_core.studies.portfolio import Columns, Portfolio
 from txscore_core.studies.records import FilterTraining, Snapshot
 from txscore_core.studies.rows import Rows, standardized
 from txscore_core.studies.thesis_features import Budget, aggregated
+from txscore_core.training.splits import assign_folds, hold_out
 
 DRAWN_DEFAULTERS = 400
 

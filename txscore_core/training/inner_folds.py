@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from txscore_core.evaluation.splits import assign_folds
 from txscore_core.features.arrays import Flags, Ints
+from txscore_core.training.splits import assign_folds
 
 INNER_FOLDS = 5
 ENOUGH_HELD_OUT = 1_200  # Defaulters. Further inner folds would add time, and little precision.

@@ -9,13 +9,14 @@ import numpy as np
 import polars as pl
 
 from txscore_core.errors import InputError
-from txscore_core.evaluation.splits import assign_folds, client_numbers, out_of_time
+from txscore_core.evaluation.splits import client_numbers
 from txscore_core.features.arrays import Ints
 from txscore_core.features.table import FeatureTable
 from txscore_core.model.records import FINAL, FOLD, OUT_OF_TIME, TrainingSummary
 from txscore_core.schema import LABEL
 from txscore_core.settings import Settings
 from txscore_core.store import Contents
+from txscore_core.training.splits import assign_folds, out_of_time
 
 CLIENTS_PER_FOLD = 2  # Of each class, so that inner folds have both as well.
 EXAMPLES = 3

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from txscore_core.errors import InputError
-from txscore_core.evaluation.splits import assign_folds, hold_out, out_of_time
+from txscore_core.training.splits import assign_folds, hold_out, out_of_time
 
 
 def days(offsets):
