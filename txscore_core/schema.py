@@ -13,6 +13,10 @@ LEDGER = pl.Schema(
         "balance": pl.Float64,
     }
 )
+# Money is summed in whole ten-thousandths, so that sums are exact and row order cannot change them.
+MONEY_UNIT = 10_000
+# Larger amounts and balances are account numbers or placeholders, and would lose their cents.
+LARGEST_AMOUNT = 1e12
 
 # One row per loan decision. `application` numbers the rows in (client_id, as_of) order, so nothing
 # depends on the file's order. `as_of` is null where the file has no such column. Labelled

@@ -168,7 +168,7 @@ def test_ids_categories_and_codes_in_text(tmp_path):
 def test_too_many_categories(tmp_path, monkeypatch):
     monkeypatch.setattr(codes, "MAX_CATEGORIES", 2)
     path = write(tmp_path / "1.csv", "date,amount,category\n" + "".join(f"2024-01-31,1,{c}\n" for c in "abc"))
-    assert "over 2 distinct values" in refusal(path)
+    assert "row 4, column 'category': 'c' takes one client past the limit" in refusal(path)
     assert read(path, columns={"category": ""})["category"].null_count() == 3
 
 

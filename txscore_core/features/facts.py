@@ -8,7 +8,7 @@ from txscore_core.categories.roles import ROLES
 from txscore_core.features.arrays import Flags, Floats, Ints, latest_marked, opens_run, sums
 from txscore_core.features.balances import balance_offsets
 from txscore_core.features.history import WINDOWS, History
-from txscore_core.ingest.ledger.closing_balance import MONEY_UNIT
+from txscore_core.schema import MONEY_UNIT
 from txscore_core.settings.features import Role
 
 MONTHS = 12

@@ -11,8 +11,7 @@ from txscore_core.errors import InputError
 from txscore_core.features.arrays import Floats, Ints, opens_run
 from txscore_core.features.coded import Coded
 from txscore_core.features.kinds import Kinds
-from txscore_core.ingest.ledger.closing_balance import MONEY_UNIT
-from txscore_core.schema import APPLICATIONS, LEDGER
+from txscore_core.schema import APPLICATIONS, LEDGER, MONEY_UNIT
 from txscore_core.settings.features import FeatureSettings
 
 WINDOWS = (30, 90, 180)  # In days; all history is the last window.

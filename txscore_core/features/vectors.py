@@ -13,7 +13,7 @@ from txscore_core.features.arrays import Floats, Ints, distinct, sums
 from txscore_core.features.coded import Coded
 from txscore_core.features.history import WINDOWS, Cut, History
 from txscore_core.features.table import CATEGORIES, KINDS, FeatureTable, Kind
-from txscore_core.ingest.ledger.closing_balance import MONEY_UNIT
+from txscore_core.schema import MONEY_UNIT
 from txscore_core.settings.features import FeatureSettings
 
 

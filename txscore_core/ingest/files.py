@@ -1,12 +1,16 @@
 """Finds the input files."""
+# `os.path` is quicker than `Path`, and says False of what it cannot reach.
+# ruff: noqa: PTH112, PTH113, PTH116
 
+import errno
 import io
 import os
+import stat
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from txscore_core.errors import InputError
+from txscore_core.errors import InputError, private
 
 Paths = str | Path | Sequence[str | Path]
 Read = Callable[[str, int], bytes | None]
@@ -36,39 +40,43 @@ def find_files(paths: Paths, exclude: Sequence[str | Path] = ()) -> Listing:
     excluded = {str(Path(path).resolve()) for path in exclude}
     files, others = set[str](), set[str]()
     for path in given:
-        if path.is_dir():
-            for entry in _walk(str(path.resolve()), excluded, set()):
-                name = entry.name.lower()
-                wanted = name.endswith(SUFFIXES) and not name.startswith(NOTES)
-                (files if wanted else others).add(entry.path)
-        elif not path.is_file():
-            raise InputError(f"{path}: there is no such file or folder.")
-        elif str(path.resolve()) not in excluded and not path.name.startswith("~$"):
+        if os.path.isdir(path):
+            for found in _walk(os.path.realpath(path), excluded, set()):
+                name = found.rpartition(os.sep)[2].lower()
+                wanted = name.endswith(SUFFIXES) or not os.path.isfile(found)  # It may be a client's lost folder.
+                (files if wanted and not name.startswith(NOTES) else others).add(found)
+        elif not os.path.lexists(path):
+            raise InputError(f"{private(path)}: there is no such file or folder.")
+        elif os.path.realpath(path) not in excluded and not path.name.startswith("~$"):
             files.add(str(path.parent.resolve() / path.name))
     if not files:
         raise InputError(
-            f"{', '.join(map(str, given))}: found no transaction files. "
+            f"{private(', '.join(map(str, given)))}: found no transaction files. "
             "Give CSV, Excel or Parquet files, or a folder that holds some."
         )
     return Listing(sorted(files), sorted(others - files))
 
 
-def _walk(folder: str, excluded: set[str], visited: set[str]) -> Iterator[os.DirEntry[str]]:
+def _walk(folder: str, excluded: set[str], visited: set[str]) -> Iterator[str]:
+    """A folder that cannot be listed stands for its files, and is refused as they would be."""
     visited.add(folder)
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            target = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
-            if entry.name.startswith(HIDDEN) or target in excluded or target in visited:
-                continue
-            if entry.is_dir():
-                if not _is_output(target):
-                    yield from _walk(target, excluded, visited)
-            elif entry.is_file() or entry.is_symlink():
-                yield entry
+    try:
+        entries = list(os.scandir(folder))
+    except OSError:
+        yield folder
+        return
+    for entry in entries:
+        target = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
+        if entry.name.startswith(HIDDEN) or target in excluded or target in visited:
+            continue
+        if not (os.path.isdir(target) if entry.is_symlink() else entry.is_dir()):
+            yield entry.path
+        elif not _is_output(target):
+            yield from _walk(target, excluded, visited)
 
 
 def _is_output(folder: str) -> bool:
-    return Path(folder, REPORT).is_file() and any(Path(folder, name).is_file() for name in RESULTS)
+    return os.path.isfile(f"{folder}/{REPORT}") and any(os.path.isfile(f"{folder}/{name}") for name in RESULTS)
 
 
 def printable(path: str) -> str:
@@ -77,6 +85,9 @@ def printable(path: str) -> str:
 
 
 def read_up_to(path: str, limit: int) -> bytes | None:
-    """The file's content, or None when it is larger than `limit`."""
+    """The file's content, or None when it is larger than `limit`. A pipe or a device is never opened."""
+    found = os.stat(path)
+    if not (stat.S_ISREG(found.st_mode) or stat.S_ISDIR(found.st_mode)):
+        raise OSError(errno.EINVAL, "Not a regular file")
     with io.FileIO(path) as file:
-        return None if os.fstat(file.fileno()).st_size > limit else file.readall()
+        return None if found.st_size > limit else file.readall()

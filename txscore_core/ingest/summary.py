@@ -5,7 +5,7 @@ from datetime import date
 
 from pydantic import BaseModel
 
-from txscore_core.errors import InputError
+from txscore_core.errors import InputError, private
 from txscore_core.ingest.layout.conventions import Conventions
 
 SHOWN_PROBLEMS = 200
@@ -29,7 +29,7 @@ class Problem(BaseModel):
     def __str__(self) -> str:
         if self.row is None:
             return f"{self.file}: {self.message}"
-        value = repr(self.value) if self.value else "an empty cell"
+        value = private(repr(self.value)) if self.value else "an empty cell"
         more = f" ({self.rows:,} such rows)" if self.rows > 1 else ""
         return f"{self.file}, row {self.row}, column {self.column!r}: {value} {self.message}{more}"
 
@@ -44,7 +44,7 @@ class LayoutSummary(BaseModel):
 
     def lines(self) -> list[str]:
         return [
-            f"Layout of {_count(self.files, 'file')}, such as {self.example}",
+            f"Layout of {_count(self.files, 'file')}, such as {private(self.example)}",
             *(f"  {role:<10} <- {column}" for role, column in self.columns.items()),
             *([f"  not used:     {', '.join(map(repr, self.ignored))}"] if self.ignored else []),
             f"  conventions:  {'; '.join(self.conventions)}",
@@ -76,7 +76,7 @@ class IngestSummary(BaseModel):
         lines.append(f"Files:    {self.files:,}" + (f", {self.bad_files:,} with problems" if self.bad_files else ""))
         if self.passed_over:
             more = len(self.passed_over) - SHOWN_NAMES
-            names = ", ".join(self.passed_over[:SHOWN_NAMES]) + (f" and {more:,} more" if more > 0 else "")
+            names = private(", ".join(self.passed_over[:SHOWN_NAMES])) + (f" and {more:,} more" if more > 0 else "")
             lines.append(f"          passed over, as no statements: {names}")
         left_out = f", and {self.unreadable_clients:,} unreadable" if self.unreadable_clients else ""
         lines.append(f"Clients:  {self.clients:,}{left_out}")

@@ -54,11 +54,13 @@ def read_tables(paths: Sequence[str], wanted: Wanted, read: Read = read_up_to) -
     """The files' rows: small files together, by layout, and large ones piece by piece."""
     texts, binaries = dict[int, bytes](), dict[int, bytes]()
     for file, path in enumerate(paths):
-        data = read(path, PIECE_BYTES)
-        if data is None:
-            yield from _read_large(file, Path(path), wanted)
-        else:
-            (binaries if data[:4] in FORMATS else texts)[file] = data
+        try:
+            if (data := read(path, PIECE_BYTES)) is None:
+                yield from _read_large(file, Path(path), wanted)
+            else:
+                (binaries if data[:4] in FORMATS else texts)[file] = data
+        except OSError as error:
+            yield Refusal(file, InputError(f"it cannot be opened: {error.strerror}. Mend or remove it."))
     yield from read_texts(texts, wanted)
     yield from _read_binaries(binaries, wanted)
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
-from txscore_core.errors import InputError
 from txscore_core.ingest import notes
-from txscore_core.ingest.files import Read, printable, read_up_to
+from txscore_core.ingest.files import Read, read_up_to
 from txscore_core.ingest.formats.reader import read_tables
 from txscore_core.ingest.formats.table import Refusal, Table
 from txscore_core.ingest.layout.card_signs import count_signs
@@ -16,19 +15,21 @@ from txscore_core.ingest.layout.non_transactions import set_aside
 from txscore_core.ingest.ledger.clients import client_in_name
 from txscore_core.ingest.ledger.rows import ROWS
 from txscore_core.ingest.notes import Findings, note, note_faults
+from txscore_core.ingest.values import codes
 from txscore_core.ingest.values.amounts import UNREADABLE_NUMBER, parse_numbers
-from txscore_core.ingest.values.codes import UNREADABLE_ID, parse_accounts, parse_categories, parse_ids, parse_mccs
 from txscore_core.ingest.values.currencies import row_currencies
 from txscore_core.ingest.values.dates import UNREADABLE_DATE, note_dates, parse_dates
 from txscore_core.ingest.values.parsing import as_text
 from txscore_core.settings.input import InputSettings
 
+Parsed = tuple[pl.DataFrame, Findings]
 FAULTS = {
-    "client_id": UNREADABLE_ID,
+    "client_id": codes.UNREADABLE_ID,
+    "category": codes.TOO_MANY_CATEGORIES,
     "date": UNREADABLE_DATE,
     "mcc": "is not a merchant category code of up to four digits. Correct or clear it.",
     "balance": UNREADABLE_NUMBER,
-    **dict.fromkeys(MONEY, "is not an amount. Correct it, or delete the row."),
+    **dict.fromkeys(MONEY, "is not an amount below a trillion. Correct it, or delete the row."),
     **dict.fromkeys(
         ["flag", "type"],
         "means neither debit nor credit. Correct it, or list it in debit_flags or credit_flags under [input].",
@@ -36,22 +37,31 @@ FAULTS = {
 }
 
 
-def parse_files(
-    paths: Sequence[str], settings: InputSettings, read: Read = read_up_to
-) -> Iterator[tuple[pl.DataFrame, Findings]]:
+def parse_files(paths: Sequence[str], settings: InputSettings, read: Read = read_up_to) -> Iterator[Parsed]:
     """ROWS, less the empty columns, and findings, table by table. A file's number is its place in `paths`."""
     for table in read_tables(paths, transactions_wanted(settings), read):
         if isinstance(table, Refusal):
             topic = notes.PASSED_OVER if isinstance(table.error, NotAStatementError) else notes.REFUSED
             yield _compact(ROWS.to_frame()), Findings.of_whole_file(table.file, topic, str(table.error))
-            continue
-        try:
-            yield _parse_table(table, paths, settings)
-        except InputError as error:
-            raise InputError(f"{printable(paths[table.spans[0].file])}: {error}") from error
+        else:
+            yield from _parse_apart(table, paths, settings)
 
 
-def _parse_table(table: Table, paths: Sequence[str], settings: InputSettings) -> tuple[pl.DataFrame, Findings]:
+def _parse_apart(table: Table, paths: Sequence[str], settings: InputSettings) -> Iterator[Parsed]:
+    """Halves the files until one that parsing fails on stands alone, so that it costs only its own clients."""
+    try:
+        yield _parse_table(table, paths, settings)
+    except (ArithmeticError, LookupError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        if half := len(table.spans) // 2:
+            rows = sum(span.rows for span in table.spans[:half])
+            yield from _parse_apart(Table(table.layout, table.cells[:rows], table.spans[:half]), paths, settings)
+            yield from _parse_apart(Table(table.layout, table.cells[rows:], table.spans[half:]), paths, settings)
+        else:
+            message = f"reading it failed ({type(error).__name__}). Export it again, or in another format."
+            yield _compact(ROWS.to_frame()), Findings.of_whole_file(table.spans[0].file, notes.REFUSED, message)
+
+
+def _parse_table(table: Table, paths: Sequence[str], settings: InputSettings) -> Parsed:
     rows, faults, evidence = _parse_columns(table, paths, settings)
     reasons = set_aside(table, rows)
     rows, found = _without_bad_values(table, rows, faults, reasons)
@@ -84,14 +94,15 @@ def _parse_columns(
     if "balance" in roles:
         columns |= _balances(numbers["balance"])
     if "category" in roles:
-        columns["category"] = parse_categories(table.column("category"))
+        columns["category"] = codes.parse_categories(table.column("category"))
+        faults["category"] = codes.too_many_categories(table.column("category"), columns["client_id"])
     if "account" in roles:
-        columns["account"] = parse_accounts(table.column("account"))
+        columns["account"] = codes.parse_accounts(table.column("account"))
     if "description" in roles and "category" not in roles:
         columns["description"] = as_text(table.column("description"))
     if "mcc" in roles:
-        codes = parse_mccs(table.column("mcc"))
-        columns["mcc"], faults["mcc"] = codes["value"], codes["value"].is_null() & ~codes["blank"]
+        mccs = codes.parse_mccs(table.column("mcc"))
+        columns["mcc"], faults["mcc"] = mccs["value"], mccs["value"].is_null() & ~mccs["blank"]
     if (currencies := row_currencies(table, numbers)) is not None:
         columns["currency"] = currencies
     evidence = note_dates(table, dates, roles["date"])
@@ -107,7 +118,7 @@ def _compact(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _clients(table: Table, paths: Sequence[str], pattern: str | None) -> pl.Series:
     if "client_id" in table.roles:
-        return parse_ids(table.column("client_id"))
+        return codes.parse_ids(table.column("client_id"))
     names = pl.Series([client_in_name(paths[span.file], pattern) for span in table.spans], dtype=pl.String)
     by_file = pl.repeat(None, len(paths), dtype=pl.String, eager=True)
     return by_file.scatter([span.file for span in table.spans], names).gather(table.places["file"])

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from txscore_core.ingest.ledger.closing_balance import MONEY_UNIT, closing_balances
+from txscore_core.ingest.ledger.closing_balance import closing_balances
 from txscore_core.ingest.ledger.overlaps import overlapping_clients, spans
+from txscore_core.schema import MONEY_UNIT
 
 ROUNDING = MONEY_UNIT // 2  # Balances this close are the same one.
 AMOUNT, BALANCE, DAY = pl.col("amount"), pl.col("balance"), pl.col("date")

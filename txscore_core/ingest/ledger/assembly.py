@@ -7,9 +7,8 @@ from functools import cache
 
 import polars as pl
 
-from txscore_core.errors import InputError
+from txscore_core.errors import InputError, private, setting
 from txscore_core.ingest import notes
-from txscore_core.ingest.files import printable
 from txscore_core.ingest.layout.ambiguity import choose
 from txscore_core.ingest.layout.card_signs import settle_signs
 from txscore_core.ingest.layout.conventions import Conventions, Reading
@@ -54,7 +53,7 @@ def settle(
     faults = pl.concat([bad, days.doubts, marks.doubts, foreign], how="diagonal")
     damage = assess(paths, rows, faults, signs.doubts, settings.id_pattern)
     if not layouts and not damage.problems:
-        raise InputError(f"{printable(paths[0])}: it lists applications, and there are no transaction files.")
+        raise InputError(f"{private(paths[0])}: it lists applications, and there are no transaction files.")
     conventions = saved or Conventions(
         month_first=days.second_by_layout,
         decimal_comma=marks.second_by_layout,
@@ -77,4 +76,4 @@ def _check_named_columns(layouts: Collection[Layout], settings: InputSettings) -
     found = {words(name) for layout in layouts for name in layout.names}
     for role, name in settings.columns:
         if isinstance(name, str) and name and layouts and words(name) not in found:
-            raise InputError(f"no file has the column {name!r}, which [input.columns] gives as {role}.")
+            raise InputError(f"no file has the column {name!r}, which is given as {setting(f'input.columns.{role}')}.")

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from txscore_core.errors import InputError
+from txscore_core.errors import InputError, private, setting
 from txscore_core.ingest.files import printable
 from txscore_core.ingest.values.dates import MONTH_NAMES
 
@@ -55,7 +55,7 @@ def check_folders(paths: Iterable[str]) -> None:
         differing = set(Path(first).parent.parts) ^ set(Path(path).parent.parts)
         if sum(bool(NUMBERED_FOLDER.fullmatch(name)) and id_in(name) != client for name in differing) > 1:
             raise InputError(
-                f"{printable(first)} and {printable(path)} are both named for client {client!r}, but their "
-                "folders look like ids too. Say which is the client with id_pattern under [input]: "
+                f"{private(first)} and {private(path)} are both named for client {private(repr(client))}, but their "
+                f"folders look like ids too. Say which is the client with {setting('input.id_pattern')}: "
                 "'/([^/]+)/[^/]+$' for the folder, or '/([^/]+)[.][^/]+$' for the file."
             )

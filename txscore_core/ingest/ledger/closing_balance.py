@@ -7,8 +7,6 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-# Money is held in whole ten-thousandths, so that sums are exact and row order cannot change them.
-MONEY_UNIT = 10_000
 # When a day's flows nearly cancel, rounded balances no longer show which row came last.
 LEAST_NET_SHARE = 0.01
 

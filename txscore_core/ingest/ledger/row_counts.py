@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import polars as pl
 
+from txscore_core.errors import private, setting
 from txscore_core.ingest import notes
 from txscore_core.ingest.files import printable
 from txscore_core.ingest.layout.conventions import Reading
@@ -71,7 +72,7 @@ def _describe(
     columns = {role: repr(layout.names[at]) if layout.names[at] else layout.title(at) for role, at in layout.roles}
     if "client_id" not in columns:
         client = client_in_name(example, settings.id_pattern)
-        columns = {"client_id": f"the file's name, such as {client!r}", **columns}
+        columns = {"client_id": f"the file's name, such as {private(repr(client))}", **columns}
     answers = found.notes.filter(pl.col("file").is_in(files)).select("topic", "answer").unique().rows()
     signs = found.signs.filter(pl.col("file").is_in(files))
     conventions = [f"separated by {SEPARATORS[layout.separator]}"] if layout.separator else []
@@ -111,7 +112,7 @@ def _signs(counts: pl.DataFrame, files: set[int], reading: Reading, settings: In
     elif not signed and counts.height:
         yield "debits are money out"
     elif signed and signed == positive and settings.sign == "auto":
-        yield 'every amount is money in (if not, set sign = "money_out_positive" under [input])'
+        yield f"every amount is money in (if not, set {setting('input.sign', 'money_out_positive')})"
     else:
         yield "positive amounts are money in"
     if files.intersection(reading.balance_is_debt):

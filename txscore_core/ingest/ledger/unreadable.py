@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from txscore_core.errors import private
 from txscore_core.ingest import notes
 from txscore_core.ingest.files import printable
 from txscore_core.ingest.ledger.clients import client_in_name, id_in
@@ -34,7 +35,7 @@ def assess(
     """`faults` are NOTES whose answers are messages; those on a currency also name the `currency`."""
     if faults.is_empty() and not sign_doubts:
         return Damage([], [], 0)
-    shown = [printable(path) for path in paths]
+    shown = [private(printable(path)) for path in paths]
     refused = faults.filter(topic=notes.REFUSED)
     owners = _owners(refused["file"].to_list(), paths, rows, id_pattern)
     problems = [

@@ -4,10 +4,9 @@ import polars as pl
 
 from txscore_core.ingest.formats.table import NUMBER_CELL
 from txscore_core.ingest.values.parsing import ANSWER, FIRST, MISSING, OPEN, SECOND, as_text, by_distinct, tidy
+from txscore_core.schema import LARGEST_AMOUNT
 
-# Larger numbers have lost their cents, and are account numbers or placeholders.
-LARGEST = 1e15
-UNREADABLE_NUMBER = "is not a number. Correct or clear it."
+UNREADABLE_NUMBER = "is not a number below a trillion. Correct or clear it."
 CODES = (
     "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP GEL GHS HKD HRK HUF IDR ILS INR ISK "
     "JPY KES KRW KZT LTL LVL MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN RON RSD RUB SAR SEK SGD THB TRY TWD "
@@ -30,7 +29,7 @@ def parse_numbers(cells: pl.Series) -> pl.DataFrame:
     if cells.dtype == pl.Float32 or cells.dtype.is_decimal():  # By its digits, so 19.99 stays 19.99.
         cells = as_text(cells).cast(pl.Float64)
     cell, number = pl.first(), pl.first().cast(pl.Float64, strict=False)
-    value: pl.Expr = pl.when(number.abs() < LARGEST).then(number)
+    value: pl.Expr = pl.when(number.abs() < LARGEST_AMOUNT).then(number)
     answer = pl.lit(None, ANSWER)
     if not cells.dtype.is_numeric():
         cells = as_text(cells)
@@ -65,7 +64,7 @@ def _parse_written(texts: pl.Series) -> pl.DataFrame:
     readings = parts.with_columns(first=sign * _reading(".", ","), second=sign * _reading(",", "."))
     is_number_cell = pl.col("text").str.starts_with(NUMBER_CELL)
     exact = pl.col("text").str.strip_prefix(NUMBER_CELL).cast(pl.Float64, strict=False)
-    exact = pl.when(exact.abs() < LARGEST).then(exact)
+    exact = pl.when(exact.abs() < LARGEST_AMOUNT).then(exact)
     first, second = (pl.when(is_number_cell).then(exact).otherwise(name) for name in ("first", "second"))
     return readings.select(
         **_evidence(first, second),
@@ -96,4 +95,4 @@ def _reading(point: str, group: str) -> pl.Expr:
     valid = digits.str.contains(rf"^(?:{whole})(?:[{point}]\d+)?$|^\d(?:[{point}]\d+)?E[-+]?\d+$")
     plain = digits.str.replace_many([group, "'", " ", point], ["", "", "", "."])
     number = plain.cast(pl.Float64, strict=False)
-    return pl.when(valid & (number < LARGEST)).then(number)
+    return pl.when(valid & (number < LARGEST_AMOUNT)).then(number)

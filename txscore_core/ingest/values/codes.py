@@ -6,13 +6,17 @@ from functools import lru_cache
 
 import polars as pl
 
-from txscore_core.errors import InputError
+from txscore_core.errors import setting
 from txscore_core.ingest.formats.table import NUMBER_CELL
 from txscore_core.ingest.values.parsing import MISSING, as_text, by_distinct, tidy
 
 MAX_CATEGORIES = 20_000
 # A spreadsheet keeps fifteen digits of a number.
 LARGEST_NUMERIC_ID = 1e15
+TOO_MANY_CATEGORIES = (
+    f"takes one client past the limit of {MAX_CATEGORIES:,} distinct categories. "
+    f"If the column is free text, leave it out with {setting('input.columns.category', '')}."
+)
 UNREADABLE_ID = "is no client id: it is blank, or a spreadsheet has rounded it. Export ids as text."
 
 
@@ -38,15 +42,18 @@ def parse_accounts(cells: pl.Series) -> pl.Series:
     return by_distinct(as_text(cells), lambda distinct: distinct.to_frame().select(ending)).to_series()
 
 
+def too_many_categories(cells: pl.Series, clients: pl.Series) -> pl.Series:
+    """True on the row where a client passes the limit. Other clients' categories do not count."""
+    is_new = pl.col("cell").is_first_distinct()
+    passes = (is_new & (is_new.cum_sum() == MAX_CATEGORIES + 1)).over("client")
+    rows = pl.DataFrame({"cell": cells, "client": clients})
+    return rows.select(passes if cells.n_unique() > MAX_CATEGORIES else pl.repeat(False, pl.len())).to_series()
+
+
 def parse_categories(cells: pl.Series) -> pl.Series:
     """As an Enum, so that what is asked of categories is asked once of each."""
 
     def parse(distinct: pl.Series) -> pl.DataFrame:
-        if len(distinct) > MAX_CATEGORIES:
-            raise InputError(
-                f"the category column has over {MAX_CATEGORIES:,} distinct values, which is the limit. "
-                'If it is free text, leave it out with category = "" under [input.columns].'
-            )
         words = [plain_word(text) for text in distinct]
         return pl.Series(words, dtype=pl.Enum(sorted(set(filter(None, words))))).to_frame()
 
