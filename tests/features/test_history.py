@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from tests.features.helpers import AS_OF, applying, ledger, row, statements
+from txscore_core import coded
 from txscore_core.errors import InputError
-from txscore_core.features import coded, history
+from txscore_core.features import history
 from txscore_core.features.build import build_features
 from txscore_core.features.table import FeatureTable
+from txscore_core.schema import LARGEST_AMOUNT
 from txscore_core.settings import FeatureSettings
 from txscore_core.synthetic import SyntheticPortfolio
 
@@ -66,10 +68,19 @@ def test_a_frame_needs_only_client_date_and_amount():
     assert_same(build(bare, None), build(ledger(row(1, 5, client="7")), None))
 
 
-@pytest.mark.parametrize("amount", [None, float("nan"), float("inf")])
+@pytest.mark.parametrize("amount", [None, float("nan"), float("inf"), -9e14])
 def test_a_frame_with_an_unusable_amount_is_refused(amount):
     with pytest.raises(InputError, match="`amount`"):
         build(ledger(row(1, 5), row(2, amount)), None)
+
+
+def test_any_number_of_the_largest_amounts_add_up_and_leave_a_neighbour_alone():
+    huge = [row(1 + n % 60, LARGEST_AMOUNT) for n in range(2_000)]
+    small = [row(9, 0.03, client="b"), row(2, -0.01, client="b")]
+    table = build(ledger(*huge, *small), applying("a", "b"))
+    months = table.feature("income_month1")[0] + table.feature("income_month2")[0]
+    assert (months, table.feature("running_net_min")[0]) == pytest.approx((2_000 * LARGEST_AMOUNT, 0))
+    np.testing.assert_array_equal(table.values[:, 1], build(ledger(*small), applying("b")).values[:, 0])
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

@@ -98,3 +98,11 @@ def test_identical_histories_are_refused():
     table = build_features(ledger(*(row(1, 1, client=each) for each in CLIENTS)), None, FeatureSettings())
     with pytest.raises(InputError, match="all alike"):
         InputPlan.learn(table, TRAINING, FeatureSettings(), max_categories=64)
+
+
+@pytest.mark.parametrize("name", ["income_45d", "category_rate:yachts", "category_median:toys", "use:age"])
+def test_a_saved_plan_with_an_input_that_cannot_be_built_is_refused(name):
+    saved = PLAN.model_dump()
+    saved["inputs"][0]["name"] = name
+    with pytest.raises(ValueError, match=f"{name}.*cannot build"):
+        InputPlan.model_validate(saved)

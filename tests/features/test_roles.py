@@ -2,11 +2,11 @@ import pytest
 from pydantic import ValidationError
 
 from tests.features.helpers import applying, features, ledger, row
-from txscore_core.categories.roles import meanings, self_contained
+from txscore_core.categories.roles import Categoriser
 from txscore_core.features.build import build_features
 from txscore_core.settings import FeatureSettings
 
-BUILT_IN = meanings(FeatureSettings())
+BUILT_IN = Categoriser.from_settings(FeatureSettings())
 CODES = [f"{code:04}" for code in range(10_000)]
 
 
@@ -60,7 +60,7 @@ def test_all_of_the_health_group_is_sensitive():
 
 
 def test_settings_override_the_built_in_tables_even_with_a_wider_range():
-    table = meanings(
+    table = Categoriser.from_settings(
         FeatureSettings(category_roles={"Lön": "income", "cash": "ordinary"}, mcc_groups={"6000-6099": "bank"})
     )
     assert [table.category_role(name) for name in ("lön maj", "cash", "rent")] == [
@@ -72,7 +72,7 @@ def test_settings_override_the_built_in_tables_even_with_a_wider_range():
 
 
 def test_settings_can_replace_the_built_in_tables():
-    table = meanings(FeatureSettings(built_in_tables=False))
+    table = Categoriser.from_settings(FeatureSettings(built_in_tables=False))
     assert (table.category_role("salary"), table.mcc_role("7995"), table.mcc_group("5411")) == (
         "ordinary",
         "ordinary",
@@ -81,18 +81,9 @@ def test_settings_can_replace_the_built_in_tables():
 
 
 def test_tables_that_call_nothing_sensitive_do_not_claim_to_hide_it():
-    assert self_contained(FeatureSettings()).hides_sensitive
+    assert BUILT_IN.hides_sensitive
     assert not FeatureSettings(built_in_tables=False, category_roles={"lön": "income"}).hides_sensitive
     assert not FeatureSettings(fold_sensitive=False).hides_sensitive
-
-
-def test_self_contained_settings_mean_the_same_without_the_built_in_tables():
-    settings = FeatureSettings(category_roles={"miete": "bills"}, mcc_roles={"5800-5814": "essentials"})
-    saved = FeatureSettings.model_validate_json(self_contained(settings).model_dump_json())
-    before, after = meanings(settings), meanings(saved)
-    assert not saved.built_in_tables
-    assert all((before.mcc_role(c), before.mcc_group(c)) == (after.mcc_role(c), after.mcc_group(c)) for c in CODES)
-    assert [after.category_role(name) for name in ("miete", "pharmacy")] == ["bills", "sensitive"]
 
 
 @pytest.mark.parametrize(

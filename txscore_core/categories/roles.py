@@ -3,11 +3,12 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from itertools import groupby
-from typing import Any, TypeVar, get_args
+from typing import TypeVar, get_args
 
+from txscore_core.records import Record
 from txscore_core.settings.features import FeatureSettings, Role
 
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -17,20 +18,21 @@ PAY_WORDS = {"pay", "allowance", "krankengeld"}  # They mean income only in a se
 Meaning = TypeVar("Meaning", bound=str)
 
 
-class Meanings:
-    """The tables in the form that answers questions quickly."""
+class Categoriser(Record):
+    """The tables written out in full, so that no upgrade changes a saved model."""
 
-    def __init__(self, settings: FeatureSettings) -> None:
-        words: dict[str, Role] = {}
-        self._mcc_roles: dict[str, Role] = {}
-        self._mcc_groups: dict[str, str] = {}
-        for layer in [_built_in(), settings] if settings.built_in_tables else [settings]:
-            words |= {_plain(phrase): role for phrase, role in layer.category_roles.items()}
-            self._mcc_roles |= _by_code(layer.mcc_roles)
-            self._mcc_groups |= _by_code(layer.mcc_groups)
-        self._words = words
-        phrases = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
-        self._phrase = re.compile(rf"\b({phrases or '(?!)'})s?\b")
+    category_roles: dict[str, Role]
+    mcc_roles: dict[str, Role]
+    mcc_groups: dict[str, str]
+    fold_sensitive: bool
+
+    @staticmethod
+    def from_settings(settings: FeatureSettings) -> "Categoriser":
+        return _cached_meanings(settings.model_dump_json())
+
+    @property
+    def hides_sensitive(self) -> bool:
+        return self.fold_sensitive and "sensitive" in {*self.category_roles.values(), *self.mcc_roles.values()}
 
     def category_role(self, category: str) -> Role:
         if self.mcc_role(category) == "sensitive":  # Some exports put the MCC in the category column.
@@ -48,30 +50,37 @@ class Meanings:
     def mcc_group(self, mcc: str) -> str:
         return self._mcc_groups.get(mcc, OTHER)
 
-    def tables(self) -> dict[str, Any]:
-        return {
-            "category_roles": self._words,
-            "mcc_roles": _by_range(self._mcc_roles),
-            "mcc_groups": _by_range(self._mcc_groups),
-        }
+    @cached_property
+    def _mcc_roles(self) -> dict[str, Role]:
+        return _by_code(self.mcc_roles)
+
+    @cached_property
+    def _mcc_groups(self) -> dict[str, str]:
+        return _by_code(self.mcc_groups)
+
+    @cached_property
+    def _phrase(self) -> re.Pattern[str]:
+        phrases = "|".join(map(re.escape, sorted(self.category_roles, key=len, reverse=True)))
+        return re.compile(rf"\b({phrases or '(?!)'})s?\b")
 
     def _roles_in(self, category: str) -> list[Role]:
-        return [self._words[phrase] for phrase in self._phrase.findall(_plain(category))]
-
-
-def meanings(settings: FeatureSettings) -> Meanings:
-    return _cached_meanings(settings.model_dump_json())
+        return [self.category_roles[phrase] for phrase in self._phrase.findall(_plain(category))]
 
 
 def self_contained(settings: FeatureSettings) -> FeatureSettings:
-    """The same meanings with the built-in tables written out, so that no upgrade changes a saved model."""
-    tables = meanings(settings).tables()
-    return FeatureSettings(**tables, built_in_tables=False, fold_sensitive=settings.fold_sensitive)
+    return FeatureSettings(**Categoriser.from_settings(settings).model_dump(), built_in_tables=False)
 
 
 @lru_cache(maxsize=8)
-def _cached_meanings(settings_json: str) -> Meanings:
-    return Meanings(FeatureSettings.model_validate_json(settings_json))
+def _cached_meanings(settings_json: str) -> Categoriser:
+    settings = FeatureSettings.model_validate_json(settings_json)
+    layers = [_built_in(), settings] if settings.built_in_tables else [settings]
+    return Categoriser(
+        category_roles={_plain(phrase): role for layer in layers for phrase, role in layer.category_roles.items()},
+        mcc_roles=_by_range(dict(item for layer in layers for item in _by_code(layer.mcc_roles).items())),
+        mcc_groups=_by_range(dict(item for layer in layers for item in _by_code(layer.mcc_groups).items())),
+        fold_sensitive=settings.fold_sensitive,
+    )
 
 
 @cache

@@ -7,9 +7,12 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from txscore_core.features.arrays import Flags, Floats, Ints, ratio
-from txscore_core.features.facts import MONTH_DAYS, Facts
+from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, ratio
+from txscore_core.categories.roles import ROLES
+from txscore_core.features.facts import Facts
 from txscore_core.features.history import WINDOWS
+from txscore_core.features.periods import MONTH_DAYS
+from txscore_core.schema import MONEY_UNIT
 
 Unit = Literal["money", "share", "number", "days", "recency", "flag"]
 Direction = Literal[-1, 0, 1]  # The only way that risk may move as the value rises; 0 is either way.
@@ -59,41 +62,41 @@ def _times(top: Floats, bottom: Floats) -> Floats:
     return np.clip(top / np.maximum(bottom, 1e-9), -MOST, MOST)
 
 
-def _seasonal(by_month: Floats) -> Floats:
+def _seasonal(by_month: ByPeriod) -> Floats:
     """The mean of the observed months in each of SEASONS."""
     seen = ~np.isnan(by_month)
     return ratio(np.cumsum(np.where(seen, by_month, 0), axis=0), np.cumsum(seen, axis=0))[[2, 5, 11]]
 
 
-def _variation(by_month: Floats) -> Floats:
+def _variation(by_month: ByPeriod) -> Floats:
     change = by_month - by_month[0]  # Equal months then give exactly zero.
     variance = np.maximum(_seasonal(change**2) - _seasonal(change) ** 2, 0)
     return np.where(np.isnan(by_month[1]), np.nan, ratio(np.sqrt(variance), _seasonal(by_month)))
 
 
-def _share_of_months(happened: Flags, by_month: Floats) -> Floats:
+def _share_of_months(happened: Flags, by_month: ByPeriod) -> Floats:
     return _seasonal(np.where(np.isnan(by_month), np.nan, happened))
 
 
-def _lowest(by_month: Floats) -> Floats:
+def _lowest(by_month: ByPeriod) -> Floats:
     return np.fmin.accumulate(by_month)[[2, 5, 11]]
 
 
-def _against_usual(facts: Facts, by_window: Floats) -> Floats:
-    rate = by_window / facts.months
+def _against_usual(facts: Facts, by_window: ByPeriod) -> Floats:
+    rate = by_window / facts.days.months
     return ratio(rate[:-1], rate[-1])
 
 
 def _in_months_of_spending(facts: Facts, money: Floats) -> Floats:
-    return _times(money, facts.spending[-1] / facts.months[-1])
+    return _times(money, facts.spending.total[-1] / facts.days.months[-1])
 
 
 def _paid_of_owed(facts: Facts) -> Floats:
-    return ratio(facts.income_by_month, -facts.balance.month_end[1:])
+    return ratio(facts.income.by_month, -facts.balance.month_end[1:])
 
 
 def _debt_service(facts: Facts) -> Floats:
-    return facts.paid("loan", "repayment")
+    return facts.roles.paid("loan", "repayment")
 
 
 # fmt: off
@@ -126,13 +129,13 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
         Feature("owed_paid_min", "Smallest monthly share of a negative balance repaid", "share", SAFER, SEASONS,
                 lambda f: _lowest(_paid_of_owed(f)), needs_balance=True),
         Feature("owed_unpaid", "Share of months that began negative and saw no income", "share", RISKIER, SEASONS,
-                lambda f: _share_of_months(_paid_of_owed(f) == 0, f.income_by_month), needs_balance=True),
+                lambda f: _share_of_months(_paid_of_owed(f) == 0, f.income.by_month), needs_balance=True),
     ),
     "cash flow": (
         Feature("net_flow", "Money in less money out, per month,", "money", EITHER, WINDOWED,
-                lambda f: f.net_flow / f.months),
+                lambda f: f.roles.net / f.days.months),
         Feature("running_net_min", "Lowest running total of money in less money out", "money", EITHER, ONCE,
-                lambda f: f.lowest_running_net),
+                lambda f: np.minimum(f.funds.minimum[-1], 0)),
         Feature("drawdown", "Fall in funds from their peak, in months of spending,", "number", EITHER, WINDOWED,
                 lambda f: _in_months_of_spending(f, f.funds.maximum - f.funds.month_end[0].astype(np.float32))),
         Feature("cushion", "Funds above their low point, in months of spending,", "number", EITHER, WINDOWED,
@@ -142,107 +145,107 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
     ),
     "income": (
         Feature("income", "Monthly income", "money", SAFER, WINDOWED,
-                lambda f: f.income / f.months),
+                lambda f: f.income.total / f.days.months),
         Feature("income", "Income", "money", EITHER, MONTHLY,
-                lambda f: f.income_by_month),
+                lambda f: f.income.by_month),
         Feature("income_min", "Lowest monthly income", "money", SAFER, SEASONS,
-                lambda f: _lowest(f.income_by_month)),
+                lambda f: _lowest(f.income.by_month)),
         Feature("income_largest", "Largest income on one day", "money", EITHER, WINDOWED,
-                lambda f: f.largest_income_day),
+                lambda f: f.days.largest(f.income.daily) / MONEY_UNIT),
         Feature("income_smallest", "Smallest income on one day", "money", EITHER, ONCE,
-                lambda f: f.smallest_income_day),
+                lambda f: f.days.smallest(f.income.daily) / MONEY_UNIT),
         Feature("earned_share", "Share of income from pay, pensions and benefits", "share", EITHER, WINDOWED,
-                lambda f: ratio(f.received("income"), f.income)),
+                lambda f: ratio(f.roles.received("income"), f.income.total)),
     ),
     "income stability": (
         Feature("income_variation", "Variation in monthly income", "share", EITHER, SEASONS,
-                lambda f: _variation(f.income_by_month)),
+                lambda f: _variation(f.income.by_month)),
         Feature("months_without_income", "Share of months with no income", "share", RISKIER, SEASONS,
-                lambda f: _share_of_months(f.income_by_month == 0, f.income_by_month)),
+                lambda f: _share_of_months(f.income.by_month == 0, f.income.by_month)),
         Feature("income_trend", "Income against its usual level", "share", EITHER, RECENT,
-                lambda f: _against_usual(f, f.income)),
+                lambda f: _against_usual(f, f.income.total)),
         Feature("days_since_pay", "Time since the last sizeable income", "days", RISKIER, ONCE,
-                lambda f: f.days_since_pay),
+                lambda f: f.days.since(f.pay_days.paid)),
         Feature("pay_gap", "Longest wait for sizeable income", "days", EITHER, WINDOWED,
-                lambda f: f.longest_pay_gap),
+                lambda f: f.pay_days.longest_gap),
         Feature("pay_days", "Days a month with sizeable income", "number", EITHER, WINDOWED,
-                lambda f: f.pay_days / f.months),
+                lambda f: f.days.by_window(f.pay_days.paid) / f.days.months),
     ),
     "affordability": (
         Feature("spending_to_income", "Spending as a share of income", "share", RISKIER, WINDOWED,
-                lambda f: _times(f.spending, f.income)),
+                lambda f: _times(f.spending.total, f.income.total)),
         Feature("deficit_months", "Share of months with spending above income", "share", RISKIER, SEASONS,
-                lambda f: _share_of_months(f.spending_by_month > f.income_by_month, f.income_by_month)),
+                lambda f: _share_of_months(f.spending.by_month > f.income.by_month, f.income.by_month)),
         Feature("bills_to_income", "Bills as a share of income", "share", EITHER, WINDOWED,
-                lambda f: _times(f.paid("bills"), f.income)),
+                lambda f: _times(f.roles.paid("bills"), f.income.total)),
         Feature("essentials_share", "Share of spending on food and getting around", "share", EITHER, WINDOWED,
-                lambda f: _times(f.paid("essentials"), f.spending)),
+                lambda f: _times(f.roles.paid("essentials"), f.spending.total)),
         Feature("saved_share", "Share of income moved to own accounts", "share", EITHER, WINDOWED,
-                lambda f: _times(f.paid("transfer") - f.received("transfer"), f.income)),
+                lambda f: _times(f.roles.paid("transfer") - f.roles.received("transfer"), f.income.total)),
         Feature("spent_after_pay", "Share of income spent within a week of its arrival", "share", EITHER, WINDOWED,
-                lambda f: np.minimum(ratio(f.spent_after_pay, f.income), MOST)),
+                lambda f: np.minimum(ratio(f.pay_days.spent_after, f.income.total), MOST)),
     ),
     "spending": (
         Feature("spending", "Monthly spending", "money", EITHER, WINDOWED,
-                lambda f: f.spending / f.months),
+                lambda f: f.spending.total / f.days.months),
         Feature("spending", "Spending", "money", EITHER, MONTHLY,
-                lambda f: f.spending_by_month),
+                lambda f: f.spending.by_month),
         Feature("spending_variation", "Variation in monthly spending", "share", EITHER, SEASONS,
-                lambda f: _variation(f.spending_by_month)),
+                lambda f: _variation(f.spending.by_month)),
         Feature("spending_trend", "Spending against its usual level", "share", EITHER, RECENT,
-                lambda f: _against_usual(f, f.spending)),
+                lambda f: _against_usual(f, f.spending.total)),
         Feature("spending_largest", "Largest spending on one day", "money", EITHER, WINDOWED,
-                lambda f: f.largest_spending_day),
+                lambda f: f.days.largest(f.spending.daily) / MONEY_UNIT),
         Feature("payment_size", "Average payment", "money", EITHER, WINDOWED,
-                lambda f: ratio(f.spending + f.paid("transfer"), f.payment_count)),
+                lambda f: ratio(f.spending.total + f.roles.paid("transfer"), f.roles.payments(*ROLES))),
     ),
     "debt": (
         Feature("repayments_to_income", "Debt repayments as a share of income", "share", RISKIER, WINDOWED,
-                lambda f: _times(_debt_service(f), f.income)),
+                lambda f: _times(_debt_service(f), f.income.total)),
         Feature("repayments", "Debt repayments a month", "number", EITHER, WINDOWED,
-                lambda f: (f.payments("loan") + f.payments("repayment")) / f.months),
+                lambda f: f.roles.payments("loan", "repayment") / f.days.months),
         Feature("borrowing_to_income", "New borrowing as a share of income", "share", RISKIER, WINDOWED,
-                lambda f: _times(f.received("loan"), f.income)),
+                lambda f: _times(f.roles.received("loan"), f.income.total)),
         Feature("new_loans", "New loans a month", "number", RISKIER, WINDOWED,
-                lambda f: f.receipts("loan") / f.months),
+                lambda f: f.roles.receipts("loan") / f.days.months),
     ),
     "collections": (
         Feature("collections", "Payments a month to debt collectors", "number", RISKIER, WINDOWED,
-                lambda f: f.payments("collections") / f.months),
+                lambda f: f.roles.payments("collections") / f.days.months),
         Feature("collections_share", "Share of spending paid to debt collectors", "share", RISKIER, WINDOWED,
-                lambda f: _times(f.paid("collections"), f.spending)),
+                lambda f: _times(f.roles.paid("collections"), f.spending.total)),
     ),
     "penalty fees": (
         Feature("penalties", "Penalty fees a month", "number", RISKIER, WINDOWED,
-                lambda f: f.payments("penalty") / f.months),
+                lambda f: f.roles.payments("penalty") / f.days.months),
     ),
     "gambling": (
         Feature("gambling", "Gambling payments a month", "number", RISKIER, WINDOWED,
-                lambda f: f.payments("gambling") / f.months),
+                lambda f: f.roles.payments("gambling") / f.days.months),
         Feature("gambling_share", "Share of spending on gambling", "share", RISKIER, WINDOWED,
-                lambda f: _times(f.paid("gambling"), f.spending)),
+                lambda f: _times(f.roles.paid("gambling"), f.spending.total)),
     ),
     "cash": (
         Feature("cash_share", "Share of spending taken as cash", "share", EITHER, WINDOWED,
-                lambda f: _times(f.paid("cash"), f.spending)),
+                lambda f: _times(f.roles.paid("cash"), f.spending.total)),
     ),
     "activity": (
         Feature("history", "Length of history", "days", EITHER, ONCE,
-                lambda f: f.history_days),
+                lambda f: f.days.history),
         Feature("days_since_last", "Time since the last transaction", "days", EITHER, ONCE,
-                lambda f: f.days_since_last),
+                lambda f: f.days.age[f.days.last]),
         Feature("days_since_spending", "Time since the last spending", "days", EITHER, ONCE,
-                lambda f: f.days_since_spending),
+                lambda f: f.days.since(f.spending.daily > 0)),
         Feature("active_days", "Share of days with a transaction", "share", EITHER, WINDOWED,
-                lambda f: f.active_days / f.days),
+                lambda f: f.days.by_window(f.days.age > 0) / f.days.observed),
         Feature("payments", "Payments a month", "number", EITHER, WINDOWED,
-                lambda f: f.payment_count / f.months),
+                lambda f: f.roles.payments(*ROLES) / f.days.months),
         Feature("receipts", "Receipts a month", "number", EITHER, WINDOWED,
-                lambda f: f.receipt_count / f.months),
+                lambda f: f.roles.receipts(*ROLES) / f.days.months),
         Feature("round_receipts", "Share of receipts in whole hundreds", "share", EITHER, ONCE,
-                lambda f: ratio(f.round_receipts, f.receipt_count[-1])),
+                lambda f: ratio(f.roles.round_receipts, f.roles.receipts(*ROLES)[-1])),
         Feature("round_payments", "Share of payments in whole hundreds", "share", EITHER, ONCE,
-                lambda f: ratio(f.round_payments, f.payment_count[-1])),
+                lambda f: ratio(f.roles.round_payments, f.roles.payments(*ROLES)[-1])),
     ),
 }
 # fmt: on

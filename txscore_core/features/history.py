@@ -1,4 +1,4 @@
-"""The `as_of` cut: each application's own past, as arrays in (application, date) order."""
+"""Each application's own past, as arrays in (application, date) order."""
 
 from collections.abc import Iterator
 from functools import cached_property, reduce
@@ -7,12 +7,12 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from txscore_core.arrays import Floats, Ints, opens_run
+from txscore_core.categories.meanings import Meanings
+from txscore_core.categories.roles import Categoriser
+from txscore_core.coded import CodedText
 from txscore_core.errors import InputError
-from txscore_core.features.arrays import Floats, Ints, opens_run
-from txscore_core.features.coded import Coded
-from txscore_core.features.kinds import Kinds
-from txscore_core.schema import APPLICATIONS, LEDGER, MONEY_UNIT
-from txscore_core.settings.features import FeatureSettings
+from txscore_core.schema import APPLICATIONS, LARGEST_AMOUNT, LEDGER, MONEY_UNIT
 
 WINDOWS = (30, 90, 180)  # In days; all history is the last window.
 # Batches keep the work in the processor's cache, and bound memory when clients apply many times.
@@ -21,14 +21,16 @@ ROWS_PER_APPLICATION = 20
 DAY_BITS = 32
 
 
-class Cut:
+class SortedLedger:
     """A ledger in (client, date) order, and the stretch of it that each application may see."""
 
-    def __init__(self, ledger: pl.DataFrame, applications: pl.DataFrame | None, settings: FeatureSettings) -> None:
+    def __init__(self, ledger: pl.DataFrame, applications: pl.DataFrame | None, categoriser: Categoriser) -> None:
         self._ledger = ledger = _typed(ledger)
         self.amount = ledger["amount"].to_numpy()
         if ledger["client_id"].has_nulls() or ledger["date"].has_nulls() or not np.isfinite(self.amount).all():
             raise InputError("Each row of a ledger needs a `client_id`, a `date` and a finite `amount`.")
+        if any(_too_large(ledger[name]) for name in ("amount", "balance")):
+            raise InputError(f"No `amount` or `balance` in a ledger may be beyond {LARGEST_AMOUNT:,.0f} either way.")
         if applications is None:
             applications = ledger["client_id"].unique().sort().to_frame()
         applications = _numbered(applications)
@@ -36,7 +38,7 @@ class Cut:
         keys += ledger["date"].to_physical().to_numpy()
         self.order = np.argsort(keys, kind="stable")
         self.keys = keys.take(self.order)
-        self.kinds = Kinds.of(ledger, settings)
+        self.meanings = Meanings.of(ledger, categoriser)
         self.applications = self._locate(applications)
 
     @cached_property
@@ -63,46 +65,50 @@ class Cut:
         }
         return pl.DataFrame(applications.to_dict() | located)
 
-    def batches(self) -> Iterator["History"]:
+    def batches(self) -> Iterator["Histories"]:
         present = np.flatnonzero(self.count)
         batch = np.cumsum(self.count[present] + ROWS_PER_APPLICATION) // BATCH_ROWS
         for first, last in pairwise([*np.flatnonzero(opens_run(batch)), len(present)]):
-            yield History(self, present[first:last])
+            yield Histories(self, present[first:last])
 
 
-class History:
-    """The applications at `positions` in a cut, which all have transactions.
+class Histories:
+    """The applications at `positions` in a sorted ledger, which all have transactions.
 
     `numbers` and `as_of` have an entry per application, and the other arrays one per transaction.
     """
 
-    def __init__(self, cut: Cut, positions: Ints) -> None:
-        self._cut, self.positions = cut, positions
-        self.numbers = cut.applications["application"].to_numpy()[positions]
-        self.as_of = cut.as_of[positions]
-        count = cut.count[positions]
-        places = np.repeat(cut.start[positions] - (np.cumsum(count) - count), count)
+    def __init__(self, ledger: SortedLedger, positions: Ints) -> None:
+        self._ledger, self.positions = ledger, positions
+        self.numbers = ledger.applications["application"].to_numpy()[positions]
+        self.as_of = ledger.as_of[positions]
+        count = ledger.count[positions]
+        places = np.repeat(ledger.start[positions] - (np.cumsum(count) - count), count)
         places += np.arange(len(places))
-        self._rows = cut.order.take(places)
+        self._rows = ledger.order.take(places)
         self.owner = np.repeat(np.arange(len(positions)), count)
         # Days before `as_of`, so 1 or more, and the shortest window that reaches back so far.
-        self.age = np.repeat(cut.origin[positions] + self.as_of, count) - cut.keys.take(places)
+        self.age = np.repeat(ledger.origin[positions] + self.as_of, count) - ledger.keys.take(places)
         self.window = reduce(np.add, [(self.age > days).view(np.int8) for days in WINDOWS])
-        self.amount = np.rint(cut.amount.take(self._rows) * MONEY_UNIT)
-        self._pair = cut.kinds.pair.take(self._rows).astype(np.intp)
+        self.amount = np.rint(ledger.amount.take(self._rows) * MONEY_UNIT)
+        self._pair = ledger.meanings.pair.take(self._rows).astype(np.intp)
 
     @property
     def balance(self) -> Floats:
-        return np.asarray(np.rint(self._cut.balance.take(self._rows) * MONEY_UNIT))
+        return np.asarray(np.rint(self._ledger.balance.take(self._rows) * MONEY_UNIT))
 
     @cached_property
     def role(self) -> Ints:
-        return self._cut.kinds.role.take(self._pair)
+        return self._ledger.meanings.role.take(self._pair)
 
-    def named_by(self, kind: str) -> Coded | None:
+    def named_by(self, kind: str) -> CodedText | None:
         """Each transaction's `category` or `mcc_group`; None if the ledger has no such thing."""
-        names: Coded = getattr(self._cut.kinds, kind)
+        names: CodedText = getattr(self._ledger.meanings, kind)
         return names.take(self._pair) if any(names.names) else None
+
+
+def _too_large(money: pl.Series) -> bool:
+    return any(isinstance(end, float) and abs(end) > LARGEST_AMOUNT for end in (money.min(), money.max()))
 
 
 def _typed(ledger: pl.DataFrame) -> pl.DataFrame:
@@ -130,7 +136,7 @@ def _day_zero_keys(in_ledger: pl.Series, in_applications: pl.Series) -> tuple[In
     """For each row and each application, its client's number, shifted to leave room for a day."""
     lengths, ids = in_ledger.rle().struct.unnest()  # A client's rows mostly come together.
     ids = ids.append(in_applications)
-    clients = Coded.of(ids)
+    clients = CodedText.of(ids)
     # Numbered in order of appearance, a ledger that is grouped by client needs next to no sorting.
     number = np.full(len(clients.names), len(ids))
     np.minimum.at(number, clients.codes, np.arange(len(ids)))

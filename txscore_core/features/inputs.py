@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
-from txscore_core.errors import InputError
-from txscore_core.features.arrays import Flags, Floats, Ints, sample_of
+from txscore_core.arrays import Flags, Floats, InputMatrix, Ints, sample_of
+from txscore_core.errors import InputError, private
 from txscore_core.features.catalogue import COLUMNS, FAMILIES, Input
 from txscore_core.features.per_category import CategoryInputs
 from txscore_core.features.table import KINDS, FeatureTable
@@ -29,6 +29,20 @@ class InputPlan(BaseModel):
     use: tuple[UseInputs, ...]
     inputs: tuple[Input, ...]
 
+    @model_validator(mode="after")
+    def _can_be_built(self) -> Self:
+        buildable = {
+            *COLUMNS,
+            *(name for group in self.categories for name in group.input_names),
+            *(each.name for column in self.use for each in column.inputs()),
+        }
+        if unknown := [each.name for each in self.inputs if each.name not in buildable]:
+            raise InputError(
+                f"The model needs the input {private(repr(unknown[0]))}, which this version of txscore cannot build. "
+                "Use the version that trained it, or train again."
+            )
+        return self
+
     @classmethod
     def learn(cls, table: FeatureTable, rows: Ints, settings: FeatureSettings, max_categories: int) -> Self:
         """Keep each candidate input that varies among `rows` and repeats no earlier one."""
@@ -47,11 +61,11 @@ class InputPlan(BaseModel):
             raise InputError("The applications' histories are all alike, so there is nothing to learn from.")
         return cls(categories=categories, use=use, inputs=inputs)
 
-    def matrix(self, table: FeatureTable, rows: Ints | None = None) -> Floats:
-        """A row per input and a column per application at the positions `rows`. NaN is missing."""
+    def matrix(self, table: FeatureTable, rows: Ints | None = None) -> InputMatrix:
+        """The inputs of the applications at the positions `rows`. NaN is missing."""
         chosen = np.arange(len(table.rows)) if rows is None else rows
         # The spare last row takes whatever is not an input.
-        values = np.empty((len(self.inputs) + 1, len(chosen)), dtype=np.float32)
+        values = np.full((len(self.inputs) + 1, len(chosen)), np.nan, dtype=np.float32)
         declared = [self._places.get(name, -1) for name in COLUMNS]
         for start in range(0, len(chosen), CHUNK_ROWS):
             part = slice(start, start + CHUNK_ROWS)
@@ -63,7 +77,7 @@ class InputPlan(BaseModel):
                 values[self._places.get(each.name, -1)] = value
         return values[:-1]
 
-    def filled(self, values: Floats) -> Floats:
+    def filled(self, values: InputMatrix) -> InputMatrix:
         """Put the typical value, in place, for a missing input that training rows (nearly) always had."""
         np.copyto(values, self._fillers, where=np.isnan(values))
         return values
@@ -103,7 +117,7 @@ def _declared() -> Iterator[Input]:
                 )
 
 
-def _informative(candidates: tuple[Input, ...], values: Floats) -> Iterator[Input]:
+def _informative(candidates: tuple[Input, ...], values: InputMatrix) -> Iterator[Input]:
     seen = set()
     for candidate, row, ordered in zip(candidates, values, np.sort(values, axis=1), strict=True):
         known = ordered[: len(ordered) - np.count_nonzero(np.isnan(ordered))]

@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from txscore_core.categories.roles import OTHER, UNCATEGORISED, meanings
-from txscore_core.features.arrays import Flags, Floats, Ints, sums
+from txscore_core.arrays import Flags, Floats, InputMatrix, Ints, sums
+from txscore_core.categories.roles import OTHER, UNCATEGORISED, Categoriser
 from txscore_core.features.catalogue import EITHER, RISKIER, SAFER, Direction, Input, Unit
-from txscore_core.features.facts import SPANS, observed_months
 from txscore_core.features.history import WINDOWS
+from txscore_core.features.periods import SPANS, observed_months
 from txscore_core.features.table import FeatureTable, Kind
 from txscore_core.features.vectors import Vocabulary
 from txscore_core.settings.features import FeatureSettings
@@ -108,7 +108,7 @@ class CategoryInputs(BaseModel):
         return ~_has_any(self.vocabulary, owner, column, len(rows))
 
     def inputs(self, settings: FeatureSettings) -> Iterator[Input]:
-        table = meanings(settings)
+        table = Categoriser.from_settings(settings)
         for statistic, input_names in zip(STATISTICS, self._input_names, strict=True):
             for input_name, name, incoming in zip(input_names, self.vocabulary.names, self.incoming, strict=True):
                 distress = None if incoming else DISTRESS_FAMILIES.get(table.category_role(name))
@@ -121,7 +121,11 @@ class CategoryInputs(BaseModel):
                     direction=statistic.in_distress if distress else EITHER,
                 )
 
-    def fill(self, values: Floats, places: Mapping[str, int], table: FeatureTable, rows: Ints) -> None:
+    @property
+    def input_names(self) -> list[str]:
+        return [name for names in self._input_names for name in names]
+
+    def fill(self, values: InputMatrix, places: Mapping[str, int], table: FeatureTable, rows: Ints) -> None:
         """Write each input into its row of `values`, and what has no place into the last row."""
         if not self.vocabulary.names:
             return

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, ConfigDict
 
+from txscore_core.arrays import Flags, Floats, Ints, ratio
 from txscore_core.errors import InputError
-from txscore_core.features.arrays import Flags, Floats, Ints, ratio
 from txscore_core.features.catalogue import Input
 from txscore_core.features.table import FeatureTable
 from txscore_core.ingest.values.codes import plain_word

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, ConfigDict
 
-from txscore_core.categories.roles import OTHER
-from txscore_core.features.arrays import Floats, Ints, distinct, sums
-from txscore_core.features.coded import Coded
-from txscore_core.features.history import WINDOWS, Cut, History
+from txscore_core.arrays import Floats, Ints, distinct, sums
+from txscore_core.categories.roles import OTHER, Categoriser
+from txscore_core.coded import CodedText
+from txscore_core.features.history import WINDOWS, Histories, SortedLedger
 from txscore_core.features.table import CATEGORIES, KINDS, FeatureTable, Kind
 from txscore_core.schema import MONEY_UNIT
 from txscore_core.settings.features import FeatureSettings
@@ -24,23 +24,24 @@ def build_vectors(
     *,
     fold_sensitive: bool = False,
 ) -> FeatureTable:
-    """The cut and the sums alone, by default with every category under its own name."""
-    cut = Cut(ledger, applications, settings.model_copy(update={"fold_sensitive": fold_sensitive}))
-    parts = [part for history in cut.batches() for part in category_sums(history)]
-    return FeatureTable(cut.applications, stacked(parts))
+    """The sums alone, by default with every category under its own name."""
+    categoriser = Categoriser.from_settings(settings.model_copy(update={"fold_sensitive": fold_sensitive}))
+    ordered = SortedLedger(ledger, applications, categoriser)
+    parts = [part for history in ordered.batches() for part in category_sums(history)]
+    return FeatureTable(ordered.applications, stacked(parts))
 
 
 def stacked(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return reduce(pl.DataFrame.vstack, parts) if parts else pl.DataFrame(schema=CATEGORIES)
 
 
-def category_sums(history: History) -> Iterator[pl.DataFrame]:
+def category_sums(history: Histories) -> Iterator[pl.DataFrame]:
     for kind in KINDS:
         if text := history.named_by(kind):
             yield _sums(history, kind, text)
 
 
-def _sums(history: History, kind: Kind, text: Coded) -> pl.DataFrame:
+def _sums(history: Histories, kind: Kind, text: CodedText) -> pl.DataFrame:
     cell, cells = distinct(history.owner * len(text.names) + text.codes)
     owner, code = np.divmod(cells, len(text.names))
     spans = len(WINDOWS) + 1

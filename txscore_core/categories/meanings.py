@@ -1,4 +1,4 @@
-"""What kind of transaction each row is: its role, category and MCC group, with sensitive spending folded."""
+"""What each row of a ledger means: its role, category and MCC group, with sensitive spending folded."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,26 +6,24 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from txscore_core.categories.roles import OTHER, ROLES, UNCATEGORISED, meanings
-from txscore_core.features.arrays import Ints, distinct
-from txscore_core.features.coded import Coded
+from txscore_core.arrays import Ints, distinct
+from txscore_core.categories.roles import OTHER, ROLES, UNCATEGORISED, Categoriser
+from txscore_core.coded import CodedText
 from txscore_core.ingest.values.codes import plain_word
-from txscore_core.settings.features import FeatureSettings
 
 
 @dataclass(frozen=True)
-class Kinds:
+class Meanings:
     """`pair` has an entry per row. The others have one per distinct pair of category and MCC."""
 
     pair: Ints
     role: Ints
-    category: Coded
-    mcc_group: Coded
+    category: CodedText
+    mcc_group: CodedText
 
     @classmethod
-    def of(cls, ledger: pl.DataFrame, settings: FeatureSettings) -> Self:
-        table = meanings(settings)
-        category, mcc = Coded.of(ledger["category"]), Coded.of(ledger["mcc"])
+    def of(cls, ledger: pl.DataFrame, table: Categoriser) -> Self:
+        category, mcc = CodedText.of(ledger["category"]), CodedText.of(ledger["mcc"])
         pair, pairs = _pairs(category, mcc)
         # A frame from Python has not been through ingest, which spells each name and code one way.
         names = [name and plain_word(name) for name in category.names]
@@ -38,15 +36,15 @@ class Kinds:
             name, code = names[category_code], codes[mcc_code]
             own, merchant = category_roles[category_code], table.mcc_role(code or "")
             role = merchant if own == "ordinary" or merchant == "sensitive" else own
-            if role == "sensitive" and settings.fold_sensitive:
+            if role == "sensitive" and table.fold_sensitive:
                 role, name, code = table.folded_role(name or ""), OTHER, None
             roles.append(ROLES.index(role))
             categories.append(name or (None if code else UNCATEGORISED))
             groups.append(code and table.mcc_group(code))
-        return cls(pair, np.array(roles, dtype=np.int8), Coded.of_list(categories), Coded.of_list(groups))
+        return cls(pair, np.array(roles, dtype=np.int8), CodedText.of_list(categories), CodedText.of_list(groups))
 
 
-def _pairs(category: Coded, mcc: Coded) -> tuple[Ints, Ints]:
+def _pairs(category: CodedText, mcc: CodedText) -> tuple[Ints, Ints]:
     for column, other in ((category, mcc), (mcc, category)):
         if other.names == [None]:  # Most ledgers have only one of the two.
             return column.codes, np.arange(len(column.names))
