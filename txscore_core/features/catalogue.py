@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
 
 from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, ratio
 from txscore_core.categories.roles import ROLES
 from txscore_core.features.facts import Facts
 from txscore_core.features.history import WINDOWS
 from txscore_core.features.periods import MONTH_DAYS
+from txscore_core.records import Record
 from txscore_core.schema import MONEY_UNIT
 
 Unit = Literal["money", "share", "number", "days", "recency", "flag"]
@@ -41,10 +41,8 @@ class Feature:
     needs_balance: bool = False
 
 
-class Input(BaseModel):
+class Input(Record):
     """One column that a model reads, such as a feature over one of its periods."""
-
-    model_config = ConfigDict(frozen=True)
 
     name: str
     wording: str

@@ -75,7 +75,7 @@ def facts_of(rows: Histories, definitions: FeatureDefinitions) -> Facts:
     def flow(direction: int, left_out: tuple[Role, ...]) -> Flow:
         counted = np.array([role not in left_out for role in ROLES])
         daily = days.daily(np.maximum(-rows.amount if direction == OUT else rows.amount, 0) * counted.take(rows.role))
-        return Flow(daily, sum(roles.money[direction][counted]), months.totals(days, daily) / MONEY_UNIT)
+        return Flow(daily, roles.money[direction][counted].sum(axis=0), months.totals(days, daily) / MONEY_UNIT)
 
     income, spending = flow(IN, definitions.not_income), flow(OUT, definitions.not_spending)
     net_so_far = days.so_far(days.daily(rows.amount))

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import model_validator
 
 from txscore_core.arrays import Flags, Floats, InputMatrix, Ints, sample_of
 from txscore_core.errors import InputError, private
@@ -13,6 +13,7 @@ from txscore_core.features.catalogue import COLUMNS, FAMILIES, Input
 from txscore_core.features.per_category import CategoryInputs
 from txscore_core.features.table import KINDS, FeatureTable
 from txscore_core.features.use_columns import UseInputs
+from txscore_core.records import Record
 from txscore_core.schema import USE
 from txscore_core.settings.features import FeatureSettings
 
@@ -22,9 +23,7 @@ CHUNK_ROWS = 100_000  # Bounds the temporary arrays.
 LEAST_EXAMPLES = 5
 
 
-class InputPlan(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class InputPlan(Record):
     categories: tuple[CategoryInputs, ...]
     use: tuple[UseInputs, ...]
     inputs: tuple[Input, ...]

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
 
 from txscore_core.arrays import Flags, Floats, InputMatrix, Ints, sums
 from txscore_core.categories.roles import OTHER, UNCATEGORISED, Categoriser
@@ -15,6 +14,7 @@ from txscore_core.features.history import WINDOWS
 from txscore_core.features.periods import SPANS, observed_months
 from txscore_core.features.table import FeatureTable, Kind
 from txscore_core.features.vectors import Vocabulary
+from txscore_core.records import Record
 from txscore_core.settings.features import FeatureSettings
 
 LONG_AGO = 365  # The recency of anything older, and of what never happened.
@@ -78,10 +78,8 @@ STATISTICS = (
 # fmt: on
 
 
-class CategoryInputs(BaseModel):
+class CategoryInputs(Record):
     """`other` gets no input: it holds the sensitive spending, which must not move a score."""
-
-    model_config = ConfigDict(frozen=True)
 
     vocabulary: Vocabulary
     incoming: tuple[bool, ...]  # For each name, whether its money mostly comes in.

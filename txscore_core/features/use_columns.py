@@ -5,7 +5,6 @@ from typing import Literal, Self
 
 import numpy as np
 import polars as pl
-from pydantic import BaseModel, ConfigDict
 
 from txscore_core.arrays import Flags, Floats, Ints, ratio
 from txscore_core.errors import InputError
@@ -13,6 +12,7 @@ from txscore_core.features.catalogue import Input
 from txscore_core.features.table import FeatureTable
 from txscore_core.ingest.values.codes import plain_word
 from txscore_core.ingest.values.parsing import map_distinct
+from txscore_core.records import Record
 from txscore_core.schema import USE
 
 MOST_LEVELS = 32
@@ -28,9 +28,7 @@ LEAST_DISTINCT_SUMS = 20
 LEAST_SHARE_OF_SPENDING = 0.05
 
 
-class UseInputs(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class UseInputs(Record):
     name: str
     kind: Literal["number", "text"]
     levels: tuple[str, ...] = ()  # The commonest texts. Any other sets none of their inputs.

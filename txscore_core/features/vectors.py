@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from pydantic import BaseModel, ConfigDict
 
 from txscore_core.arrays import Floats, Ints, distinct, sums
 from txscore_core.categories.roles import OTHER, Categoriser
 from txscore_core.coded import CodedText
 from txscore_core.features.history import WINDOWS, Histories, SortedLedger
 from txscore_core.features.table import CATEGORIES, KINDS, FeatureTable, Kind
+from txscore_core.records import Record
 from txscore_core.schema import MONEY_UNIT
 from txscore_core.settings.features import FeatureSettings
 
@@ -68,10 +68,8 @@ def _sums(history: Histories, kind: Kind, text: CodedText) -> pl.DataFrame:
     )
 
 
-class Vocabulary(BaseModel):
+class Vocabulary(Record):
     """The categories, or the MCC groups, that have a column of their own. The rest fall into `other`."""
-
-    model_config = ConfigDict(frozen=True)
 
     kind: Kind
     names: tuple[str, ...]
