@@ -10,8 +10,12 @@ import jax
 import numpy as np
 import polars as pl
 import pytest
+from imblearn.base import is_sampler
+from imblearn.ensemble import BalancedBaggingClassifier, EasyEnsembleClassifier
 from imblearn.pipeline import make_pipeline
 from scipy.sparse import coo_array
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import BaggingClassifier, StackingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
@@ -150,6 +154,27 @@ def test_it_works_in_a_pipeline_and_a_grid_search():
     sampler, classifier = search.best_estimator_
     assert classifier.class_count_.tolist() == [(Y == 0).sum(), sampler.inside_.sum()]
     assert len(search.predict(X)) == len(X)
+
+
+def test_balanced_bagging_trains_each_member_on_filtered_rows():
+    bagging = BalancedBaggingClassifier(GaussianNB(), 2, sampler=DefaulterFilter(), random_state=0).fit(X, Y)
+    for sampler, classifier in bagging.estimators_:
+        assert is_sampler(sampler)
+        assert classifier.class_count_[1] == sampler.inside_.sum() < len(sampler.inside_)
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        lambda pipeline: BaggingClassifier(pipeline, 2, random_state=0),
+        lambda pipeline: EasyEnsembleClassifier(2, pipeline, random_state=0),
+        lambda pipeline: CalibratedClassifierCV(pipeline, cv=2),
+        lambda pipeline: StackingClassifier([("filtered", pipeline)], cv=2),
+    ],
+)
+def test_a_filtering_pipeline_works_inside_other_estimators(around):
+    risk = around(make_pipeline(DefaulterFilter(), GaussianNB())).fit(X, Y).predict_proba(X)[:, 1]
+    assert risk[Y == 1].mean() > risk[Y == 0].mean()
 
 
 def test_resampling_keeps_the_container_and_the_raw_values(fitted):

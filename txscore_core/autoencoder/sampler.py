@@ -41,6 +41,8 @@ class DefaulterFilter(BaseEstimator):  # type: ignore[misc]  # scikit-learn has 
         device_: where training ran, with a GPU's name.
     """
 
+    _estimator_type, _sampling_type = "sampler", "bypass"  # To imbalanced-learn: a sampler with no `sampling_strategy`.
+
     def __init__(
         self,
         regularizer: str = "stabilized",
