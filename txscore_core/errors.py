@@ -106,3 +106,15 @@ def writing(path: Path) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno and not error.filename:
             error.filename = str(path)
         raise
+
+
+@contextmanager
+def needing_openmp() -> Iterator[None]:
+    """Around the import of LightGBM, whose wheels leave the OpenMP library to the system."""
+    try:
+        yield
+    except OSError as error:
+        if found := re.search(r"libg?omp", str(error)):
+            remedy = "brew install libomp" if found[0] == "libomp" else "apt-get install libgomp1"
+            raise OSError(f"Training needs the OpenMP library, which is missing. Install it: {remedy}") from error
+        raise
