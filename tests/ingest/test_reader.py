@@ -88,7 +88,7 @@ def test_content_tells_the_format(tmp_path):
 
 def test_two_sheets_of_transactions_need_a_choice(tmp_path):
     path = write_workbook(tmp_path / "1.xlsx", {"Jan": CELLS[:2], "Feb": CELLS[::2]})
-    assert 'sheet = "Jan"' in refusal(path)
+    assert "'Jan' and 'Feb' each hold" in refusal(path)
     assert read(path, sheet="Feb").rows() == EXPECTED[1:]
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from txscore_core.ingest.formats.table import NUMBER_CELL, Table
+from txscore_core.ingest.formats.table import NUMBER_CELL, RawTable
 from txscore_core.ingest.summary import Problem
 from txscore_core.ingest.values.parsing import as_text
 from txscore_core.store import Artifact, Contents
@@ -65,7 +65,7 @@ class Findings(NamedTuple):
         return Findings(PIECES.to_frame(), SIGNS.to_frame(), note)
 
 
-def note(table: Table, topic: str, answers: pl.Series, position: int) -> list[pl.DataFrame]:
+def note(table: RawTable, topic: str, answers: pl.Series, position: int) -> list[pl.DataFrame]:
     """NOTES on the rows that have an answer, with the cell at `position` as the example."""
     if answers.null_count() == len(answers):
         return []
@@ -86,13 +86,13 @@ def note(table: Table, topic: str, answers: pl.Series, position: int) -> list[pl
     return [notes]
 
 
-def note_faults(table: Table, faulty: pl.Series, position: int, message: str) -> list[pl.DataFrame]:
+def note_faults(table: RawTable, faulty: pl.Series, position: int, message: str) -> list[pl.DataFrame]:
     if not faulty.any():
         return []
     return note(table, BAD_VALUE, pl.select(pl.when(faulty).then(pl.lit(message))).to_series(), position)
 
 
-def note_overlong(table: Table, counts: pl.Series) -> list[pl.DataFrame]:
+def note_overlong(table: RawTable, counts: pl.Series) -> list[pl.DataFrame]:
     return note_faults(table, table.overlong & counts, 0, TOO_MANY_CELLS)
 
 

@@ -8,9 +8,9 @@ import polars as pl
 from txscore_core.errors import InputError
 from txscore_core.ingest import notes
 from txscore_core.ingest.formats.reader import read_tables
-from txscore_core.ingest.formats.table import NUMBER_CELL, OVERLONG, Refusal, Table
-from txscore_core.ingest.layout.ambiguity import choose
-from txscore_core.ingest.layout.header import targets_wanted, words
+from txscore_core.ingest.formats.table import NUMBER_CELL, OVERLONG, RawTable, RefusedFile
+from txscore_core.ingest.layout.ambiguity import choose_reading
+from txscore_core.ingest.layout.header import name_key, targets_finder
 from txscore_core.ingest.summary import Problem, problems_error
 from txscore_core.ingest.values.amounts import UNREADABLE_NUMBER, parse_numbers
 from txscore_core.ingest.values.codes import UNREADABLE_ID, parse_ids, plain_word
@@ -36,11 +36,11 @@ class Sheet:
         if not path.is_file():
             raise InputError(f"{path}: there is no such file.")
         pieces = []
-        for piece in read_tables([str(path)], targets_wanted(settings, needed)):
-            if isinstance(piece, Refusal):
-                raise InputError(f"{path}: {piece.error}")
+        for piece in read_tables([str(path)], targets_finder(settings, needed)):
+            if isinstance(piece, RefusedFile):
+                raise InputError(f"{path}: {piece.error.text}")
             pieces.append(piece)
-        self.table = Table.joined(pieces)
+        self.table = RawTable.joined(pieces)
         self._path, self._settings = path, settings
         self._counts = self._rows_that_count()
         self._notes = notes.note_overlong(self.table, self._counts)
@@ -48,7 +48,7 @@ class Sheet:
     def position(self, name: str) -> int:
         names = self.table.layout.names
         found = [at for at, other in enumerate(names) if other == name]
-        found = found or [at for at, other in enumerate(names) if words(other) == words(name)]
+        found = found or [at for at, other in enumerate(names) if name_key(other) == name_key(name)]
         if len(found) != 1:
             listed = ", ".join(map(repr, filter(None, names)))
             how_many = "several columns" if found else "no column"
@@ -93,7 +93,8 @@ class Sheet:
         """The rows that count, with their ROW numbers and with what was open settled."""
         found = pl.concat([notes.NOTES.to_frame(), *self._notes])
         choices = {
-            topic: choose(found, topic, {0: ""}, self._settings, None) for topic in (notes.DAY_ORDER, notes.DECIMAL)
+            topic: choose_reading(found, topic, {0: ""}, self._settings, None)
+            for topic in (notes.DAY_ORDER, notes.DECIMAL)
         }
         bad = pl.concat([found.filter(topic=notes.BAD_VALUE), *(choice.doubts for choice in choices.values())])
         if bad.height:

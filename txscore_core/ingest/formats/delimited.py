@@ -13,8 +13,8 @@ import polars as pl
 
 from txscore_core.errors import InputError
 from txscore_core.ingest.formats.decoding import open_text
-from txscore_core.ingest.formats.table import OVERLONG, PIECE_BYTES, Refusal, Span, Table, positions
-from txscore_core.ingest.layout.header import HEADER_SEARCH_ROWS, Layout, Wanted
+from txscore_core.ingest.formats.table import OVERLONG, PIECE_BYTES, RawTable, RefusedFile, RowRun, positions
+from txscore_core.ingest.layout.header import HEADER_SEARCH_ROWS, HeaderFinder, Layout
 
 # Where a line has several, the first of these wins: a comma is the likeliest to be part of the text.
 SEPARATORS = "\t;|,"
@@ -33,7 +33,7 @@ class Body:
     text: bytes
 
 
-def read_texts(files: Mapping[int, bytes], wanted: Wanted) -> Iterator[Table | Refusal]:
+def read_texts(files: Mapping[int, bytes], finder: HeaderFinder) -> Iterator[RawTable | RefusedFile]:
     bodies: dict[Layout, list[Body]] = defaultdict(list)
     by_first_line: dict[bytes, list[Body]] = {}  # Most files start with a header that has been seen.
     for file, data in files.items():
@@ -43,26 +43,26 @@ def read_texts(files: Mapping[int, bytes], wanted: Wanted) -> Iterator[Table | R
             if line in by_first_line:
                 by_first_line[line].append(Body(file, 2, rest))
                 continue
-            layout, body = _split_header(file, text, wanted)
+            layout, body = _split_header(file, text, finder)
             bodies[layout].append(body)
             if len(body.text) == len(rest):
                 by_first_line[line] = bodies[layout]
         except InputError as error:
-            yield Refusal(file, error)
+            yield RefusedFile(file, error)
     for layout, same in bodies.items():
         results = list(_parse(layout, same))
-        yield from (result for result in results if isinstance(result, Refusal))
-        if tables := [result for result in results if isinstance(result, Table)]:
-            yield Table.joined(tables)
+        yield from (result for result in results if isinstance(result, RefusedFile))
+        if tables := [result for result in results if isinstance(result, RawTable)]:
+            yield RawTable.joined(tables)
 
 
-def read_large_text(file: int, path: Path, wanted: Wanted) -> Iterator[Table | Refusal]:
+def read_large_text(file: int, path: Path, finder: HeaderFinder) -> Iterator[RawTable | RefusedFile]:
     with open_text(path.open("rb")) as stream:
-        layout, body = _split_header(file, _next_piece(stream), wanted)
+        layout, body = _split_header(file, _next_piece(stream), finder)
         while body.text:
             (table,) = _parse(layout, [body])
             yield table
-            if isinstance(table, Refusal):
+            if isinstance(table, RefusedFile):
                 return
             body = Body(file, body.first_row + table.cells.height, _next_piece(stream))
 
@@ -82,7 +82,7 @@ def _whole_lines(text: str) -> bytes:
     return (text if text.endswith("\n") else text + "\n").removeprefix("\ufeff").encode()
 
 
-def _split_header(file: int, text: bytes, wanted: Wanted) -> tuple[Layout, Body]:
+def _split_header(file: int, text: bytes, finder: HeaderFinder) -> tuple[Layout, Body]:
     if re.match(rb"\s*<(!doctype|html|table|\?xml|head|body|meta|div|style)", text, re.IGNORECASE):
         raise InputError("it is an HTML or XML page, not a table. Open it in Excel and save it as .xlsx.")
     if b"\0" in text[:20]:
@@ -91,12 +91,12 @@ def _split_header(file: int, text: bytes, wanted: Wanted) -> tuple[Layout, Body]
     while len(top) < HEADER_SEARCH_ROWS and (line := LINE.match(text, end, end + MAX_LINE_BYTES)):
         top.append(line[1].decode(errors="replace"))
         separator, end = _separator(top[-1]), line.end()
-        if layout := wanted.header(_cells(top[-1], separator), separator):
+        if layout := finder.header(_cells(top[-1], separator), separator):
             return layout, Body(file, len(top) + 1, text[end:])
     if not top:
         raise InputError(TOO_LONG)
     separator = _separator("\n".join(top))
-    return wanted.headerless([_cells(line, separator) for line in top], separator), Body(file, 1, text)
+    return finder.headerless([_cells(line, separator) for line in top], separator), Body(file, 1, text)
 
 
 @lru_cache(maxsize=256)
@@ -113,12 +113,12 @@ def _cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line.replace("\n", " ")], delimiter=separator, skipinitialspace=True), [])
 
 
-def _parse(layout: Layout, bodies: Sequence[Body]) -> Iterator[Table | Refusal]:
+def _parse(layout: Layout, bodies: Sequence[Body]) -> Iterator[RawTable | RefusedFile]:
     """Halves the files until the irregular ones stand alone, so that the others stay quick."""
-    spans = [Span(body.file, body.first_row, body.text.count(b"\n")) for body in bodies]
+    runs = [RowRun(body.file, body.first_row, body.text.count(b"\n")) for body in bodies]
     cells = _parse_regular(layout, bodies)
-    if cells is not None and cells.height == sum(span.rows for span in spans):
-        yield Table(layout, cells, spans)
+    if cells is not None and cells.height == sum(run.rows for run in runs):
+        yield RawTable(layout, cells, runs)
     elif len(bodies) > 1:
         yield from _parse(layout, bodies[: len(bodies) // 2])
         yield from _parse(layout, bodies[len(bodies) // 2 :])
@@ -127,9 +127,9 @@ def _parse(layout: Layout, bodies: Sequence[Body]) -> Iterator[Table | Refusal]:
         try:
             cells = _parse_irregular(layout, body) if cells is None else cells
             _check_line_breaks(layout, cells, body.first_row)
-            yield Table(layout, cells, [Span(body.file, body.first_row, cells.height)])
+            yield RawTable(layout, cells, [RowRun(body.file, body.first_row, cells.height)])
         except InputError as error:
-            yield Refusal(body.file, error)
+            yield RefusedFile(body.file, error)
 
 
 def _check_line_breaks(layout: Layout, cells: pl.DataFrame, first_row: int) -> None:

@@ -12,15 +12,15 @@ import polars as pl
 from txscore_core.errors import InputError
 from txscore_core.ingest.files import Read, read_up_to
 from txscore_core.ingest.formats.delimited import read_large_text, read_texts
-from txscore_core.ingest.formats.table import PIECE_BYTES, PIECE_ROWS, Refusal, Span, Table
-from txscore_core.ingest.layout.header import Wanted
+from txscore_core.ingest.formats.table import PIECE_BYTES, PIECE_ROWS, RawTable, RefusedFile, RowRun
+from txscore_core.ingest.layout.header import HeaderFinder
 
 
-def _read_parquet(file: int, source: bytes | Path, wanted: Wanted) -> Iterator[Table]:
+def _read_parquet(file: int, source: bytes | Path, finder: HeaderFinder) -> Iterator[RawTable]:
     try:
         scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
         names = scan.collect_schema().names()
-        layout = wanted.header(names) or wanted.headerless([names])
+        layout = finder.header(names) or finder.headerless([names])
         flat = [
             pl.nth(at).alias(str(at)) if not dtype.is_nested() else pl.lit(None, pl.String).alias(str(at))
             for at, dtype in enumerate(scan.collect_schema().dtypes())
@@ -28,7 +28,7 @@ def _read_parquet(file: int, source: bytes | Path, wanted: Wanted) -> Iterator[T
         first = 0
         while True:
             cells = scan.slice(first, PIECE_ROWS).select(flat).collect(engine="in-memory")
-            yield Table(layout, cells, [Span(file, first + 1, cells.height)])
+            yield RawTable(layout, cells, [RowRun(file, first + 1, cells.height)])
             if cells.height < PIECE_ROWS:
                 return
             first += PIECE_ROWS
@@ -36,39 +36,41 @@ def _read_parquet(file: int, source: bytes | Path, wanted: Wanted) -> Iterator[T
         raise InputError("it is a broken Parquet file. Export it again.") from error
 
 
-def _read_workbook(file: int, source: bytes | Path, wanted: Wanted) -> Iterator[Table]:
+def _read_workbook(file: int, source: bytes | Path, finder: HeaderFinder) -> Iterator[RawTable]:
     from txscore_core.ingest.formats.workbook import read_workbook  # Its library is slow to import.
 
-    yield read_workbook(file, source if isinstance(source, bytes) else source.read_bytes(), wanted)
+    yield read_workbook(file, source if isinstance(source, bytes) else source.read_bytes(), finder)
 
 
 # Binary formats by their first four bytes; anything else is text.
-FORMATS: dict[bytes, Callable[[int, bytes | Path, Wanted], Iterator[Table]]] = {
+FORMATS: dict[bytes, Callable[[int, bytes | Path, HeaderFinder], Iterator[RawTable]]] = {
     b"PAR1": _read_parquet,
     b"PK\x03\x04": _read_workbook,
     b"\xd0\xcf\x11\xe0": _read_workbook,
 }
 
 
-def read_tables(paths: Sequence[str], wanted: Wanted, read: Read = read_up_to) -> Iterator[Table | Refusal]:
+def read_tables(
+    paths: Sequence[str], finder: HeaderFinder, read: Read = read_up_to
+) -> Iterator[RawTable | RefusedFile]:
     """The files' rows: small files together, by layout, and large ones piece by piece."""
     texts, binaries = dict[int, bytes](), dict[int, bytes]()
     for file, path in enumerate(paths):
         try:
             if (data := read(path, PIECE_BYTES)) is None:
-                yield from _read_large(file, Path(path), wanted)
+                yield from _read_large(file, Path(path), finder)
             else:
                 (binaries if data[:4] in FORMATS else texts)[file] = data
         except OSError as error:
-            yield Refusal(file, InputError(f"it cannot be opened: {error.strerror}. Mend or remove it."))
-    yield from read_texts(texts, wanted)
-    yield from _read_binaries(binaries, wanted)
+            yield RefusedFile(file, InputError(f"it cannot be opened: {error.strerror}. Mend or remove it."))
+    yield from read_texts(texts, finder)
+    yield from _read_binaries(binaries, finder)
 
 
-def _read_large(file: int, path: Path, wanted: Wanted) -> Iterator[Table | Refusal]:
+def _read_large(file: int, path: Path, finder: HeaderFinder) -> Iterator[RawTable | RefusedFile]:
     with path.open("rb") as stream:
         read = FORMATS.get(stream.read(4), read_large_text)
-    pieces = read(file, path, wanted)
+    pieces = read(file, path, finder)
     with ThreadPoolExecutor(1) as ahead:  # The next piece is read while the caller works on this one.
         coming = ahead.submit(next, pieces, None)
         try:
@@ -76,24 +78,24 @@ def _read_large(file: int, path: Path, wanted: Wanted) -> Iterator[Table | Refus
                 coming = ahead.submit(next, pieces, None)
                 yield piece
         except InputError as error:
-            yield Refusal(file, error)
+            yield RefusedFile(file, error)
 
 
-def _read_binary(wanted: Wanted, file: int, data: bytes) -> list[Table] | Refusal:
+def _read_binary(finder: HeaderFinder, file: int, data: bytes) -> list[RawTable] | RefusedFile:
     try:
-        return list(FORMATS[data[:4]](file, data, wanted))
+        return list(FORMATS[data[:4]](file, data, finder))
     except InputError as error:
-        return Refusal(file, error)
+        return RefusedFile(file, error)
 
 
-def _read_binaries(files: Mapping[int, bytes], wanted: Wanted) -> Iterator[Table | Refusal]:
-    alike: dict[object, list[Table]] = defaultdict(list)
+def _read_binaries(files: Mapping[int, bytes], finder: HeaderFinder) -> Iterator[RawTable | RefusedFile]:
+    alike: dict[object, list[RawTable]] = defaultdict(list)
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         run = pool.map if len(files) > 1 else map
-        for result in run(partial(_read_binary, wanted), files, files.values()):
-            if isinstance(result, Refusal):
+        for result in run(partial(_read_binary, finder), files, files.values()):
+            if isinstance(result, RefusedFile):
                 yield result
                 continue
             for table in result:
                 alike[table.layout, *table.cells.dtypes].append(table)
-    yield from map(Table.joined, alike.values())
+    yield from map(RawTable.joined, alike.values())

@@ -20,7 +20,7 @@ MAX_SLIPPED_SHARE = 0.5
 
 
 @dataclass(frozen=True)
-class Span:
+class RowRun:
     """A run of rows from one file. `first_row` counts from 1, as a spreadsheet does."""
 
     file: int
@@ -29,17 +29,17 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     """Rows of one layout from one or more files. Columns are named by position, and may be text."""
 
     layout: Layout
     cells: pl.DataFrame
-    spans: Sequence[Span]
+    runs: Sequence[RowRun]
 
     @staticmethod
-    def joined(tables: Sequence["Table"]) -> "Table":
+    def joined(tables: Sequence["RawTable"]) -> "RawTable":
         cells = pl.concat([table.cells for table in tables], how="diagonal", rechunk=len(tables) > 1)
-        return Table(tables[0].layout, cells, [span for table in tables for span in table.spans])
+        return RawTable(tables[0].layout, cells, [run for table in tables for run in table.runs])
 
     @cached_property
     def roles(self) -> dict[str, int]:
@@ -48,10 +48,10 @@ class Table:
     @cached_property
     def places(self) -> pl.DataFrame:
         """The `file` and `row` of each row of cells."""
-        runs = [(span.file, span.first_row, span.first_row + span.rows) for span in self.spans if span.rows]
-        spans = pl.DataFrame(runs, dict.fromkeys(["file", "first", "end"], pl.UInt32), orient="row")
+        bounds = [(run.file, run.first_row, run.first_row + run.rows) for run in self.runs if run.rows]
+        runs = pl.DataFrame(bounds, dict.fromkeys(["file", "first", "end"], pl.UInt32), orient="row")
         rows = pl.int_ranges("first", "end", dtype=pl.UInt32)
-        return spans.lazy().select("file", row=rows).explode("row").collect(engine="in-memory")
+        return runs.lazy().select("file", row=rows).explode("row").collect(engine="in-memory")
 
     @cached_property
     def overlong(self) -> pl.Series:
@@ -76,7 +76,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Refusal:
+class RefusedFile:
     file: int
     error: InputError
 

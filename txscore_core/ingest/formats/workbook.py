@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import fastexcel
 import polars as pl
 
-from txscore_core.errors import InputError
-from txscore_core.ingest.formats.table import NUMBER_CELL, Span, Table, positions
-from txscore_core.ingest.layout.header import HEADER_SEARCH_ROWS, MONEY, NUMBERS, Layout, Wanted
+from txscore_core.errors import InputError, private, setting
+from txscore_core.ingest.formats.table import NUMBER_CELL, RawTable, RowRun, positions
+from txscore_core.ingest.layout.header import HEADER_SEARCH_ROWS, MONEY, NUMBERS, HeaderFinder, Layout
 
 MAX_UNPACKED_BYTES = 1 << 30
 MAX_CELLS = 50_000_000
@@ -23,7 +23,7 @@ XLS_1904 = b"\x22\x00\x02\x00\x01\x00"
 OWN_NAME = "\x1f"
 # The cell in the reader's report: "Expected float but got 'Error(Ref)'".
 LOST_VALUE = re.compile(r".*'(?:String\(.(.*).\)|(.*))'$")
-DAMAGE = (
+READER_ERRORS = (
     fastexcel.FastExcelError,
     zipfile.BadZipFile,
     zlib.error,
@@ -37,19 +37,19 @@ for library in ("fastexcel", "calamine"):
     logging.getLogger(library).setLevel(logging.ERROR)
 
 
-def read_workbook(file: int, data: bytes, wanted: Wanted) -> Table:
+def read_workbook(file: int, data: bytes, finder: HeaderFinder) -> RawTable:
     try:
         if data.startswith(b"PK"):
             _check_size(data)
         book = fastexcel.read_excel(data)
-        found = _find_table(book, wanted)
+        found = _find_table(book, finder)
         found.cells.columns = positions(found.cells.width)
         cells = _shift_serials(data, found.layout, _mark_numbers(book, found))
         cells = _restore_truths(book, found, _restore_errors(book, found, cells))
-        return Table(found.layout, cells, [Span(file, found.first_row, cells.height)])
+        return RawTable(found.layout, cells, [RowRun(file, found.first_row, cells.height)])
     except BaseException as error:
         # Damaged content can also make the reader's Rust code panic, which has no class to import.
-        if not isinstance(error, DAMAGE) and type(error).__name__ != "PanicException":
+        if not isinstance(error, READER_ERRORS) and type(error).__name__ != "PanicException":
             raise
         raise InputError(
             "it is a broken or password-protected workbook, or an archive. "
@@ -78,7 +78,7 @@ def _column_number(letters: bytes) -> int:
 
 
 @dataclass(frozen=True)
-class _Found:
+class _SheetTable:
     sheet: str
     layout: Layout
     first_row: int
@@ -86,36 +86,36 @@ class _Found:
     visible: bool = True
 
 
-def _find_table(book: fastexcel.ExcelReader, wanted: Wanted) -> _Found:
-    names = [wanted.sheet] if wanted.sheet and wanted.sheet in book.sheet_names else book.sheet_names
+def _find_table(book: fastexcel.ExcelReader, finder: HeaderFinder) -> _SheetTable:
+    names = [finder.sheet] if finder.sheet and finder.sheet in book.sheet_names else book.sheet_names
     found, tops = [], {}
     for name in names:
-        table = _under_header(book, name, 2, wanted)
+        table = _under_header(book, name, 2, finder)
         if table is None:
             top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=HEADER_SEARCH_ROWS, dtypes="string")
             tops[name] = top.to_polars().fill_null("").rows()
-            first_row = next((number for number, row in enumerate(tops[name], 2) if wanted.header(row)), None)
-            table = _under_header(book, name, first_row, wanted) if first_row else None
+            first_row = next((number for number, row in enumerate(tops[name], 2) if finder.header(row)), None)
+            table = _under_header(book, name, first_row, finder) if first_row else None
         found += [table] if table else []
     if not found:
         name = max(tops, key=lambda name: len(tops[name]), default="")
-        return _Found(name, wanted.headerless(tops.get(name, [])), 1, _load(book, name, 1).to_polars())
+        return _SheetTable(name, finder.headerless(tops.get(name, [])), 1, _load(book, name, 1).to_polars())
     found = [table for table in found if table.visible] or found
     found = [table for table in found if table.cells.height] or found[:1]
     if len(found) > 1:
         raise InputError(
-            f"the sheets {' and '.join(repr(table.sheet) for table in found)} each hold such a table. "
-            f'Choose one with sheet = "{found[0].sheet}" under [input], or save each as a file of its own.'
+            f"the sheets {private(' and '.join(repr(table.sheet) for table in found))} each hold such a table. "
+            f"Choose one with {setting('input.sheet')}, or save each as a file of its own."
         )
     return found[0]
 
 
-def _under_header(book: fastexcel.ExcelReader, name: str, first_row: int, wanted: Wanted) -> _Found | None:
+def _under_header(book: fastexcel.ExcelReader, name: str, first_row: int, finder: HeaderFinder) -> _SheetTable | None:
     sheet = _load(book, name, first_row)
-    layout = wanted.header([column.name.partition(OWN_NAME)[0] for column in sheet.selected_columns])
+    layout = finder.header([column.name.partition(OWN_NAME)[0] for column in sheet.selected_columns])
     if layout is None:
         return None
-    return _Found(name, layout, first_row, sheet.to_polars(), sheet.visible == "visible")
+    return _SheetTable(name, layout, first_row, sheet.to_polars(), sheet.visible == "visible")
 
 
 def _load(
@@ -132,7 +132,7 @@ def _load(
     )
 
 
-def _mark_numbers(book: fastexcel.ExcelReader, found: _Found) -> pl.DataFrame:
+def _mark_numbers(book: fastexcel.ExcelReader, found: _SheetTable) -> pl.DataFrame:
     """Where text and number cells share a column, all arrive as text, and the numbers get a mark."""
     cells, roles = found.cells, dict(found.layout.roles)
     # Any column of a targets or vectors file may hold numbers.
@@ -149,7 +149,7 @@ def _mark_numbers(book: fastexcel.ExcelReader, found: _Found) -> pl.DataFrame:
     return cells
 
 
-def _restore_errors(book: fastexcel.ExcelReader, found: _Found, cells: pl.DataFrame) -> pl.DataFrame:
+def _restore_errors(book: fastexcel.ExcelReader, found: _SheetTable, cells: pl.DataFrame) -> pl.DataFrame:
     """The reader empties #REF! and "n/a" among numbers. Where that leaves a row no money, they return."""
     money = [cells.to_series(at) for role, at in found.layout.roles if role in MONEY]
     if not any(column.has_nulls() for column in money) or _every_row_has_money(money):
@@ -163,7 +163,7 @@ def _restore_errors(book: fastexcel.ExcelReader, found: _Found, cells: pl.DataFr
     return cells
 
 
-def _restore_truths(book: fastexcel.ExcelReader, found: _Found, cells: pl.DataFrame) -> pl.DataFrame:
+def _restore_truths(book: fastexcel.ExcelReader, found: _SheetTable, cells: pl.DataFrame) -> pl.DataFrame:
     """The reader takes TRUE and FALSE among numbers for 1 and 0. Only a second reading tells them apart."""
     money = [found.cells.to_series(at) for role, at in found.layout.roles if role in MONEY]
     suspects = [column for column in money if column.dtype.is_numeric() and _holds(column, 0, 1)]

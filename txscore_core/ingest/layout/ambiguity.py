@@ -6,19 +6,20 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from txscore_core.errors import setting
 from txscore_core.ingest import notes
 from txscore_core.ingest.values.dates import HALF_CONVERTED, YEAR_FIRST, day_order
 from txscore_core.ingest.values.parsing import FIRST, OPEN, SECOND
 from txscore_core.settings.input import InputSettings
 
 QUESTIONS = {
-    notes.DAY_ORDER: ("day first", "month first", 'date_format = "%d/%m/%Y" or "%m/%d/%Y"'),
-    notes.DECIMAL: ("with a decimal point", "with a decimal comma", 'decimal = "." or ","'),
+    notes.DAY_ORDER: ("day first", "month first", setting("input.date_format"), '"%d/%m/%Y" or "%m/%d/%Y"'),
+    notes.DECIMAL: ("with a decimal point", "with a decimal comma", setting("input.decimal"), '"." or ","'),
 }
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenReading:
     """The answer to one two-way question: by layout, and for the files that left it open."""
 
     second_by_layout: dict[str, bool]
@@ -26,13 +27,13 @@ class Choice:
     doubts: pl.DataFrame
 
 
-def choose(
+def choose_reading(
     found: pl.DataFrame,
     topic: str,
     layout_of: Mapping[int, str],
     settings: InputSettings,
     saved: Mapping[str, bool] | None,
-) -> Choice:
+) -> ChosenReading:
     """By the file's own evidence, else the settings, else its layout's other files.
 
     With `saved` answers, the layout's files in training take the place of those in this batch.
@@ -52,7 +53,7 @@ def choose(
         for doubtful, answer, message in _doubts(topic, files, unsettled, given)
         if doubtful
     ]
-    return Choice(is_second, sorted(second), pl.concat([found.clear(), *examples]))
+    return ChosenReading(is_second, sorted(second), pl.concat([found.clear(), *examples]))
 
 
 def _given(topic: str, settings: InputSettings) -> str | None:
@@ -72,16 +73,12 @@ def _doubts(
     topic: str, files: Mapping[str, set[int]], unsettled: set[int], given: str | None
 ) -> Iterator[tuple[set[int], str, str]]:
     """Files to refuse, the answer whose first row shows why, and the message."""
-    first_way, second_way, setting = QUESTIONS[topic]
+    first_way, second_way, name, values = QUESTIONS[topic]
     mixed = files[FIRST] & files[SECOND]
-    yield unsettled, OPEN, f"can be read {first_way} or {second_way}. Set {setting} under [input]."
+    yield unsettled, OPEN, f"can be read {first_way} or {second_way}. Set {name} to {values}."
     for answer, way in [(FIRST, first_way), (SECOND, second_way)]:
         yield mixed, answer, f"is written {way}, unlike other rows of the file. Use one form."
         if given and given != answer:
-            yield (
-                (files[OPEN] & files[answer]) - mixed,
-                answer,
-                f"contradicts {setting.split()[0]} under [input].",
-            )
+            yield (files[OPEN] & files[answer]) - mixed, answer, f"contradicts {name}."
     for message in (YEAR_FIRST, HALF_CONVERTED):
         yield files[message], message, message

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from txscore_core.errors import setting
 from txscore_core.ingest.layout.conventions import Conventions
 from txscore_core.ingest.notes import SIGN_COUNTS, SIGNS
 from txscore_core.settings.input import InputSettings
@@ -21,9 +22,9 @@ REPAYMENTS = "thank you|payment received|autopay|^repayment$"
 # A convention is recognised from at least this much, by a majority of at least this share.
 MIN_ROWS, MIN_CLIENTS, CLEAR_SHARE = 20, 5, 0.75
 SAMPLE_ROWS = 500_000
-REMEDY = 'Set sign = "money_in_positive" or "money_out_positive" under [input]'
+REMEDY = f"Set {setting('input.sign', 'money_in_positive')}, or money_out_positive"
 DOUBTS = {
-    "unsigned": f"purchases and income are both positive. Name a flag under [input.columns]. Or: {REMEDY}.",
+    "unsigned": f"purchases and income are both positive. Name {setting('input.columns.flag')}. Or: {REMEDY}.",
     "unclear": f"most amounts are positive, and nothing shows whether they are purchases or income. {REMEDY}.",
 }
 

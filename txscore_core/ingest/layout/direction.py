@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from txscore_core.ingest.formats.table import Table
+from txscore_core.ingest.formats.table import RawTable
 from txscore_core.ingest.values.codes import plain_word
 from txscore_core.ingest.values.parsing import map_distinct
 from txscore_core.settings.input import InputSettings
@@ -14,7 +14,7 @@ CREDIT_FLAGS = ("c", "cr", "k", "credit", "crdt", "in", "incoming", "inflow", "d
 DEBIT, CREDIT, UNKNOWN = -1, 1, 0
 
 
-def signed_amounts(table: Table, numbers: Mapping[str, pl.DataFrame], settings: InputSettings) -> pl.DataFrame:
+def signed_amounts(table: RawTable, numbers: Mapping[str, pl.DataFrame], settings: InputSettings) -> pl.DataFrame:
     """`amount` and `other_amount`; `directed` where the file itself tells money in from money out.
 
     The amount is null where a number or a flag is unreadable.
@@ -53,7 +53,7 @@ def _any_in_file(condition: pl.Expr) -> pl.Expr:
     return condition.any().over("file")
 
 
-def _sides(table: Table, amounts: pl.DataFrame, settings: InputSettings) -> pl.Expr:
+def _sides(table: RawTable, amounts: pl.DataFrame, settings: InputSettings) -> pl.Expr:
     marks = pl.col("mark") if "mark" in amounts.columns else pl.lit(None, pl.Int8)
     role = next((role for role in ("flag", "type") if role in table.roles), None)
     if role is None:
@@ -70,7 +70,7 @@ def _sides(table: Table, amounts: pl.DataFrame, settings: InputSettings) -> pl.E
     return marks.fill_null(map_distinct(table.column(role), side, pl.Int8()))
 
 
-def _from_two_columns(table: Table, debits: pl.DataFrame, credits: pl.DataFrame) -> pl.DataFrame:
+def _from_two_columns(table: RawTable, debits: pl.DataFrame, credits: pl.DataFrame) -> pl.DataFrame:
     def money_of(numbers: pl.DataFrame) -> pl.DataFrame:
         sign, value = _usual_sign(pl.col("value"), "file"), pl.when("blank").then(0.0).otherwise("value")
         return numbers.with_columns(table.places["file"]).select(

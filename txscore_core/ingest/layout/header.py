@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 from pydantic import BaseModel, ConfigDict
 
-from txscore_core.errors import InputError
+from txscore_core.errors import InputError, private, setting
 from txscore_core.settings.input import Column, InputSettings
 
 HEADER_SEARCH_ROWS = 60
@@ -63,18 +63,18 @@ TARGET_NAMES = {
 
 
 @lru_cache(maxsize=1 << 16)
-def words(name: str) -> str:
+def name_key(name: str) -> str:
     """A name without its case, spacing and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _bare(name: str) -> str:
-    return words(re.sub(r"\(.*?\)|\[.*?\]|[ _,]+(in )?(eur|usd|gbp|chf)$", "", name, flags=re.IGNORECASE))
+    return name_key(re.sub(r"\(.*?\)|\[.*?\]|[ _,]+(in )?(eur|usd|gbp|chf)$", "", name, flags=re.IGNORECASE))
 
 
 @lru_cache
 def _usual(names: str) -> tuple[str, ...]:
-    return tuple(map(words, names.split(",")))
+    return tuple(map(name_key, names.split(",")))
 
 
 class Layout(BaseModel):
@@ -89,7 +89,7 @@ class Layout(BaseModel):
     @cached_property
     def columns_key(self) -> str:
         """The same for files with the same columns, in any order or format."""
-        return " ".join(sorted(filter(None, map(words, self.names)))) or "no header"
+        return " ".join(sorted(filter(None, map(name_key, self.names)))) or "no header"
 
     @cached_property
     def key(self) -> str:
@@ -105,7 +105,7 @@ class NotAStatementError(InputError):
 
 
 @dataclass(frozen=True)
-class Wanted:
+class HeaderFinder:
     """The kind of table to look for: its roles, and which sets of them make a header."""
 
     usual: Mapping[str, str]
@@ -138,11 +138,11 @@ class Wanted:
             raise NotAStatementError("it lists applications, not transactions.")
         if not (missing := self.lacks(self._roles(best))):
             raise InputError("a column's name holds another separator (tab, ; or |). Take it out of the name.")
-        example = ", ".join(f'{role} = "..."' for role in missing)
+        example = ", ".join(setting(f"input.{self.section}.{role}") for role in missing)
         shown = ", ".join(repr(cell[:30]) for cell in best[:12])
         raise InputError(
-            f"found no {' and no '.join(missing)} column among {shown}. Under [input.{self.section}] "
-            f"in the settings give {example}: a name, or a position from 1 if there is no header."
+            f"found no {' and no '.join(missing)} column among {shown if self._roles(best) else private(shown)}. "
+            f"Give {example}: a name, or a position from 1 if there is no header."
         )
 
     def _lists_applications(self, header: Sequence[str]) -> bool:
@@ -167,7 +167,7 @@ class Wanted:
                 roles[role] = [choice - 1] if choice <= len(names) else []
             elif choice:
                 exact = [at for at, name in enumerate(names) if name.strip() == choice]
-                roles[role] = exact or [at for at, name in enumerate(names) if words(name) == words(choice)]
+                roles[role] = exact or [at for at, name in enumerate(names) if name_key(name) == name_key(choice)]
         taken = {at for places in roles.values() for at in places}
         free: dict[str, list[int]] = {}
         for at, name in enumerate(names):
@@ -186,7 +186,7 @@ class Wanted:
             if len(places) > 1 and role not in HINTS:
                 rivals = " and ".join(f"{names[at]!r} (position {at + 1})" for at in places)
                 raise InputError(
-                    f"{rivals} could each be the {role}. Choose one as {role} under [input.{self.section}]."
+                    f"{rivals} could each be the {role}. Choose one as {setting(f'input.{self.section}.{role}')}."
                 )
         if "amount" in roles and "flag" not in roles and "type" not in roles and any(names):
             beside = roles["amount"][0] + 1  # Card statements put CR in a nameless column here.
@@ -201,19 +201,19 @@ class Wanted:
         return {"debit", "credit"} | ({"type"} if "flag" in roles else set())
 
 
-def transactions_wanted(settings: InputSettings) -> Wanted:
+def transactions_finder(settings: InputSettings) -> HeaderFinder:
     def lacks(roles: Collection[str]) -> list[str]:
         has_amount = "amount" in roles or ("debit" in roles and "credit" in roles)
         return [role for role, found in [("date", "date" in roles), ("amount", has_amount)] if not found]
 
-    return Wanted(TRANSACTION_NAMES, dict(settings.columns), lacks, "columns", settings.sheet)
+    return HeaderFinder(TRANSACTION_NAMES, dict(settings.columns), lacks, "columns", settings.sheet)
 
 
-def targets_wanted(settings: InputSettings, needed: Sequence[str]) -> Wanted:
+def targets_finder(settings: InputSettings, needed: Sequence[str]) -> HeaderFinder:
     def lacks(roles: Collection[str]) -> list[str]:
         return [role for role in needed if role not in roles]
 
-    wanted = Wanted(TARGET_NAMES, dict(settings.targets), lacks, "targets", settings.sheet)
+    finder = HeaderFinder(TARGET_NAMES, dict(settings.targets), lacks, "targets", settings.sheet)
     if isinstance(name := settings.columns.client_id, str) and name:
-        return replace(wanted, usual={**TARGET_NAMES, "client_id": f"{name}, {TARGET_NAMES['client_id']}"})
-    return wanted
+        return replace(finder, usual={**TARGET_NAMES, "client_id": f"{name}, {TARGET_NAMES['client_id']}"})
+    return finder

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from txscore_core.ingest.formats.table import OVERLONG, Table
-from txscore_core.ingest.layout.header import MONEY, NUMBERS, words
+from txscore_core.ingest.formats.table import OVERLONG, RawTable
+from txscore_core.ingest.layout.header import MONEY, NUMBERS, name_key
 from txscore_core.ingest.values.amounts import CODES
 from txscore_core.ingest.values.dates import MONTH_NAMES
 
@@ -36,12 +36,12 @@ STATUSES = {
 NO_LABELS = ("client_id", "date", "mcc", "currency", "flag", *NUMBERS)
 
 
-class Verdict(NamedTuple):
+class RowLabel(NamedTuple):
     reason: str | None = None
     must_add_up: bool = False
 
 
-def set_aside(table: Table, rows: pl.DataFrame) -> pl.Series | None:
+def set_aside(table: RawTable, rows: pl.DataFrame) -> pl.Series | None:
     """Each row's reason, or null for a transaction. None when every row is one."""
     other = {table.roles[role] for role in NO_LABELS if role in table.roles}
     texts = [at for at, dtype in enumerate(table.cells.dtypes) if dtype == pl.String and at not in other]
@@ -50,20 +50,20 @@ def set_aside(table: Table, rows: pl.DataFrame) -> pl.Series | None:
         return None
     written = table.cells.drop(OVERLONG, strict=False)[places].select(pl.all().cast(pl.String, strict=False))
     numbers, days = table.places["row"].gather(places), rows["date"].gather(places)
-    verdicts, undated = [], {}
+    row_labels, undated = [], {}
     for place, line, number, day in zip(places, written.fill_null("").rows(), numbers, days, strict=True):
         cells = [re.sub(r"(?<=[a-z])[_-](?=[a-z])", " ", " ".join(cell.lower().split())) for cell in line]
         if "status" in table.roles and (status := _label(cells[table.roles["status"]], STATUSES)):
-            verdicts.append(Verdict(status))
+            row_labels.append(RowLabel(status))
         else:
-            verdicts.append(_dated(table, cells, texts) if day else _undated(table, cells, number))
+            row_labels.append(_dated(table, cells, texts) if day else _undated(table, cells, number))
         if not day:
             undated[place] = cells
 
     def by_row(values: Sequence[object], kind: type[pl.DataType]) -> pl.Series:
         return pl.repeat(None, rows.height, dtype=kind, eager=True).scatter(places, pl.Series(values, dtype=kind))
 
-    named, doubts = zip(*verdicts, strict=True)
+    named, doubts = zip(*row_labels, strict=True)
     reasons = by_row(named, pl.String)
     if pending := list(_under_pending_headings(table, rows, undated)):
         reasons = reasons.scatter(pending, reasons[pending].fill_null(PENDING))
@@ -77,7 +77,7 @@ def set_aside(table: Table, rows: pl.DataFrame) -> pl.Series | None:
     return judged.select(pl.when(holds).then("reason")).to_series()
 
 
-def _suspects(table: Table, rows: pl.DataFrame, texts: Sequence[int]) -> pl.Series:
+def _suspects(table: RawTable, rows: pl.DataFrame, texts: Sequence[int]) -> pl.Series:
     """The places of the few rows that are worth a look in Python."""
     roles = table.roles
     tests = [pl.nth(at).str.contains(ANY_LABEL) for at in texts if at != roles.get("category")]
@@ -92,7 +92,7 @@ def _suspects(table: Table, rows: pl.DataFrame, texts: Sequence[int]) -> pl.Seri
     return table.cells.lazy().select(suspect.arg_true()).collect(engine="in-memory").to_series()
 
 
-def _under_pending_headings(table: Table, rows: pl.DataFrame, undated: Mapping[int, Sequence[str]]) -> Iterator[int]:
+def _under_pending_headings(table: RawTable, rows: pl.DataFrame, undated: Mapping[int, Sequence[str]]) -> Iterator[int]:
     """The places of one client's unbroken run of dated rows under each such heading."""
     files, clients = rows["file"], rows["client_id"]
     for heading, cells in undated.items():
@@ -125,46 +125,46 @@ def _label(cell: str, labels: Mapping[str, str]) -> str | None:
     return next((reason for reason, label in labels.items() if re.fullmatch(rf"\W*(?:{label}){ENDING}", cell)), None)
 
 
-def _has_money(table: Table, cells: Sequence[str]) -> bool:
+def _has_money(table: RawTable, cells: Sequence[str]) -> bool:
     money = "".join(cells[table.roles[role]] for role in MONEY if role in table.roles)
     return bool(re.sub(rf"[\W_]|{CODES}", "", money.upper()))
 
 
-def _dated(table: Table, cells: Sequence[str], texts: Sequence[int]) -> Verdict:
+def _dated(table: RawTable, cells: Sequence[str], texts: Sequence[int]) -> RowLabel:
     for at in texts:
         if at == table.roles.get("category") and ENTRIES.search(cells[at]):
             continue
         if reason := _label(cells[at], LABELS):
-            return Verdict(reason)
+            return RowLabel(reason)
         if reason := _label(cells[at], DOUBTFUL_LABELS):
-            return Verdict(reason, must_add_up=_has_money(table, cells))
-    return Verdict()
+            return RowLabel(reason, must_add_up=_has_money(table, cells))
+    return RowLabel()
 
 
-def _undated(table: Table, cells: Sequence[str], row: int) -> Verdict:
+def _undated(table: RawTable, cells: Sequence[str], row: int) -> RowLabel:
     if _is_blank(cells):
-        return Verdict("blank")
+        return RowLabel("blank")
     if _is_header(table, cells):
-        return Verdict("repeated header")
+        return RowLabel("repeated header")
     date = cells[table.roles["date"]]
     may_be_mistyped = bool(date) and not re.search(r"[^\W\d]{3}", date)
     for labels in [LABELS] if may_be_mistyped else [LABELS, DOUBTFUL_LABELS]:
         if reason := next(filter(None, (_label(cell, labels) for cell in cells)), None):
-            return Verdict(reason)
+            return RowLabel(reason)
     is_unknown_header = row == 1 and not any(re.search(r"\d", cells[at]) for at in table.roles.values())
     if may_be_mistyped and not is_unknown_header:
-        return Verdict()
+        return RowLabel()
     if UNDATED_TOTAL.match(next(filter(None, cells))):
-        return Verdict(TOTALS)
+        return RowLabel(TOTALS)
     if is_unknown_header or not _has_money(table, cells):
-        return Verdict("text without date or amount")
-    return Verdict(TOTALS, must_add_up=True)
+        return RowLabel("text without date or amount")
+    return RowLabel(TOTALS, must_add_up=True)
 
 
 def _is_blank(cells: Sequence[str]) -> bool:
     return not "".join(cells).strip("-=*_`\x1a")
 
 
-def _is_header(table: Table, cells: Sequence[str]) -> bool:
-    named = [(words(cells[at]), words(table.layout.names[at])) for at in table.roles.values()]
+def _is_header(table: RawTable, cells: Sequence[str]) -> bool:
+    named = [(name_key(cells[at]), name_key(table.layout.names[at])) for at in table.roles.values()]
     return any(cell for cell, _ in named) and all(cell in (name, "") for cell, name in named)

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
+from txscore_core.errors import setting
 from txscore_core.ingest import notes
 from txscore_core.ingest.files import Read, read_up_to
 from txscore_core.ingest.formats.reader import read_tables
-from txscore_core.ingest.formats.table import Refusal, Table
+from txscore_core.ingest.formats.table import RawTable, RefusedFile
 from txscore_core.ingest.layout.card_signs import count_signs
 from txscore_core.ingest.layout.direction import signed_amounts
-from txscore_core.ingest.layout.header import MONEY, NUMBERS, NotAStatementError, transactions_wanted
+from txscore_core.ingest.layout.header import MONEY, NUMBERS, NotAStatementError, transactions_finder
 from txscore_core.ingest.layout.non_transactions import set_aside
 from txscore_core.ingest.ledger.clients import client_in_name
 from txscore_core.ingest.ledger.rows import ROWS
@@ -32,36 +33,36 @@ FAULTS = {
     **dict.fromkeys(MONEY, "is not an amount below a trillion. Correct it, or delete the row."),
     **dict.fromkeys(
         ["flag", "type"],
-        "means neither debit nor credit. Correct it, or list it in debit_flags or credit_flags under [input].",
+        f"means neither debit nor credit. Correct it, or list it in {setting('input.debit_flags')} or credit_flags.",
     ),
 }
 
 
 def parse_files(paths: Sequence[str], settings: InputSettings, read: Read = read_up_to) -> Iterator[Parsed]:
     """ROWS, less the empty columns, and findings, table by table. A file's number is its place in `paths`."""
-    for table in read_tables(paths, transactions_wanted(settings), read):
-        if isinstance(table, Refusal):
+    for table in read_tables(paths, transactions_finder(settings), read):
+        if isinstance(table, RefusedFile):
             topic = notes.PASSED_OVER if isinstance(table.error, NotAStatementError) else notes.REFUSED
-            yield _compact(ROWS.to_frame()), Findings.of_whole_file(table.file, topic, str(table.error))
+            yield _compact(ROWS.to_frame()), Findings.of_whole_file(table.file, topic, table.error.text)
         else:
             yield from _parse_apart(table, paths, settings)
 
 
-def _parse_apart(table: Table, paths: Sequence[str], settings: InputSettings) -> Iterator[Parsed]:
+def _parse_apart(table: RawTable, paths: Sequence[str], settings: InputSettings) -> Iterator[Parsed]:
     """Halves the files until one that parsing fails on stands alone, so that it costs only its own clients."""
     try:
         yield _parse_table(table, paths, settings)
     except (ArithmeticError, LookupError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        if half := len(table.spans) // 2:
-            rows = sum(span.rows for span in table.spans[:half])
-            yield from _parse_apart(Table(table.layout, table.cells[:rows], table.spans[:half]), paths, settings)
-            yield from _parse_apart(Table(table.layout, table.cells[rows:], table.spans[half:]), paths, settings)
+        if half := len(table.runs) // 2:
+            rows = sum(run.rows for run in table.runs[:half])
+            yield from _parse_apart(RawTable(table.layout, table.cells[:rows], table.runs[:half]), paths, settings)
+            yield from _parse_apart(RawTable(table.layout, table.cells[rows:], table.runs[half:]), paths, settings)
         else:
             message = f"reading it failed ({type(error).__name__}). Export it again, or in another format."
-            yield _compact(ROWS.to_frame()), Findings.of_whole_file(table.spans[0].file, notes.REFUSED, message)
+            yield _compact(ROWS.to_frame()), Findings.of_whole_file(table.runs[0].file, notes.REFUSED, message)
 
 
-def _parse_table(table: Table, paths: Sequence[str], settings: InputSettings) -> Parsed:
+def _parse_table(table: RawTable, paths: Sequence[str], settings: InputSettings) -> Parsed:
     rows, faults, evidence = _parse_columns(table, paths, settings)
     reasons = set_aside(table, rows)
     rows, found = _without_bad_values(table, rows, faults, reasons)
@@ -73,14 +74,14 @@ def _parse_table(table: Table, paths: Sequence[str], settings: InputSettings) ->
         found += note(table, notes.SET_ASIDE, reasons, 0)
         rows = rows.filter(reasons.is_null())
     layout = table.layout.model_dump_json()
-    spans = [(span.file, layout, span.rows) for span in table.spans]
-    pieces = pl.DataFrame(spans, notes.PIECES, orient="row")
+    runs = [(run.file, layout, run.rows) for run in table.runs]
+    pieces = pl.DataFrame(runs, notes.PIECES, orient="row")
     findings = Findings(pieces, count_signs(rows), pl.concat([notes.NOTES.to_frame(), *evidence, *found]))
     return _compact(rows), findings
 
 
 def _parse_columns(
-    table: Table, paths: Sequence[str], settings: InputSettings
+    table: RawTable, paths: Sequence[str], settings: InputSettings
 ) -> tuple[pl.DataFrame, dict[str, pl.Series], list[pl.DataFrame]]:
     """The values; by role, which are unreadable; and NOTES on the day order and the decimal mark."""
     roles = table.roles
@@ -116,15 +117,15 @@ def _compact(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.select(pl.col(name).cast(kind) for name, kind in ROWS.items() if name in filled)
 
 
-def _clients(table: Table, paths: Sequence[str], pattern: str | None) -> pl.Series:
+def _clients(table: RawTable, paths: Sequence[str], pattern: str | None) -> pl.Series:
     if "client_id" in table.roles:
         return codes.parse_ids(table.column("client_id"))
-    names = pl.Series([client_in_name(paths[span.file], pattern) for span in table.spans], dtype=pl.String)
+    names = pl.Series([client_in_name(paths[run.file], pattern) for run in table.runs], dtype=pl.String)
     by_file = pl.repeat(None, len(paths), dtype=pl.String, eager=True)
-    return by_file.scatter([span.file for span in table.spans], names).gather(table.places["file"])
+    return by_file.scatter([run.file for run in table.runs], names).gather(table.places["file"])
 
 
-def _money_faults(table: Table, numbers: Mapping[str, pl.DataFrame], amounts: pl.Series) -> dict[str, pl.Series]:
+def _money_faults(table: RawTable, numbers: Mapping[str, pl.DataFrame], amounts: pl.Series) -> dict[str, pl.Series]:
     faults = {role: parsed["value"].is_null() & ~parsed["blank"] for role, parsed in numbers.items()}
     if "amount" not in numbers:
         return faults | {"debit": faults["debit"] | (numbers["debit"]["blank"] & numbers["credit"]["blank"])}
@@ -139,7 +140,7 @@ def _balances(numbers: pl.DataFrame) -> dict[str, pl.Series]:
 
 
 def _without_bad_values(
-    table: Table, rows: pl.DataFrame, faults: Mapping[str, pl.Series], reasons: pl.Series | None
+    table: RawTable, rows: pl.DataFrame, faults: Mapping[str, pl.Series], reasons: pl.Series | None
 ) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
     """Notes each unreadable value of a transaction, and clears its row's amount."""
     faults = {role: faulty for role, faulty in faults.items() if faulty.any()}

@@ -9,10 +9,10 @@ import polars as pl
 
 from txscore_core.errors import InputError, private, setting
 from txscore_core.ingest import notes
-from txscore_core.ingest.layout.ambiguity import choose
+from txscore_core.ingest.layout.ambiguity import choose_reading
 from txscore_core.ingest.layout.card_signs import settle_signs
 from txscore_core.ingest.layout.conventions import Conventions, Reading
-from txscore_core.ingest.layout.header import Layout, words
+from txscore_core.ingest.layout.header import Layout, name_key
 from txscore_core.ingest.ledger.clients import check_folders
 from txscore_core.ingest.ledger.unreadable import Damage, assess
 from txscore_core.ingest.notes import Findings
@@ -44,8 +44,8 @@ def settle(
     if not settings.id_pattern and len({path.rpartition(os.sep)[0] for path in paths if path}) > 1:
         check_folders(paths[file] for file, layout in layouts.items() if "client_id" not in dict(layout.roles))
     keys = {file: layout.key for file, layout in layouts.items()}
-    days = choose(found.notes, notes.DAY_ORDER, keys, settings, saved.month_first if saved else None)
-    marks = choose(found.notes, notes.DECIMAL, keys, settings, saved.decimal_comma if saved else None)
+    days = choose_reading(found.notes, notes.DAY_ORDER, keys, settings, saved.month_first if saved else None)
+    marks = choose_reading(found.notes, notes.DECIMAL, keys, settings, saved.decimal_comma if saved else None)
     by_columns = {file: layout.columns_key for file, layout in layouts.items()}
     signs = settle_signs(found.signs, rows, by_columns, settings, saved)
     currency, foreign = settle_currency(found.notes, saved)
@@ -73,7 +73,7 @@ def settle(
 
 def _check_named_columns(layouts: Collection[Layout], settings: InputSettings) -> None:
     """A misspelt name must not pass for a column that these files happen to lack."""
-    found = {words(name) for layout in layouts for name in layout.names}
+    found = {name_key(name) for layout in layouts for name in layout.names}
     for role, name in settings.columns:
-        if isinstance(name, str) and name and layouts and words(name) not in found:
+        if isinstance(name, str) and name and layouts and name_key(name) not in found:
             raise InputError(f"no file has the column {name!r}, which is given as {setting(f'input.columns.{role}')}.")

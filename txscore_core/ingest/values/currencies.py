@@ -5,8 +5,9 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from txscore_core.errors import setting
 from txscore_core.ingest import notes
-from txscore_core.ingest.formats.table import Table
+from txscore_core.ingest.formats.table import RawTable
 from txscore_core.ingest.layout.conventions import Conventions
 from txscore_core.ingest.layout.header import MONEY
 from txscore_core.ingest.values.amounts import CODES
@@ -22,11 +23,11 @@ SIGNS = {
 }
 SECOND_CURRENCY = (
     "is in {}, a second currency beside {}. Convert it; or, if the amounts are converted already, "
-    'set currency = "" under [input.columns].'
+    f"set {setting('input.columns.currency', '')}."
 )
 
 
-def row_currencies(table: Table, numbers: Mapping[str, pl.DataFrame]) -> pl.Series | None:
+def row_currencies(table: RawTable, numbers: Mapping[str, pl.DataFrame]) -> pl.Series | None:
     """By the currency column, else the sign beside the amount, else the header. None where nothing tells."""
     money = [role for role in MONEY if role in numbers]
     claims = [numbers[role]["currency"] for role in money if "currency" in numbers[role]]

@@ -7,7 +7,8 @@ from functools import lru_cache
 
 import polars as pl
 
-from txscore_core.ingest.formats.table import Table
+from txscore_core.errors import setting
+from txscore_core.ingest.formats.table import RawTable
 from txscore_core.ingest.notes import DAY_ORDER, note
 from txscore_core.ingest.values.parsing import ANSWER, FIRST, OPEN, SECOND, as_text, by_distinct
 
@@ -28,8 +29,8 @@ FORMS = [
     )
 ]
 EITHER_ORDER = re.compile(r"(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)\.?")
-UNREADABLE_DATE = "is not a date from 1970 to 2069. Correct it, or give date_format under [input]."
-YEAR_FIRST = 'may start with its year. Set date_format, such as "%y-%m-%d", under [input].'
+UNREADABLE_DATE = f"is not a date from 1970 to 2069. Correct it, or give {setting('input.date_format')}."
+YEAR_FIRST = f"may start with its year. If so, set {setting('input.date_format', '%y-%m-%d')}, or the like."
 MIN_SWAPPED = 5
 HALF_CONVERTED = (
     "is text among date cells that all fall on days 1 to 12, so a spreadsheet has swapped their days and months. "
@@ -59,7 +60,7 @@ def parse_dates(cells: pl.Series, date_format: str | None) -> pl.DataFrame:
     return by_distinct(text, parse)
 
 
-def note_dates(table: Table, dates: pl.DataFrame, position: int) -> list[pl.DataFrame]:
+def note_dates(table: RawTable, dates: pl.DataFrame, position: int) -> list[pl.DataFrame]:
     """NOTES on the day order, and on dates that are each valid but together doubtful."""
     found = note(table, DAY_ORDER, dates["answer"], position)
     if found and not table.layout.separator:
