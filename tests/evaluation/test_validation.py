@@ -92,7 +92,10 @@ def test_shuffled_labels_get_a_verdict_of_chance():
 def test_a_leak_heads_the_verdict():
     status = HELD_OUT["default"].replace_strict({0: "repaid", 1: "written off"}).alias("use:status")
     result = validation_of(HELD_OUT, BATCH.inputs.with_columns(status))
-    assert ([leak.wording for leak in result.leaks], result.verdict.tone) == (["status"], "bad")
+    assert ([leak.wording for leak in result.strongest_inputs if leak.alarm], result.verdict.tone) == (
+        ["status"],
+        "bad",
+    )
     assert "status" in result.verdict.caveats[0].text
 
 

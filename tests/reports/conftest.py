@@ -1,5 +1,26 @@
 import pytest
 
+# The text of each cell, heading or caption that reaches past the page's edge.
+OFF_THE_PAGE = """[...document.querySelectorAll("td, th, h1, h2, h3, p, figcaption")]
+    .filter(element => element.getBoundingClientRect().right > innerWidth).map(element => element.innerText)"""
+
+
+@pytest.fixture
+def off_the_page(show):
+    """What does not fit on a phone's screen or on a sheet of A4."""
+
+    def look(html):
+        page, lost = show(html), []
+        page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
+        for media, width in (("screen", 390), ("print", 695)):
+            page.emulate_media(media=media)
+            page.set_viewport_size({"width": width, "height": 900})
+            lost += page.evaluate(OFF_THE_PAGE)
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+        return lost
+
+    return look
+
 
 @pytest.fixture
 def show(browser, tmp_path):

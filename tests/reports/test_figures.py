@@ -1,11 +1,14 @@
 import base64
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import matplotlib
 import pytest
 
+from txscore_core.evaluation.records import Interval, Outcomes
 from txscore_core.reports import figures
+from txscore_core.reports.outcomes import calibration_chart
 
 
 def texts_in(chart):
@@ -37,3 +40,14 @@ def test_threads_draw_the_same_charts_and_leave_the_global_style_alone():
     with matplotlib.rc_context({"lines.linestyle": ":"}), ThreadPoolExecutor(4) as pool:
         assert list(pool.map(chart, range(4))) == expected
         assert matplotlib.rcParams["text.parse_math"]
+
+
+@pytest.mark.parametrize("top", [0.02, 0.05, 0.2, 0.55, 1])
+def test_the_calibration_charts_ticks_keep_apart(top):
+    rate = Interval(value=top / 2, low=0, high=top)
+    band = Outcomes(name="A", applications=9, defaults=1, mean_pd=top / 2, default_rate=rate, p_value=1)
+    figure = calibration_chart([band], "").figure
+    figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in figure.axes[0].get_xticklabels()]
+    assert len(boxes) >= 4
+    assert min(right.x0 - left.x1 for left, right in pairwise(boxes)) > 4

@@ -57,3 +57,33 @@ def test_users_text_stays_text(show):
     assert page.locator("b").count() == 0
     assert f"{MARKUP}: 100% → 0%" in page.inner_text("#score-and-inputs")
     assert MARKUP not in monitoring_markdown(result)
+
+
+def test_every_column_shows_on_a_phone_and_a_folded_table_prints_with_its_title(show, off_the_page, baseline):
+    html = render_monitoring(monitor(baseline, sample(1, risk=1), MonitorSettings()))
+    assert off_the_page(html) == []
+    page = show(html)
+    assert page.locator("summary").is_visible()
+    assert page.locator("details tbody tr").last.bounding_box()["height"] > 0
+
+
+def test_the_chart_is_of_the_highest_psi_in_the_table(show, baseline):
+    batch = population(60, np.random.default_rng(5), extra_inputs=20)
+    result = monitor(baseline, batch, MonitorSettings())
+    assert len({each.limit for each in result.inputs}) > 1
+    page = show(render_monitoring(result))
+    shown = page.locator("#score-and-inputs td[data-label=PSI]").all_text_contents()
+    assert shown == sorted(shown, reverse=True)
+    assert f"PSI {shown[0]}," in page.locator("#score-and-inputs figcaption").nth(1).inner_text()
+
+
+def test_a_fallen_auc_has_a_floor_and_is_not_told_to_back_test(show, baseline):
+    batch = sample(6)
+    scrambled = batch.scores.with_columns(pl.col("default").shuffle(0))
+    page = show(render_monitoring(monitor(baseline, Batch(scrambled, batch.inputs), MonitorSettings())))
+    *ceilings, floor = page.locator("#checks td[data-label=Limit]").all_inner_texts()
+    assert floor.startswith("at least")
+    assert all(limit.startswith("at most") for limit in ceilings)
+    assert page.locator("#verdict h2").inner_text() == "Alert: the model fails its back-test"
+    assert "train a new one" in page.inner_text("#verdict p")
+    assert f"dated {scrambled['as_of'].min()} to {scrambled['as_of'].max()}" in page.inner_text("header")

@@ -53,12 +53,8 @@ def test_the_grade_table_shows_the_record(show, validation, html):
     ]
 
 
-@pytest.mark.parametrize(("media", "width"), [("screen", 390), ("print", 690)])
-def test_it_fits_a_phone_and_a_sheet_of_a4(show, html, media, width):
-    page = show(html)
-    page.emulate_media(media=media)
-    page.set_viewport_size({"width": width, "height": 900})
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
+def test_it_fits_a_phone_and_a_sheet_of_a4(off_the_page, html):
+    assert off_the_page(html) == []
 
 
 def test_the_same_record_gives_the_same_bytes(validation, html):

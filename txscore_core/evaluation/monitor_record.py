@@ -1,5 +1,7 @@
 """The content of `baseline.json`, frozen in training, and of `monitor.json`."""
 
+from datetime import date
+
 from txscore_core.evaluation.facts import Grade
 from txscore_core.evaluation.records import Interval, Outcomes, Record, Segment
 from txscore_core.settings import MonitorSettings
@@ -86,11 +88,17 @@ class Backtest(Record):
     overall: RateCheck
     grades: list[RateCheck]
 
+    @property
+    def alert(self) -> bool:
+        return self.auc_alert or any(check.alert for check in (self.overall, *self.grades))
+
 
 class Monitoring(Record):
     alert: bool
     alerts: list[str]
     model_id: str
+    first_as_of: date | None = None
+    last_as_of: date | None = None
     applications: int
     scored: int
     training_applications: int
@@ -99,11 +107,13 @@ class Monitoring(Record):
     shares: list[ShareCheck]
     score: Stability | None  # None, and no inputs, when no application has a PD.
     backtest: Backtest | None
-    inputs: list[Stability]  # Furthest past its limit first.
+    inputs: list[Stability]  # Those past their limits first, and then by PSI.
     settings: MonitorSettings
 
     @property
     def headline(self) -> str:
+        if self.backtest and self.backtest.alert:
+            return "Alert: the model fails its back-test"
         if self.alert:
             return "Alert: this batch differs from what the model was built on"
         return "No alert: no change beyond the limits was found"

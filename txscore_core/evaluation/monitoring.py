@@ -11,7 +11,7 @@ from txscore_core.evaluation.backtest import backtest, highest_rate
 from txscore_core.evaluation.drift import SHARES, Batch
 from txscore_core.evaluation.monitor_record import Baseline, InputBaseline, Monitoring, ShareCheck, Stability
 from txscore_core.evaluation.month_cycle import DayMatch
-from txscore_core.evaluation.outcomes import effective_size
+from txscore_core.evaluation.outcomes import effective_size, period
 from txscore_core.schema import LABEL
 from txscore_core.settings import MonitorSettings
 
@@ -35,6 +35,7 @@ def monitor(baseline: Baseline, batch: Batch, settings: MonitorSettings) -> Moni
         alert=False,
         alerts=[],
         model_id=baseline.model_id,
+        **period(batch.scores),
         applications=len(batch.scores),
         scored=len(scored),
         training_applications=baseline.applications,
@@ -43,7 +44,7 @@ def monitor(baseline: Baseline, batch: Batch, settings: MonitorSettings) -> Moni
         shares=list(_check_shares(baseline, batch, chance["shares"] / len(SHARES), settings)),
         score=score,
         backtest=tested,
-        inputs=sorted(inputs, key=lambda moved: -moved.psi / moved.limit),
+        inputs=sorted(inputs, key=lambda moved: (not moved.alert, -moved.psi)),
         settings=settings,
     )
     alerts = [*_population_alerts(result), *_backtest_alerts(result)]
@@ -84,14 +85,8 @@ def _check_shares(baseline: Baseline, batch: Batch, chance: float, settings: Mon
         training = baseline.shares[name]
         by_chance = highest_rate(training, baseline.effective_size, effective_size(batch.scores), chance)
         limit = min(max(by_chance, training + settings.min_share_rise), 1)
-        yield ShareCheck(
-            name=name,
-            wording=SHARES[name][0],
-            training=training,
-            batch=share,
-            limit=limit,
-            alert=share > limit,
-        )
+        wording, _ = SHARES[name]
+        yield ShareCheck(name=name, wording=wording, training=training, batch=share, limit=limit, alert=share > limit)
 
 
 def _population_alerts(result: Monitoring) -> Iterator[str]:

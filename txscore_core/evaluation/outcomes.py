@@ -1,5 +1,7 @@
 """Summaries of scored rows whose outcome is known: frames with `client_id`, `default` and `pd`."""
 
+from typing import Any
+
 import polars as pl
 
 from txscore_core.evaluation.calibration import calibration_slope, jeffreys_interval, jeffreys_p
@@ -15,6 +17,10 @@ def effective_size(rows: pl.DataFrame) -> float:
     """How many independent applications the rows are worth, were each client's all alike (Kish)."""
     sizes = rows["client_id"].unique_counts().to_numpy().astype(float)
     return float(sizes.sum() ** 2 / max((sizes**2).sum(), 1))
+
+
+def period(rows: pl.DataFrame) -> dict[str, Any]:
+    return {"first_as_of": rows["as_of"].min(), "last_as_of": rows["as_of"].max()}
 
 
 def outcomes(name: str, rows: pl.DataFrame) -> Outcomes:

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from scipy.special import stdtrit
 
-from txscore_core.evaluation.records import Interval
+from txscore_core.evaluation.records import Gain, Interval, Judgement
 from txscore_core.evaluation.splits import Array, Clients, client_numbers
 
 Z_95 = 1.959964
@@ -87,6 +87,14 @@ class Ranking:
         margin = stdtrit(freedom, (1 + level) / 2) * np.sqrt(variance)
         gain = self.auc - other.auc
         return Interval(value=gain, low=max(gain - margin, -1), high=min(gain + margin, 1))
+
+    def judged_against(self, other: Self, comparisons: int = 1) -> Gain:
+        """To be better or worse, the gain must survive Bonferroni's allowance for the number of `comparisons`."""
+        plain, strict = (self.gain_over(other, 1 - 0.05 / count) for count in (1, comparisons))
+        judgement: Judgement = "could be chance" if plain.excludes(0) else "not distinguishable"
+        if strict.excludes(0):
+            judgement = "better" if strict.value > 0 else "worse"
+        return Gain(interval=plain, judgement=judgement)
 
     def _textbook_variance(self, auc: float) -> float:
         """Newcombe's symmetric form of Hanley and McNeil's variance."""

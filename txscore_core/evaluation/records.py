@@ -5,6 +5,13 @@ from typing import Literal
 from txscore_core.records import Record as Record
 
 Tone = Literal["good", "warn", "bad", "plain"]
+# `could be chance`: the 95% interval excludes zero, but not once it allows for the number of comparisons.
+Judgement = Literal["better", "worse", "could be chance", "not distinguishable"]
+
+
+class Caveat(Record):
+    tone: Tone
+    text: str
 
 
 class Interval(Record):
@@ -19,6 +26,13 @@ class Interval(Record):
 
     def __format__(self, spec: str) -> str:
         return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+class Gain(Record):
+    """A paired difference of AUCs."""
+
+    interval: Interval
+    judgement: Judgement
 
 
 class Outcomes(Record):

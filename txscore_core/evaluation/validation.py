@@ -12,12 +12,12 @@ from txscore_core.evaluation.facts import Driver, ModelFacts, Population
 from txscore_core.evaluation.fairness import audit
 from txscore_core.evaluation.filter_audit import describe_screening, filter_effect
 from txscore_core.evaluation.leaks import ALARM_AUC, single_input_aucs
-from txscore_core.evaluation.outcomes import by_grade, by_pd, segment
+from txscore_core.evaluation.outcomes import by_grade, by_pd, period, segment
 from txscore_core.evaluation.splits import Array
 from txscore_core.evaluation.validation_record import (
     Curves,
     Cutoff,
-    Evidence,
+    Measurements,
     OutOfTime,
     Provenance,
     SingleInput,
@@ -41,6 +41,7 @@ def validate(
     model: ModelFacts,
     population: Population,
     provenance: Provenance,
+    **sections: Any,
 ) -> Validation:
     """Judge a model by its cross-validated predictions.
 
@@ -49,6 +50,7 @@ def validate(
     inputs: the model's named inputs, numbers or text, in the same row order.
     screened: application, distance and removed, for each defaulter.
     out_of_time: client_id, as_of, default and pd, from a model trained on earlier rows.
+    sections: further fields of the record, measured elsewhere.
     """
     labels, pd, folds = (held_out[name].to_numpy() for name in (LABEL, "pd", "fold"))
     overall = segment("all", held_out)
@@ -57,7 +59,7 @@ def validate(
     standing = held_out.select(((pl.col("pd").rank() - 0.5) / pl.len()).over("fold")).to_series().to_numpy()
     by_fold = held_out.select("client_id", LABEL, "pd", "fold").partition_by("fold", as_dict=True)
     audit_cutoff = _cutoff(labels, pd, AUDIT_APPROVAL_PERCENT)
-    evidence = Evidence(
+    found = Measurements(
         auc=overall.auc.value,
         auc_low=overall.auc.low,
         auc_high=overall.auc.high,
@@ -75,7 +77,7 @@ def validate(
         default_rate=labels.mean(),
         mean_pd=overall.mean_pd,
         as_of_inferred=population.as_of_inferred,
-        **_period(held_out),
+        **period(held_out),
         device=model.filter.device or "cpu",
         folds=[segment(str(n), by_fold[key].drop("fold")) for n, key in enumerate(sorted(by_fold), 1)],
         out_of_time=None if out_of_time is None else _out_of_time(out_of_time),
@@ -91,16 +93,13 @@ def validate(
         model=model,
         provenance=provenance,
         curves=_curves(labels, standing),
+        **sections,
     )
-    return Validation(**dict(evidence), verdict=reach_verdict(evidence))
-
-
-def _period(rows: pl.DataFrame) -> dict[str, Any]:
-    return {"first_as_of": rows["as_of"].min(), "last_as_of": rows["as_of"].max()}
+    return Validation(**dict(found), verdict=reach_verdict(found))
 
 
 def _out_of_time(rows: pl.DataFrame) -> OutOfTime:
-    return OutOfTime(**_period(rows), result=segment("Out of time", rows.select("client_id", LABEL, "pd")))
+    return OutOfTime(**period(rows), result=segment("Out of time", rows.select("client_id", LABEL, "pd")))
 
 
 def _cutoff(labels: Array, pd: Array, percent: int) -> Cutoff:

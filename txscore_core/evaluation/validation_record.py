@@ -3,7 +3,7 @@
 from datetime import date
 
 from txscore_core.evaluation.facts import ModelFacts, Population
-from txscore_core.evaluation.records import Interval, Outcomes, Record, Segment, Tone
+from txscore_core.evaluation.records import Caveat, Interval, Outcomes, Record, Segment, Tone
 from txscore_core.ingest.summary import IngestSummary
 from txscore_core.settings import Settings
 
@@ -85,11 +85,6 @@ class Audit(Record):
     groups: list[AuditGroup]
 
 
-class Caveat(Record):
-    text: str
-    tone: Tone
-
-
 class Verdict(Record):
     headline: str
     tone: Tone
@@ -97,7 +92,7 @@ class Verdict(Record):
     caveats: list[Caveat]  # Gravest first.
 
 
-class Evidence(Record):
+class Measurements(Record):
     """Everything that the verdict rests on."""
 
     auc: float
@@ -139,12 +134,8 @@ class Evidence(Record):
     def auc_interval(self) -> Interval:
         return Interval(value=self.auc, low=self.auc_low, high=self.auc_high)
 
-    @property
-    def leaks(self) -> list[SingleInput]:
-        return [single for single in self.strongest_inputs if single.alarm]
 
-
-class Validation(Evidence):
+class Validation(Measurements):
     verdict: Verdict
 
     def lines(self) -> list[str]:

@@ -59,6 +59,11 @@ class Chart:
     def uri(self) -> str:
         return self._png(dpi=160) if self.raster else self._encode("svg+xml", format="svg", metadata={"Date": None})
 
+    @property
+    def wide(self) -> bool:
+        """Whether its text would be too small to read at a phone's width."""
+        return self.figure.get_figwidth() > 6
+
     def markdown(self) -> str:
         """As PNG, since Markdown viewers often refuse SVG."""
         return f"![{markdown_text(self.caption)}]({self._png(dpi=100)})"

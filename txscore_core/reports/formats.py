@@ -1,5 +1,8 @@
 """Numbers as the reports print them. A value that does not exist is a dash."""
 
+from datetime import date
+
+from txscore_core.errors import Origin, worded
 from txscore_core.evaluation.records import Interval
 
 ABSENT = "\N{EN DASH}"
@@ -32,3 +35,11 @@ def percent_interval(estimate: Interval | None) -> str:
 
 def difference(estimate: Interval | None) -> str:
     return ABSENT if estimate is None else f"{estimate:+z.3f}"
+
+
+def period(first: date | None, last: date | None) -> str:
+    return str(first or ABSENT) if first == last else f"{first} to {last}"
+
+
+def message(text: str) -> str:
+    return worded(text, Origin.COMMAND)

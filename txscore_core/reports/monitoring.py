@@ -11,23 +11,10 @@ from txscore_core.reports.formats import interval, number, p_value, percent
 from txscore_core.reports.outcomes import OUTCOME_HEADER, calibration_chart, outcome_cells
 from txscore_core.reports.tables import Badge, Rows, Table, markdown_text
 
-SHOWN_INPUTS = 15
-
 
 def render_monitoring(result: Monitoring) -> str:
-    tested = result.backtest
-    return page.render(
-        "monitoring.html",
-        m=result,
-        checks=_checks(result),
-        score_chart=result.score and _shift_chart(result.score, "The score"),
-        input_chart=result.inputs and _shift_chart(result.inputs[0], "The most shifted input"),
-        first_inputs=_inputs(result.inputs[:SHOWN_INPUTS]),
-        other_inputs=_inputs(result.inputs[SHOWN_INPUTS:]),
-        grades=tested and _grades(tested),
-        grade_chart=tested
-        and calibration_chart(tested.grades, "Each point is a grade, with its 95% interval, on square-root scales."),
-    )
+    parts = {"checks": _checks, "inputs": _inputs, "grades": _grades, "shift": _shift_chart}
+    return page.render("monitoring.html", m=result, calibration=calibration_chart, **parts)
 
 
 def monitoring_markdown(result: Monitoring) -> str:
@@ -46,28 +33,22 @@ def _result(alert: bool) -> Badge:
 
 def _checks(result: Monitoring) -> Table:
     rows: Rows = []
-    for name, moved in (
-        ("the score", result.score),
-        ("the most shifted input", next(iter(result.inputs), None)),
-    ):
-        if moved:
-            rows.append([f"PSI of {name}", "", number(moved.psi), number(moved.limit), _result(moved.alert)])
-    rows += [
-        [share.wording, *map(percent, (share.training, share.batch, share.limit)), _result(share.alert)]
-        for share in result.shares
-    ]
+    if score := result.score:
+        shifted = sum(each.alert for each in result.inputs)
+        rows.append(["PSI of the score", "", number(score.psi), f"at most {number(score.limit)}", _result(score.alert)])
+        rows.append(
+            ["Inputs past their limits", "", f"{shifted} of {len(result.inputs)}", "at most 0", _result(shifted > 0)]
+        )
+    rates = [(each.wording, each.training, each.batch, each.limit, each.alert) for each in result.shares]
     if tested := result.backtest:
         rate = tested.overall
-        rates = map(percent, (rate.mean_pd, rate.default_rate.value, rate.limit))
-        rows.append(["Default rate", *rates, _result(rate.alert)])
-        aucs = interval(tested.original_auc), interval(tested.result.auc), number(tested.auc_limit)
-        rows.append(
-            [
-                "AUC",
-                *aucs,
-                Badge("Too few", "plain") if tested.auc_limit is None else _result(tested.auc_alert),
-            ]
-        )
+        rates.append(("Default rate", rate.mean_pd, rate.default_rate.value, rate.limit, rate.alert))
+    for name, expected, found, limit, alert in rates:
+        rows.append([name, percent(expected), percent(found), f"at most {percent(limit)}", _result(alert)])
+    if tested:
+        rows.append(["AUC", interval(tested.original_auc), interval(tested.result.auc), "", Badge("Too few", "plain")])
+        if tested.auc_limit is not None:
+            rows[-1][-2:] = f"at least {number(tested.auc_limit)}", _result(tested.auc_alert)
     return Table(["Check", "Expected", "This batch", "Limit", "Result"], rows)
 
 
@@ -83,11 +64,8 @@ def _inputs(inputs: Sequence[Stability]) -> Table:
         ]
         for each in inputs
     ]
-    return Table(
-        ["Input", "Bin whose share moved most", "Weight in the score", "PSI", "Limit", "Result"],
-        rows,
-        text_columns=2,
-    )
+    header = ["Input", "Bin whose share moved most", "Weight in the score", "PSI", "Highest allowed", "Result"]
+    return Table(header, rows, text_columns=2)
 
 
 def _grades(tested: Backtest) -> Table:
@@ -96,7 +74,7 @@ def _grades(tested: Backtest) -> Table:
         for each in (*tested.grades, tested.overall)
     ]
     return Table(
-        ["Grade", *OUTCOME_HEADER, "Jeffreys p", "Limit", "Result"],
+        ["Grade", *OUTCOME_HEADER, "Jeffreys p", "Highest rate allowed", "Result"],
         rows,
         "The Jeffreys test takes the PD as exact. The limit, which decides the alert, also allows for "
         "the error in the PD and for testing several grades.",

@@ -5,26 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from txscore_core.evaluation.records import Outcomes, Segment
+from txscore_core.evaluation.records import Outcomes
 from txscore_core.reports import figures
-from txscore_core.reports.formats import count, interval, percent, percent_interval
-from txscore_core.reports.tables import Table
+from txscore_core.reports.formats import count, percent, percent_interval
 
 OUTCOME_HEADER = ("Applications", "Defaults", "Mean PD", "Default rate")
 RATE_TICKS = (0.001, 0.004, 0.01, 0.025, 0.05, 0.1, 0.2, 0.4, 0.6, 1)
+TICK_GAP = 0.11  # Of the axis: room for a label.
 ROOT_SCALE = (lambda rate: np.sqrt(np.maximum(rate, 0)), np.square)
 
 
 def outcome_cells(found: Outcomes) -> list[str]:
     rate = percent_interval(found.default_rate)
     return [count(found.applications), count(found.defaults), percent(found.mean_pd), rate]
-
-
-def segment_table(first_column: str, segments: Sequence[Segment]) -> Table:
-    rows = [
-        [each.name, *outcome_cells(each), interval(each.auc), interval(each.calibration_slope, 2)] for each in segments
-    ]
-    return Table([first_column, *OUTCOME_HEADER, "AUC", "Calibration slope"], rows)
 
 
 def calibration_chart(bands: Sequence[Outcomes], caption: str) -> figures.Chart:
@@ -39,7 +32,10 @@ def calibration_chart(bands: Sequence[Outcomes], caption: str) -> figures.Chart:
         axes.set_yscale("function", functions=ROOT_SCALE)
         axes.set(title="Calibration", xlabel="Mean PD", ylabel="Default rate", xlim=(0, top), ylim=(0, top))
         figures.label_as_shares(axes.xaxis, axes.yaxis)
-        ticks = [0, *(tick for tick in RATE_TICKS if top / 60 < tick <= top)]
+        ticks = [0.0]
+        for tick in RATE_TICKS:
+            if tick <= top and tick**0.5 - ticks[-1] ** 0.5 >= TICK_GAP * top**0.5:
+                ticks.append(tick)
         axes.set(xticks=ticks, yticks=ticks)
 
     return figures.draw(paint, caption)

@@ -5,15 +5,21 @@ from txscore_core.evaluation.validation_record import Validation
 from txscore_core.reports import page, validation_charts, validation_tables
 from txscore_core.reports.tables import markdown_text
 
+# A section's title, its file in templates/validation/, and the module that the template knows as `own`.
+# A section that comes out empty is left out.
+SECTIONS = (
+    ("Ranking", "ranking.html", validation_tables),
+    ("Calibration and cut-offs", "calibration.html", validation_tables),
+    ("What drives the score", "drivers.html", validation_tables),
+    ("Defaulter filter", "filter.html", validation_tables),
+    ("Group audit", "audit.html", validation_tables),
+    ("Where the data went", "data.html", validation_tables),
+    ("Provenance", "provenance.html", validation_tables),
+)
 
-def render_validation(validation: Validation) -> str:
-    return page.render(
-        "validation.html",
-        v=validation,
-        tables=validation_tables,
-        charts=validation_charts,
-        alarm_auc=ALARM_AUC,
-    )
+
+def render_validation(found: Validation) -> str:
+    return page.render("validation.html", v=found, sections=SECTIONS, charts=validation_charts, alarm_auc=ALARM_AUC)
 
 
 def validation_markdown(validation: Validation) -> str:

@@ -1,21 +1,13 @@
 """The validation report's tables."""
 
 import json
+from collections.abc import Sequence
 
-from txscore_core.evaluation.records import Interval, Outcomes
+from txscore_core.evaluation.records import Interval, Outcomes, Segment
 from txscore_core.evaluation.validation_record import Audit, FilterEffect, Screened, Validation
 from txscore_core.evaluation.verdict import understates
-from txscore_core.reports.formats import (
-    ABSENT,
-    count,
-    difference,
-    interval,
-    number,
-    p_value,
-    percent,
-    percent_interval,
-)
-from txscore_core.reports.outcomes import OUTCOME_HEADER, outcome_cells, segment_table
+from txscore_core.reports.formats import ABSENT, count, difference, interval, number, p_value, percent, percent_interval
+from txscore_core.reports.outcomes import OUTCOME_HEADER, outcome_cells
 from txscore_core.reports.tables import Badge, Bar, Rows, Table
 
 MOST_ROWS = 15
@@ -46,25 +38,18 @@ def headline(validation: Validation) -> Table:
     return Table(["Measure", "Held-out result (95% interval)"], rows)
 
 
-def folds(validation: Validation) -> Table:
-    return segment_table("Fold", validation.folds)
-
-
-def out_of_time(validation: Validation) -> Table:
-    return segment_table("Test", [validation.out_of_time.result] if validation.out_of_time else [])
+def segments(first_column: str, found: Sequence[Segment]) -> Table:
+    rows = [
+        [each.name, *outcome_cells(each), interval(each.auc), interval(each.calibration_slope, 2)] for each in found
+    ]
+    return Table([first_column, *OUTCOME_HEADER, "AUC", "Calibration slope"], rows)
 
 
 def grades(validation: Validation) -> Table:
     ranges = {each.name: f"{percent(each.pd_low)} to {percent(each.pd_high)}" for each in validation.model.grades}
     rows: Rows = [
-        [
-            grade.name,
-            ranges[grade.name],
-            *outcome_cells(grade),
-            p_value(grade.p_value),
-            _jeffreys(grade, len(validation.grades)),
-        ]
-        for grade in validation.grades
+        [each.name, ranges[each.name], *outcome_cells(each), p_value(each.p_value), _jeffreys(each, validation)]
+        for each in validation.grades
     ]
     return Table(
         ["Grade", "PD range", *OUTCOME_HEADER, "Jeffreys p", "Result"],
@@ -77,12 +62,7 @@ def grades(validation: Validation) -> Table:
 
 def cutoffs(validation: Validation) -> Table:
     rows: Rows = [
-        [
-            *map(
-                percent,
-                (each.pd, each.approval_rate, each.bad_rate, each.defaults_declined, each.repaid_declined),
-            )
-        ]
+        [*map(percent, (each.pd, each.approval_rate, each.bad_rate, each.defaults_declined, each.repaid_declined))]
         for place, each in enumerate(validation.cutoffs)
         if place % 2 or each.approval_rate > 0.7  # Finer steps where most lenders' cut-offs lie.
     ]
@@ -156,30 +136,15 @@ def removed(screened: Screened) -> Table:
 
 
 def approvals(audit: Audit) -> Table:
-    rows: Rows = [
-        [
-            group.name,
-            percent_interval(group.approval_rate),
-            number(group.approval_ratio, 2),
-            percent(group.repaid_approval_rate),
-        ]
-        for group in audit.groups
+    rows = [
+        [it.name, percent_interval(it.approval_rate), number(it.approval_ratio, 2), percent(it.repaid_approval_rate)]
+        for it in audit.groups
     ]
+    cutoff = audit.cutoff
+    caption = f"Approving PDs up to {percent(cutoff.pd)}, which is {percent(cutoff.approval_rate)} of all applications."
     return Table(
-        [
-            audit.column,
-            "Approved",
-            "Ratio to the most approved",
-            "Approved, of those who repaid",
-        ],
-        rows,
-        f"Approving PDs up to {percent(audit.cutoff.pd)}, which is "
-        f"{percent(audit.cutoff.approval_rate)} of all applications.",
+        [audit.column, "Approved", "Ratio to the most approved", "Approved, of those who repaid"], rows, caption
     )
-
-
-def groups(audit: Audit) -> Table:
-    return segment_table(audit.column, audit.groups)
 
 
 def transactions(validation: Validation) -> Table:
@@ -230,7 +195,7 @@ def _setting_text(value: object) -> str:
     return "; ".join(f"{name} = {json.dumps(each, ensure_ascii=False)}" for name, each in given.items())
 
 
-def _jeffreys(grade: Outcomes, tests: int) -> Badge:
-    if understates(grade, tests):
+def _jeffreys(grade: Outcomes, validation: Validation) -> Badge:
+    if understates(grade, len(validation.grades)):
         return Badge("PD too low", "bad")
     return Badge("Watch", "warn") if understates(grade) else Badge("Passes", "good")
