@@ -14,9 +14,11 @@ from pathlib import Path
 
 from benchmarks import measure
 from benchmarks.inputs import DATA, portfolio_folder
-from txscore_core.ingest import ingest, read_ledger
+from txscore_core.ingest import pipeline, read_ledger
+from txscore_core.keys import code_key
+from txscore_core.runner import in_threads
 from txscore_core.settings import InputSettings
-from txscore_core.store import Store, code_version
+from txscore_core.store import DiskStore
 from txscore_core.synthetic import SyntheticPortfolio
 
 CASES = [
@@ -34,11 +36,16 @@ def seconds(work):
     return time.perf_counter() - started, result
 
 
+def ingest(store, *arguments):
+    with in_threads(store) as run:
+        return pipeline.ingest(run, *arguments).result()
+
+
 def time_small_files(folder):
     with tempfile.TemporaryDirectory() as scratch:
         files = sorted(shutil.copytree(folder, Path(scratch, "files")).iterdir())
-        store, settings = Store(Path(scratch, "store")), InputSettings()
-        ingest(Store(Path(scratch, "warm-up")), files[0], settings)
+        store, settings = DiskStore(Path(scratch, "store")), InputSettings()
+        ingest(DiskStore(Path(scratch, "warm-up")), files[0], settings)
         memory, rows = seconds(lambda: read_ledger(files[0].parent).height)
         cold, _ = seconds(lambda: ingest(store, files[0].parent, settings))
         unchanged, _ = seconds(lambda: ingest(store, files[0].parent, settings))
@@ -49,9 +56,9 @@ def time_small_files(folder):
 
 
 def time_large(folder):
-    code_version()
+    code_key(pipeline.__name__)
     with tempfile.TemporaryDirectory() as scratch:
-        cold, ledger = seconds(lambda: ingest(Store(Path(scratch)), folder, InputSettings()))
+        cold, ledger = seconds(lambda: ingest(DiskStore(Path(scratch)), folder, InputSettings()))
         reading, rows = seconds(lambda: sum(shard.read().height for shard in ledger.shards))
     return {"rows": rows, "cold": cold, "reading": reading}
 

@@ -22,9 +22,9 @@ from txscore_core.features.build import build_features
 from txscore_core.ingest.pipeline import ingest
 from txscore_core.model.records import FINAL, OUT_OF_TIME
 from txscore_core.model.scoring import ScoringModel
+from txscore_core.runner import in_threads
 from txscore_core.schema import LABEL
 from txscore_core.settings import FilterSettings, Settings
-from txscore_core.store import Store
 from txscore_core.synthetic import PAY, SyntheticPortfolio
 from txscore_core.training.held_out import monitoring_batch, validate_model
 from txscore_core.training.procedure import fit_split
@@ -54,9 +54,9 @@ CASES = [
 
 def train(clients: int, seed: int) -> tuple[ScoringModel, Baseline]:
     ledger, applications = SyntheticPortfolio(clients, ROWS_PER_CLIENT, seed=seed).frames()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, in_threads() as run:
         ledger.write_parquet(Path(folder, "ledger.parquet"))
-        summary = ingest(Store(Path(folder, "store")), Path(folder, "ledger.parquet"), SETTINGS.input).summary
+        summary = ingest(run, Path(folder, "ledger.parquet"), SETTINGS.input).result().summary
     training = TrainingSet.build(build_features(ledger, applications, SETTINGS.features), SETTINGS)
     splits = [split for split in training.summary.splits if split != OUT_OF_TIME]
     fits = {split: fit_split(training, split, None, SETTINGS) for split in splits}

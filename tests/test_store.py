@@ -1,4 +1,5 @@
 import os
+import shutil
 import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -6,20 +7,27 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 import pytest
 
+from txscore_core import keys
+from txscore_core.keys import content_key
 from txscore_core.pruning import DAY, in_use, prune, usage
 from txscore_core.settings import Settings
-from txscore_core.store import Store, content_key
+from txscore_core.store import DiskStore, step
 
 TABLE = pl.DataFrame({"a": range(1_000)})
 
 
 @pytest.fixture
 def store(tmp_path):
-    return Store(tmp_path / "store[1]")
+    return DiskStore(tmp_path / "store[1]")
+
+
+@step
+def table(inputs):
+    return {"table.parquet": TABLE, "note.txt": "é"}
 
 
 def stored(store, inputs="inputs"):
-    return store.cached("step", inputs, lambda: {"table.parquet": TABLE, "note.txt": "é"})
+    return table(store, inputs)
 
 
 def age(artifact, days):
@@ -27,8 +35,15 @@ def age(artifact, days):
 
 
 def test_a_result_is_computed_once(store):
-    first = stored(store)
-    second = store.cached("step", "inputs", lambda: pytest.fail("computed again"))
+    calls = []
+
+    @step
+    def counted():
+        calls.append(None)
+        return {"table.parquet": TABLE, "note.txt": "é"}
+
+    first, second = counted(store), counted(store)
+    assert len(calls) == 1
     assert (first.reused, second.reused) == (False, True)
     assert second.frame("table.parquet").equals(TABLE)
     assert second.text("note.txt") == "é"
@@ -39,6 +54,28 @@ def test_keys_follow_settings_and_upstream_results_but_not_reuse(store):
     assert content_key(stored(store)) == content_key(stored(store)) != content_key(stored(store, "other"))
 
 
+@pytest.mark.parametrize(
+    ("edited", "stale"),
+    [
+        ("reports/templates/style.css", {"reports"}),
+        ("training/pipeline.py", {"training", "reports"}),
+        ("categories/roles.toml", {"features", "training", "reports"}),
+        ("settings/input.py", {"ingest", "features", "training", "reports"}),
+    ],
+)
+def test_an_edit_changes_the_keys_of_the_steps_that_could_see_it(tmp_path, monkeypatch, edited, stale):
+    def code_keys():
+        keys.code_key.cache_clear(), keys._part.cache_clear()
+        return {(part, keys.code_key(f"txscore_core.{part}")) for part in ("ingest", "features", "training", "reports")}
+
+    with monkeypatch.context() as patch:
+        patch.setattr(keys, "CORE", shutil.copytree(keys.CORE, tmp_path / "core"))
+        with (keys.CORE / edited).open("a") as file:
+            file.write("\n")
+        after = code_keys()
+    assert {part for part, _ in after - code_keys()} == stale
+
+
 @pytest.mark.parametrize("name", ["table.parquet", "manifest.json"])
 @pytest.mark.parametrize(
     "damage",
@@ -46,8 +83,9 @@ def test_keys_follow_settings_and_upstream_results_but_not_reuse(store):
         lambda path: path.unlink(),
         lambda path: path.write_bytes(path.read_bytes()[:-9]),
         lambda path: path.write_bytes(path.read_bytes().replace(b"a", b"b", 1)),
+        *(lambda path, text=text: path.write_text(text) for text in ("[]", "{}", "null")),
     ],
-    ids=["deleted", "truncated", "changed"],
+    ids=["deleted", "truncated", "changed", "list", "empty", "null"],
 )
 def test_a_damaged_result_is_computed_again(store, name, damage):
     damage(stored(store).folder / name)
@@ -57,8 +95,8 @@ def test_a_damaged_result_is_computed_again(store, name, damage):
 
 
 def test_a_failed_write_leaves_nothing(store):
-    with pytest.raises(TypeError):
-        store.cached("step", 1, lambda: {"table.parquet": TABLE, "bad": 5})
+    with pytest.raises(ValueError, match="pickle"):
+        store.put("step", "key", {"table.parquet": TABLE, "bad": object()})
     assert not list(store.root.rglob("*.parquet"))
 
 
@@ -77,7 +115,7 @@ def test_pruning_goes_by_last_use(store):
     old, used_again, young = (stored(store, name) for name in "abc")
     age(old, 40), age(used_again, 40), age(young, 20)
     stored(store, "b")
-    assert [(step.step, step.artifacts, round(step.oldest_days)) for step in usage(store)] == [("step", 3, 40)]
+    assert [(step.step, step.artifacts, round(step.oldest_days)) for step in usage(store)] == [("table", 3, 40)]
     assert prune(store, 30) == 1
     assert [artifact.folder.exists() for artifact in (old, used_again, young)] == [False, True, True]
 

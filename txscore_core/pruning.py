@@ -14,7 +14,7 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
-from txscore_core.store import LOCKS, UNFINISHED, Store
+from txscore_core.store import LOCKS, UNFINISHED, DiskStore
 
 DAY = 86_400
 # File times come from a coarser clock than `time.time`.
@@ -30,7 +30,7 @@ class Usage:
 
 
 @contextmanager
-def in_use(store: Store, max_age_days: float) -> Iterator[Store]:
+def in_use(store: DiskStore, max_age_days: float) -> Iterator[DiskStore]:
     """Lease the store for a run, and prune it afterwards. The system frees the lease if the process dies."""
     held = FileLock(store.folder(LOCKS) / f"{int(time.time())}-{uuid4().hex}.lease")
     with store.lock():
@@ -42,7 +42,7 @@ def in_use(store: Store, max_age_days: float) -> Iterator[Store]:
         prune(store, max_age_days)
 
 
-def usage(store: Store) -> list[Usage]:
+def usage(store: DiskStore) -> list[Usage]:
     steps = []
     for step in _steps(store):
         with store.lock():
@@ -52,7 +52,7 @@ def usage(store: Store) -> list[Usage]:
     return steps
 
 
-def prune(store: Store, max_age_days: float) -> int:
+def prune(store: DiskStore, max_age_days: float) -> int:
     """Delete the artifacts unused for `max_age_days`, and what killed runs left. Returns how many artifacts."""
     with store.lock():
         in_use_since = min(_live_lease_starts(store), default=time.time())
@@ -63,7 +63,7 @@ def prune(store: Store, max_age_days: float) -> int:
     return len(stale)
 
 
-def _steps(store: Store) -> list[Path]:
+def _steps(store: DiskStore) -> list[Path]:
     return sorted(step for step in store.root.glob("*/") if step.name not in (LOCKS, UNFINISHED))
 
 
@@ -74,7 +74,7 @@ def _older(folder: Path, cutoff: float) -> Iterator[Path]:
                 yield entry
 
 
-def _live_lease_starts(store: Store) -> Iterator[float]:
+def _live_lease_starts(store: DiskStore) -> Iterator[float]:
     for path in list(store.folder(LOCKS).glob("*.lease")):
         try:
             with FileLock(path, blocking=False):

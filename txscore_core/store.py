@@ -1,135 +1,175 @@
-"""The content-addressed store that holds each step's result.
+"""The store that holds each step's result, under a key made of the step's code and all of its arguments.
 
-An artifact is a folder of files (tables are Parquet) with a manifest of their checksums. Its key is
-a digest of the step's name, its inputs and the code version. It appears by one rename, and one that
-fails its checksums counts as absent.
+On disk, an artifact is a folder of files with a manifest of their checksums. It appears by one
+rename, and one that fails its checksums counts as absent.
 """
 
+import io
 import json
 import os
 import shutil
-import sys
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import version
+from functools import wraps
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Concatenate, ParamSpec, Protocol, TypeVar
 
 import polars as pl
-import xxhash
 from filelock import FileLock
 from pydantic import BaseModel
-from pydantic_core import to_json
 
 from txscore_core.errors import writing
+from txscore_core.keys import code_key, content_key, file_digest
 
-# File name -> content: a frame becomes Parquet, a Pydantic model JSON, and text UTF-8.
-Contents = Mapping[str, pl.DataFrame | BaseModel | str | bytes]
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+# File name -> content: a frame becomes Parquet, a Pydantic model JSON, an array .npy, and text UTF-8.
+Contents = Mapping[str, "pl.DataFrame | BaseModel | NDArray[Any] | str | bytes"]
 Record = TypeVar("Record", bound=BaseModel)
+P = ParamSpec("P")
 
 MANIFEST = "manifest.json"
 LOCKS = "locks"
 UNFINISHED = "unfinished"
-RESULT_LIBRARIES = (
-    "txscore",
-    "polars",
-    "fastexcel",
-    "numpy",
-    "scikit-learn",
-    "lightgbm",
-    "jax",
-    "flax",
-    "optax",
-    "scipy",
-    "imbalanced-learn",
-    "xgboost" if sys.platform == "darwin" else "xgboost-cpu",
-)
 # Small enough that a reader of one shard skips most of a file.
-ROW_GROUP_ROWS = 32_768
+ROW_GROUP_ROWS = 8_192
 
 
-def file_digest(path: Path) -> str:
-    digest = xxhash.xxh3_128()
-    with path.open("rb", buffering=0) as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+def as_bytes(content: Any) -> bytes:
+    if isinstance(content, BaseModel):
+        content = content.model_dump_json(indent=1)
+    if isinstance(content, str | bytes):
+        return content.encode() if isinstance(content, str) else content
+    buffer = io.BytesIO()
+    if isinstance(content, pl.DataFrame):
+        content.write_parquet(buffer, compression="lz4", row_group_size=ROW_GROUP_ROWS)
+    else:
+        from numpy import save
 
-
-@cache
-def library_versions() -> dict[str, str]:
-    return {name: version(name) for name in RESULT_LIBRARIES}
-
-
-@cache
-def code_version() -> str:
-    """A digest of the core's source and tables, and of the libraries that shape its results."""
-    files = sorted(Path(__file__).parent.rglob("*.*"))
-    sources = [file_digest(path) for path in files if path.suffix != ".pyc"]
-    return xxhash.xxh3_128_hexdigest(to_json([sources, library_versions()]))
-
-
-def content_key(*inputs: object) -> str:
-    """A digest of JSON-like values, Pydantic models and artifacts, and of the code version."""
-    named = to_json([code_version(), inputs], fallback=lambda artifact: artifact.key)
-    return xxhash.xxh3_128_hexdigest(named)
+        save(buffer, content, allow_pickle=False)
+    return buffer.getvalue()
 
 
 def write_contents(folder: Path, contents: Contents) -> None:
     for name, content in contents.items():
         with writing(path := folder / name):
-            if isinstance(content, pl.DataFrame):
-                content.write_parquet(path, compression="lz4", row_group_size=ROW_GROUP_ROWS)
-            elif isinstance(content, BaseModel):
-                path.write_bytes(content.model_dump_json(indent=1).encode())
-            else:
-                path.write_bytes(content.encode() if isinstance(content, str) else content)
+            path.write_bytes(as_bytes(content))
 
 
 class Artifact:
     """A reference to one stored result. Not a dataclass, so that only its key enters other keys."""
 
-    def __init__(self, folder: Path, *, reused: bool) -> None:
-        self.folder = folder
-        self.key = folder.name
-        self.reused = reused
+    def __init__(self, folder: Path, *, reused: bool = False) -> None:
+        self.folder, self.key, self.reused = folder, folder.name, reused
+
+    def names(self) -> list[str]:
+        return sorted(path.name for path in self.folder.iterdir() if path.name != MANIFEST)
 
     def scan(self, name: str) -> pl.LazyFrame:
-        return pl.scan_parquet(self.folder / name, glob=False)
+        return pl.scan_parquet(self.folder / name, glob=False, hive_partitioning=False)
 
     def frame(self, name: str) -> pl.DataFrame:
-        return pl.read_parquet(self.folder / name, glob=False)
+        return pl.read_parquet(self.folder / name, glob=False, hive_partitioning=False)
+
+    def array(self, name: str) -> "NDArray[Any]":
+        """Mapped, so that the steps that load it share one copy in memory."""
+        from numpy import asarray, load
+
+        return asarray(load(self.folder / name, mmap_mode="r"))
 
     def record(self, name: str, kind: type[Record]) -> Record:
-        return kind.model_validate_json((self.folder / name).read_bytes())
+        return kind.model_validate_json(self.bytes(name))
 
     def text(self, name: str) -> str:
-        return (self.folder / name).read_bytes().decode()
+        return self.bytes(name).decode()
 
-    def files(self, names: Collection[str]) -> dict[str, bytes]:
-        """Those of `names` that the artifact has."""
-        return {path.name: path.read_bytes() for path in self.folder.iterdir() if path.name in names}
+    def files(self, names: Collection[str] | None = None) -> dict[str, bytes]:
+        """All of the artifact's files, or those of `names` that it has."""
+        return {name: self.bytes(name) for name in self.names() if names is None or name in names}
+
+    def bytes(self, name: str) -> bytes:
+        return (self.folder / name).read_bytes()
+
+
+class MemoryArtifact(Artifact):
+    """Contents as they were made, never written out."""
+
+    def __init__(self, contents: Contents, key: str = "") -> None:
+        self._contents: Mapping[str, Any] = contents
+        self.key, self.reused = key, False
+
+    def names(self) -> list[str]:
+        return sorted(self._contents)
+
+    def scan(self, name: str) -> pl.LazyFrame:
+        return self.frame(name).lazy()
+
+    def frame(self, name: str) -> pl.DataFrame:
+        frame: pl.DataFrame = self._contents[name]
+        return frame
+
+    def array(self, name: str) -> "NDArray[Any]":
+        array: NDArray[Any] = self._contents[name]
+        return array
+
+    def bytes(self, name: str) -> bytes:
+        return as_bytes(self._contents[name])
+
+
+class Store(Protocol):
+    lasting: ClassVar[bool]  # Whether a later run can use the results, and so whether keys are worth making.
+
+    def put(self, step: str, key: str, contents: Contents) -> Artifact: ...
+
+    def find(self, step: str, key: str) -> Artifact | None:
+        """The result if it is there and whole. This counts as a use of it."""
+
+    def peek(self, step: str, key: str) -> Artifact:
+        """A reference that is not checked, and that does not count as a use."""
+
+    def keys(self, step: str) -> Iterable[str]: ...
+
+
+def step(compute: Callable[P, Contents]) -> Callable[Concatenate[Store, P], Artifact]:
+    """Makes a function a stored step. Its key holds all of its arguments, so it must read nothing else."""
+
+    @wraps(compute)
+    def stored(store: Store, /, *arguments: P.args, **named: P.kwargs) -> Artifact:
+        name = compute.__name__
+        if not store.lasting:
+            return MemoryArtifact(compute(*arguments, **named))
+        key = content_key(code_key(compute.__module__), name, arguments, named)
+        return store.find(name, key) or store.put(name, key, compute(*arguments, **named))
+
+    return stored
+
+
+class MemoryStore:
+    lasting: ClassVar[bool] = False
+
+    def __init__(self) -> None:
+        self._results: dict[tuple[str, str], Artifact] = {}
+
+    def put(self, step: str, key: str, contents: Contents) -> Artifact:
+        self._results[step, key] = MemoryArtifact(contents, key)
+        return self._results[step, key]
+
+    def find(self, step: str, key: str) -> Artifact | None:
+        return self._results.get((step, key))
+
+    def peek(self, step: str, key: str) -> Artifact:
+        return self._results[step, key]
+
+    def keys(self, step: str) -> Iterable[str]:
+        return [key for name, key in self._results if name == step]
 
 
 @dataclass(frozen=True)
-class Store:
+class DiskStore:
     root: Path
-
-    def cached(self, step: str, inputs: object, compute: Callable[[], Contents]) -> Artifact:
-        """The stored result of `step` on `inputs`, computed only when it is absent or damaged."""
-        key = content_key(step, inputs)
-        return self.find(step, key) or self.put(step, key, compute())
-
-    def find(self, step: str, key: str) -> Artifact | None:
-        folder = self.root / step / key
-        try:
-            with self.lock():
-                os.utime(folder)  # The time of last use, which pruning goes by.
-        except FileNotFoundError:
-            return None
-        return Artifact(folder, reused=True) if _is_whole(folder) else None
+    lasting: ClassVar[bool] = True
 
     def put(self, step: str, key: str, contents: Contents) -> Artifact:
         folder = self.root / step / key
@@ -144,10 +184,21 @@ class Store:
                     shutil.rmtree(folder, ignore_errors=True)
                     draft.rename(folder)
                 os.utime(folder)
-        return Artifact(folder, reused=False)
+        return Artifact(folder)
 
-    def keys(self, step: str) -> Iterator[str]:
-        """The keys stored for `step`, unchecked: pass each to `find` before use."""
+    def find(self, step: str, key: str) -> Artifact | None:
+        folder = self.root / step / key
+        try:
+            with self.lock():
+                os.utime(folder)  # The time of last use, which pruning goes by.
+        except FileNotFoundError:
+            return None
+        return Artifact(folder, reused=True) if _is_whole(folder) else None
+
+    def peek(self, step: str, key: str) -> Artifact:
+        return Artifact(self.root / step / key, reused=True)
+
+    def keys(self, step: str) -> Iterable[str]:
         return (folder.name for folder in self.folder(step).iterdir())
 
     def folder(self, name: str) -> Path:
@@ -161,7 +212,7 @@ class Store:
 
 def _is_whole(folder: Path) -> bool:
     try:
-        digests = json.loads((folder / MANIFEST).read_bytes())
-        return all(file_digest(folder / name) == digest for name, digest in digests.items())
-    except (FileNotFoundError, ValueError):
+        digests = {name: file_digest(folder / name) for name in Artifact(folder).names()}
+        return bool(digests) and json.loads((folder / MANIFEST).read_bytes()) == digests
+    except (FileNotFoundError, IsADirectoryError, ValueError):
         return False

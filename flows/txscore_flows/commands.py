@@ -24,7 +24,7 @@ TRAINING_IMPORTS = ("txscore_core.autoencoder.sampler", "lightgbm", "txscore_cor
 STUDY_IMPORTS = (
     "txscore_core.studies.classifiers",
     "txscore_core.studies.steps",
-    "txscore_core.reports.study",
+    "txscore_core.reports.study_classifiers",
 )
 EARLY_IMPORTS = {
     "train": TRAINING_IMPORTS,
@@ -103,14 +103,15 @@ def _inspect(paths: list[Path], out: Path | None, config: Path | None, overwrite
     from txscore_core.ingest.pipeline import ingest
     from txscore_core.outputs import Output
     from txscore_core.pruning import in_use
-    from txscore_core.store import Store
+    from txscore_core.runner import in_threads
+    from txscore_core.store import DiskStore
 
     settings = _settings(config)
     output = out and Output(out, overwrite=overwrite)
     if output:
         output.check(paths)
-    with in_use(Store(STORE_FOLDER), settings.cache.max_age_days) as store:
-        ledger = ingest(store, paths, settings.input, exclude=[HOME, *filter(None, (out, config))])
+    with in_use(DiskStore(STORE_FOLDER), settings.cache.max_age_days) as store, in_threads(store) as run:
+        ledger = ingest(run, paths, settings.input, exclude=[HOME, *filter(None, (out, config))]).result()
         _show(ledger.summary.lines())
         ledger.check(skip_bad_files=False)
         if output:
@@ -127,9 +128,9 @@ def _serve(config: Path | None, host: str | None, port: int | None) -> None:
 
 def _cache_info() -> None:
     from txscore_core.pruning import usage
-    from txscore_core.store import Store
+    from txscore_core.store import DiskStore
 
-    steps = usage(Store(STORE_FOLDER))
+    steps = usage(DiskStore(STORE_FOLDER))
     _show([f"{STORE_FOLDER}: {sum(step.bytes for step in steps) / 1e6:,.1f} MB"])
     _show(
         f"  {step.step:<22}{step.artifacts:>7,} results{step.bytes / 1e6:>11,.1f} MB"
@@ -140,10 +141,10 @@ def _cache_info() -> None:
 
 def _cache_prune(older_than: float | None, config: Path | None) -> None:
     from txscore_core.pruning import prune
-    from txscore_core.store import Store
+    from txscore_core.store import DiskStore
 
     days = _settings(config).cache.max_age_days if older_than is None else older_than
-    _show([f"Deleted {prune(Store(STORE_FOLDER), days):,} results unused for {days:g} days."])
+    _show([f"Deleted {prune(DiskStore(STORE_FOLDER), days):,} results unused for {days:g} days."])
 
 
 def _settings(config: Path | None) -> "Settings":

@@ -3,13 +3,16 @@
 from pathlib import Path
 from typing import Annotated
 
-from prefect.artifacts import create_markdown_artifact
 from pydantic import Field
 
 from txscore_core.errors import InputError
 from txscore_core.evaluation.monitor_record import Monitoring
+from txscore_core.model.pipeline import apply_model
 from txscore_core.outputs import Output
+from txscore_core.reports.pipeline import HEADLINES_FILE, REPORT_FILE, report_monitoring
 from txscore_core.settings import Settings
+from txscore_core.training.monitoring import MONITOR_FILE, compare_with_training, profile_applications
+from txscore_flows.environment import HOME
 from txscore_flows.flow import Outcome, conclude, flow
 from txscore_flows.parameters import (
     ABSOLUTE,
@@ -22,14 +25,10 @@ from txscore_flows.parameters import (
     Paths,
     output_path,
 )
-from txscore_flows.reading import describe
+from txscore_flows.reading import describe, publish_reading
 from txscore_flows.run import running
-from txscore_flows.scoring import apply_model
-from txscore_tasks import scoring as tasks
-from txscore_tasks.training import HEADLINES_FILE, REPORT_FILE
 
 Outcomes = Annotated[Path | None, ABSOLUTE, Field(description="Applications with matured outcomes, for a back-test.")]
-FILES = (tasks.MONITOR_FILE, REPORT_FILE)
 
 
 @flow
@@ -46,16 +45,26 @@ def monitor(
     """Compare a batch with the training population and, where outcomes are known, back-test the model."""
     if applications and targets:
         raise InputError("Give --applications or --targets, not both: targets are applications with outcomes.")
-    output = Output(output_path(out, dated), FILES, overwrite)
+    output = Output(output_path(out, dated), [MONITOR_FILE, REPORT_FILE], overwrite)
     output.check([*paths, model, applications, targets])
     with running(settings, stages=4) as run:
-        task, wanted = tasks.profile_applications, targets or applications
-        applied = apply_model(run, task, paths, model, wanted, settings, exclude=[out], labelled=bool(targets))
-        compared = run.submit(tasks.compare_with_training, applied.model, applied.shards, settings.monitor)
-        run.wait("Comparing", [compared])
-        create_markdown_artifact(compared.result().text(HEADLINES_FILE), "monitoring", "Stability and back-test")
-        output.write_folder(compared.result().files(FILES))
-        found = compared.result().record(tasks.MONITOR_FILE, Monitoring)
+        applied = apply_model(
+            run,
+            model,
+            paths,
+            targets or applications,
+            settings.input,
+            exclude=[HOME, out],
+            labelled=bool(targets),
+            to_each_shard=profile_applications,
+        )
+        publish_reading(run, applied.ledger)
+        compared = run.submit(compare_with_training, applied.model, applied.shards, settings.monitor)
+        report = run.submit(report_monitoring, compared)
+        run.wait("Comparing", [compared, report])
+        run.publish("monitoring", "Stability and back-test", report.result().text(HEADLINES_FILE))
+        output.write_folder(compared.result().files() | report.result().files([REPORT_FILE]))
+        found = compared.result().record(MONITOR_FILE, Monitoring)
     lines = [*describe(applied.ledger), *found.lines(), f"Report: {output.path / REPORT_FILE}"]
     attention = "Alert" if found.alert else "Unreadable" if applied.ledger.unreadable else None
     return conclude(Outcome(output.path, lines, attention))

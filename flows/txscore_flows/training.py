@@ -2,13 +2,14 @@
 
 from typing import Annotated
 
-from prefect.artifacts import create_markdown_artifact
 from pydantic import Field
 
-from txscore_core.model.records import FINAL, TrainingSummary
+from txscore_core.features.pipeline import features_of
+from txscore_core.outcomes.pipeline import applications_from
 from txscore_core.outputs import Output
+from txscore_core.reports.pipeline import HEADLINES_FILE, REPORT_FILE, SUMMARY_FILE, report_validation
 from txscore_core.settings import Settings
-from txscore_flows.environment import CORES
+from txscore_core.training.pipeline import MODEL_FOLDER, fit_splits, validate
 from txscore_flows.flow import Outcome, conclude, flow
 from txscore_flows.parameters import (
     DEFAULTS,
@@ -21,10 +22,8 @@ from txscore_flows.parameters import (
     Targets,
     output_path,
 )
-from txscore_flows.reading import build_features, describe, read_ledger
+from txscore_flows.reading import describe, read_ledger
 from txscore_flows.run import running
-from txscore_tasks import training as tasks
-from txscore_tasks.ledger import read_applications
 
 Use = Annotated[tuple[str, ...], ONE_OR_MORE, Field(description="Columns of the targets file that the model may use.")]
 Audit = Annotated[
@@ -49,40 +48,17 @@ def train(
     settings: Settings = DEFAULTS,
 ) -> Outcome:
     """Train a default model, validate it on held-out clients, and write it with its report."""
-    output = Output(output_path(out, dated), tasks.MODEL_FOLDER, overwrite)
+    output = Output(output_path(out, dated), {*MODEL_FOLDER, REPORT_FILE}, overwrite)
     output.check([*paths, targets])
     with running(settings, stages=4) as run:
-        applications = run.submit(read_applications, targets, settings.input, True, use, audit)
-        applications.result()  # A mistake here should not wait for the transactions.
-        ledger = read_ledger(run, paths, settings.input, exclude=[targets, out], skip_bad_files=skip_bad_files)
-        shards = build_features(run, ledger, applications, settings.features)
-
-        training = run.submit(tasks.split_into_folds, shards, ledger, settings)
-        summary = training.result().record("summary.json", TrainingSummary)
-        splits = sorted(summary.splits, key=lambda split: split != FINAL)  # The longest first.
-        threads = max(1, CORES // len(splits))
-        filters = {
-            split: run.submit(tasks.filter_defaulters, training, split, settings, of=split)
-            for split in splits
-            if settings.filter.mode != "never"
-        }
-        fits = {
-            split: run.submit(tasks.fit_classifier, training, split, filters.get(split), settings, threads, of=split)
-            for split in splits
-        }
-        run.wait("Fitting models", [*filters.values(), *fits.values()])
-
-        model = run.submit(
-            tasks.validate_model, training, fits, filters.get(FINAL), ledger, applications, settings, note
-        )
-        run.wait("Validating", [model])
-        create_markdown_artifact(model.result().text(tasks.HEADLINES_FILE), "validation", "Metrics and key plots")
-        output.write_folder(model.result().files(tasks.MODEL_FOLDER))
-        lines = [
-            *describe(ledger.result()),
-            *summary.lines(),
-            *model.result().text(tasks.SUMMARY_FILE).splitlines(),
-        ]
-    return conclude(
-        Outcome(output.path, [*lines, f"Model: {output.path}", f"Report: {output.path / tasks.REPORT_FILE}"])
-    )
+        applications = applications_from(run, targets, settings.input, labelled=True, use=use, audit=audit)
+        ledger = read_ledger(run, paths, settings.input, [targets, out], skip_bad_files)
+        features = features_of(run, ledger, applications, settings.features)
+        fits = fit_splits(run, features, ledger.result().unreadable, settings)
+        model = validate(run, fits, ledger.result(), applications, settings, note)
+        report = run.submit(report_validation, model)
+        run.wait("Validating", [model, report])
+        run.publish("validation", "Metrics and key plots", report.result().text(HEADLINES_FILE))
+        output.write_folder(model.result().files() | report.result().files([REPORT_FILE]))
+        lines = [*describe(ledger.result()), *fits.summary.lines(), *report.result().text(SUMMARY_FILE).splitlines()]
+    return conclude(Outcome(output.path, [*lines, f"Model: {output.path}", f"Report: {output.path / REPORT_FILE}"]))

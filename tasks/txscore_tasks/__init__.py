@@ -1,1 +1,1 @@
-"""Thin Prefect tasks: references in, one core call, references out."""
+"""The Prefect runner: each step of a pipeline becomes a task, in threads or on Dask."""

@@ -4,7 +4,13 @@ import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
+import pytest
+
+import txscore_flows
 from tests.flows.helpers import TXSCORE, command, environment, eventually, finish, free_port, start
+from txscore_core.errors import InputError
+from txscore_core.settings import Settings
+from txscore_tasks import workers
 
 DASK, PREFECT = TXSCORE.with_name("dask"), TXSCORE.with_name("prefect")
 
@@ -26,7 +32,7 @@ def test_dask_gives_the_same_model_and_scores_though_a_worker_is_killed(api, por
         workers = [background(stack, *worker, *private, "127.0.0.1", env=env) for _ in range(2)]
         inputs = portfolio / "transactions", "--targets", portfolio / "targets.csv"
         run = start("train", *inputs, "--out", tmp_path / "model", "--config", config, env=env)
-        eventually(lambda: list(home.glob("store/classifier/*")) or run.poll() is not None, 300)
+        eventually(lambda: list(home.glob("store/fit_classifier/*")) or run.poll() is not None, 300)
         workers[0].kill()
         finish(run)
     assert (tmp_path / "model" / "checksums.json").read_text() == (model / "checksums.json").read_text()
@@ -36,6 +42,14 @@ def test_dask_gives_the_same_model_and_scores_though_a_worker_is_killed(api, por
     command(*scoring, tmp_path / "dask.csv", "--config", config, env=env)
     command(*scoring, tmp_path / "threads.csv")
     assert (tmp_path / "dask.csv").read_text() == (tmp_path / "threads.csv").read_text()
+
+
+def test_a_scheduler_with_no_workers_ends_the_run(api, portfolio, model, tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "WORKERLESS_SECONDS", 1)
+    address = f"tcp://127.0.0.1:{free_port()}"
+    with ExitStack() as stack, pytest.raises(InputError, match="has had no workers"):
+        background(stack, DASK, "scheduler", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--host", address)
+        txscore_flows.score(portfolio, model, tmp_path / "s.csv", settings=Settings(compute={"dask": address}))
 
 
 def test_prefect_yaml_deploys_to_a_work_pool_whose_worker_scores(api, portfolio, model, tmp_path):

@@ -11,8 +11,9 @@ import pytest
 
 from tests.flows.helpers import TXSCORE, command, environment, eventually, finish, processes_of, start
 from txscore_core.errors import InputError
+from txscore_core.settings import Settings
 from txscore_flows.flow import Outcome, flow
-from txscore_tasks.step import step
+from txscore_flows.run import running
 
 # Every Python process of a run loads this, and notes each address that it looks up, binds or connects to.
 AUDIT = """
@@ -38,14 +39,21 @@ def test_killed_runs_leave_nothing_and_the_next_resumes(portfolio, model, tmp_pa
     home, out = tmp_path / "home", tmp_path / "out" / "model"
     moments = random.Random(0)
     # The first kills fall while the server starts, the others at random once a given step has been stored.
-    for stored in [*[""] * 5, "applications", "ingest-ledger", "features", "filter", "classifier"]:
+    for stored in [
+        *[""] * 5,
+        "read_applications",
+        "assemble_ledger",
+        "build_features",
+        "filter_defaulters",
+        "fit_classifier",
+    ]:
         with start(*training(portfolio, out), env=environment(home)) as run:
             eventually(lambda step=stored: not step or list(home.glob(f"store/{step}/*")))
             time.sleep(moments.uniform(0, 0.3 if stored else 6))
             run.kill()
         eventually(lambda: not processes_of(home), 30)
         assert not out.exists()
-    kept = {path: path.stat().st_mtime_ns for path in home.glob("store/classifier/*/manifest.json")}
+    kept = {path: path.stat().st_mtime_ns for path in home.glob("store/fit_classifier/*/manifest.json")}
     command(*training(portfolio, out), env=environment(home))
     assert contents(out) == contents(model)
     assert list(out.parent.iterdir()) == [out]
@@ -87,15 +95,15 @@ def test_a_full_disk_gives_a_message_and_no_scores(api, portfolio, model, tmp_pa
 def test_only_passing_errors_are_retried(api, tmp_path, error, attempts):
     calls = []
 
-    @step
-    def fail_once():
+    def fail_once(store):
         calls.append(None)
         if len(calls) == 1:
             raise error
 
     @flow
     def attempt():
-        fail_once()
+        with running(Settings(), stages=1) as run:
+            run.submit(fail_once).result()
         return Outcome(tmp_path, [])
 
     assert attempt(return_state=True).is_completed() == (attempts > 1)

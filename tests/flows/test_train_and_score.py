@@ -50,7 +50,7 @@ def score(folder, model, out, **options):
 
 def computed(api):
     """The tasks of the last run that did work, but for the one that looks for changed files."""
-    return {name for name, state in api.steps(api.last_run()).items() if state != "Cached"} - {"find files"}
+    return {name for name, state in api.steps(api.last_run()).items() if state != "Cached"} - {"list files"}
 
 
 def test_the_commands_train_and_score(txscore, portfolio, tmp_path):
@@ -81,8 +81,8 @@ def test_a_second_run_computes_nothing_and_gives_the_same_model(api, portfolio, 
 def test_a_setting_or_a_lost_artifact_recomputes_only_what_depends_on_it(api, portfolio, model, tmp_path):
     inputs = portfolio / "transactions", portfolio / "targets.csv"
     txscore_flows.train(*inputs, tmp_path / "a", settings=Settings(model={"base_points": 700}))
-    assert computed(api) == {"fit classifier: final", "validate model"}
-    for table in STORE_FOLDER.glob("features/*/rows.parquet"):
+    assert computed(api) == {"fit classifier: final", "validate model", "report validation"}
+    for table in STORE_FOLDER.glob("build_features/*/rows.parquet"):
         table.write_bytes(table.read_bytes()[:100])
     txscore_flows.train(*inputs, tmp_path / "b")
     assert computed(api) == {"build features: shard 1"}
@@ -94,12 +94,12 @@ def test_an_edited_file_is_the_only_one_parsed_again(api, copy, model, tmp_path)
     pl.read_csv(edited).with_columns(pl.col("Sum") * 3).write_csv(edited)
     after = score(copy, model, tmp_path / "after.csv")
     assert computed(api) == {
-        "parse files: batch 1",
+        "parse batch: 1",
         "assemble ledger",
         "build features: shard 1",
         "score applications: shard 1",
     }
-    newest = max(STORE_FOLDER.glob("ingest-batch/*/index.json"), key=lambda path: path.stat().st_mtime)
+    newest = max(STORE_FOLDER.glob("parse_batch/*/index.json"), key=lambda path: path.stat().st_mtime)
     assert len(json.loads(newest.read_text())["files"]) == 1
     assert after.filter(after["pd"] != before["pd"])["client_id"].to_list() == ["7"]
 

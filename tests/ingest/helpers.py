@@ -8,9 +8,11 @@ import xlsxwriter
 import xlwt
 
 from txscore_core.errors import InputError
-from txscore_core.ingest import ingest, read_ledger
+from txscore_core.ingest import read_ledger
+from txscore_core.ingest.pipeline import ingest
+from txscore_core.runner import in_threads
 from txscore_core.settings import InputSettings
-from txscore_core.store import Store
+from txscore_core.store import DiskStore
 
 
 def write(path, text, encoding="utf-8"):
@@ -56,9 +58,14 @@ def refusal(path, conventions=None, **settings):
     return str(caught.value)
 
 
+def ingested(store, *arguments):
+    with in_threads(store) as run:
+        return ingest(run, *arguments).result()
+
+
 def stored(path, conventions=None, **settings):
-    store = Store((path if path.is_dir() else path.parent) / ".store")
-    return ingest(store, path, InputSettings(**settings), conventions)
+    store = DiskStore((path if path.is_dir() else path.parent) / ".store")
+    return ingested(store, path, InputSettings(**settings), conventions)
 
 
 def rows_of(ledger):

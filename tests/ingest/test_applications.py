@@ -4,7 +4,7 @@ import pytest
 
 from tests.ingest.helpers import write, write_workbook
 from txscore_core.errors import InputError
-from txscore_core.ingest import read_applications, read_vectors
+from txscore_core.outcomes.applications import read_applications, read_vectors
 from txscore_core.schema import APPLICATIONS
 from txscore_core.settings import InputSettings
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.ingest.helpers import read, refusal, rows_of, statement, stored, write
 from txscore_core.errors import InputError
-from txscore_core.ingest import Conventions
+from txscore_core.ingest.layout.conventions import Conventions
 
 
 def first_row(ledger, client="1"):

@@ -3,12 +3,12 @@ import pickle
 import polars as pl
 import pytest
 
-from tests.ingest.helpers import read, rows_of, statement, write
+from tests.ingest.helpers import ingested, read, rows_of, statement, write
 from txscore_core.errors import InputError
-from txscore_core.ingest import ingest, parse_batch, plan_ingest
-from txscore_core.ingest import pipeline as steps
+from txscore_core.ingest import batches, pipeline
+from txscore_core.ingest.batches import list_files, parse_batch
 from txscore_core.settings import InputSettings
-from txscore_core.store import Store
+from txscore_core.store import DiskStore
 
 SETTINGS = InputSettings()
 
@@ -22,23 +22,23 @@ def folder(tmp_path):
 
 @pytest.fixture
 def store(tmp_path):
-    return Store(tmp_path / "store")
+    return DiskStore(tmp_path / "store")
 
 
 def test_a_second_run_parses_nothing(store, folder):
-    first = ingest(store, folder, SETTINGS)
-    assert not plan_ingest(store, folder, SETTINGS).batches
-    second = ingest(store, folder, SETTINGS)
+    first = ingested(store, folder, SETTINGS)
+    assert not list_files(store, folder, SETTINGS).to_parse
+    second = ingested(store, folder, SETTINGS)
     assert (first.reused, second.reused, second.key) == (False, True, first.key)
-    assert plan_ingest(store, folder, InputSettings(decimal=",")).reused_files == 0
+    assert list_files(store, folder, InputSettings(decimal=",")).stored == ()
 
 
 def test_only_new_and_changed_files_are_parsed(store, folder, tmp_path):
-    before = ingest(store, folder, SETTINGS)
+    before = ingested(store, folder, SETTINGS)
     changed = [statement(folder / name, ["2024-03-01"], [77]) for name in ["3.csv", "new.csv"]]
     (folder / "5.csv").unlink()
-    assert [batch.paths for batch in plan_ingest(store, folder, SETTINGS).batches] == [tuple(map(str, changed))]
-    after, fresh = ingest(store, folder, SETTINGS), ingest(Store(tmp_path / "other"), folder, SETTINGS)
+    assert [batch.paths for batch in list_files(store, folder, SETTINGS).to_parse] == [tuple(map(str, changed))]
+    after, fresh = ingested(store, folder, SETTINGS), ingested(DiskStore(tmp_path / "other"), folder, SETTINGS)
     assert rows_of(after).equals(read(folder).sort(pl.all()))
     assert (after.key, after.summary) == (fresh.key, fresh.summary)
     assert after.key != before.key
@@ -48,22 +48,22 @@ def test_a_reused_file_follows_new_evidence(store, tmp_path):
     statement(tmp_path / "in" / "1.csv", ["04/05/2024"], [1])
     for other, month in [("13/04/2024", 5), ("04/13/2024", 4)]:
         statement(tmp_path / "in" / "2.csv", [other], [1])
-        assert rows_of(ingest(store, tmp_path / "in", SETTINGS))["date"][0].month == month
+        assert rows_of(ingested(store, tmp_path / "in", SETTINGS))["date"][0].month == month
 
 
 @pytest.mark.parametrize("name", ["rows.parquet", "index.json", "notes.parquet", "reading.json"])
 def test_a_damaged_artifact_is_made_again(store, folder, name):
-    expected = rows_of(ingest(store, folder, SETTINGS))
+    expected = rows_of(ingested(store, folder, SETTINGS))
     (path,) = store.root.glob(f"*/*/{name}")
     path.write_bytes(path.read_bytes()[:20])
-    assert rows_of(ingest(store, folder, SETTINGS)).equals(expected)
+    assert rows_of(ingested(store, folder, SETTINGS)).equals(expected)
 
 
 def test_shards_hold_whole_clients_and_share_out_the_applications(store, folder, monkeypatch):
-    monkeypatch.setattr(steps, "SHARD_ROWS", 5)
-    monkeypatch.setattr(steps, "BATCH_FILES", 5)
+    monkeypatch.setattr(pipeline, "SHARD_ROWS", 5)
+    monkeypatch.setattr(batches, "BATCH_FILES", 5)
     write(folder / "more.csv", "client;date;amount\n" + "".join(f"{n};2023-01-31;1\n" for n in range(12)))
-    ledger = pickle.loads(pickle.dumps(ingest(store, folder, SETTINGS)))
+    ledger = pickle.loads(pickle.dumps(ingested(store, folder, SETTINGS)))
     applications = pl.DataFrame({"client_id": [*map(str, range(12)), "no rows"]})
     selected = [set(shard.select(applications)["client_id"]) for shard in ledger.shards]
     assert len(ledger.shards) == len({shard.key for shard in ledger.shards}) == 8
@@ -74,7 +74,7 @@ def test_shards_hold_whole_clients_and_share_out_the_applications(store, folder,
 
 
 def test_a_file_that_changes_after_planning_is_never_stored_under_its_old_key(store, folder):
-    (batch,) = plan_ingest(store, folder, SETTINGS).batches
+    (batch,) = list_files(store, folder, SETTINGS).to_parse
     statement(folder / "3.csv", ["2024-03-01"], [77])
     with pytest.raises(InputError, match="changed while it was being read"):
         parse_batch(store, batch)
@@ -82,4 +82,4 @@ def test_a_file_that_changes_after_planning_is_never_stored_under_its_old_key(st
 
 def test_no_readable_file_is_an_error(store, tmp_path):
     with pytest.raises(InputError, match="found no amount column"):
-        ingest(store, write(tmp_path / "1.csv", "date,category\n"), SETTINGS)
+        ingested(store, write(tmp_path / "1.csv", "date,category\n"), SETTINGS)

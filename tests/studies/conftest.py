@@ -1,8 +1,8 @@
 import pytest
 
-from txscore_core.store import Store
+from txscore_core.store import DiskStore
 
 
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
-    return Store(tmp_path_factory.mktemp("store"))
+    return DiskStore(tmp_path_factory.mktemp("store"))

@@ -1,10 +1,10 @@
 import numpy as np
 import polars as pl
 
+from txscore_core.runner import in_threads
 from txscore_core.settings import Settings
-from txscore_core.store import Artifact
-from txscore_core.studies import steps
-from txscore_core.studies.grid import Plan
+from txscore_core.store import Artifact, step
+from txscore_core.studies import pipeline
 from txscore_core.studies.portfolio import Portfolio, study_sums
 from txscore_core.synthetic import SyntheticPortfolio
 
@@ -25,17 +25,10 @@ def synthetic_portfolio(study, clients=400, kind="category"):
 
 
 def run_study(store, study, portfolio, settings, as_published=False) -> Artifact:
-    """The flows' steps one after another, without Prefect."""
+    @step
+    def given(rows):
+        return portfolio.contents()
 
-    def cached(step, *inputs):
-        return store.cached(step.__name__, inputs, lambda: step(*inputs))
-
-    stored = store.cached("portfolio", portfolio.table.rows.hash_rows().to_list(), portfolio.contents)
-    planned = cached(steps.plan, stored, study, settings, as_published)
-    plan = planned.record("plan.json", Plan)
-    learned = {each: cached(steps.represent, stored, each) for each in plan.representations()}
-    cells = []
-    for each in plan.cells:
-        treatment, baseline = each.cell.treatment, None if each.baseline is None else cells[each.baseline]
-        cells.append(cached(steps.fit, each.cell, learned[treatment.inputs], learned.get(treatment.screen), baseline))
-    return cached(steps.conclude, stored, planned, list(learned.values()), cells)
+    with in_threads(store) as run:
+        stored = run.submit(given, portfolio.table.rows.hash_rows().to_list())
+        return pipeline.run_study(run, study, stored, settings, as_published).result()

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 import pytest
+from txscore_core.reports.study import report_contents
 
 from tests.studies.helpers import noise_portfolio, portfolio_of, run_study
 from txscore_core.errors import InputError
-from txscore_core.reports.study import report_contents
 from txscore_core.settings import Settings
 from txscore_core.studies.paper_findings import filter_headline
 from txscore_core.studies.portfolio import Portfolio

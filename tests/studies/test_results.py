@@ -6,6 +6,7 @@ import pytest
 
 from txscore_core.evaluation.ranking import Ranking
 from txscore_core.settings import Settings
+from txscore_core.store import MemoryArtifact
 from txscore_core.studies.cells import FITS
 from txscore_core.studies.grid import Configuration, Design, lay_out
 from txscore_core.studies.results import Results, judge, results_table
@@ -15,20 +16,20 @@ LABELS = [1, 1, 1, 0, 0, 0, 0, 0]
 PLAIN = Configuration(features="AG", resampling="none", classifier="svc")
 
 
-def table_of(store, scores):
+def table_of(scores):
     design = Design("classifiers", list(scores), test_share=0.2, search=False, parameters={})
     plan = lay_out(design, Settings(study={"split": "holdout"}))
     fits = pl.DataFrame([(0, 0, "svc", "{}", None, 30, 4)], FITS, orient="row")
 
     def cell(values):
         tested = pl.DataFrame({"fold": 0, "client": range(8), "default": LABELS, "0": values})
-        return store.cached("cell", values, lambda: {"scores.parquet": tested, "fits.parquet": fits})
+        return MemoryArtifact({"scores.parquet": tested, "fits.parquet": fits})
 
     return results_table(list(Results.gather(plan, list(map(cell, scores.values()))).of.values()))
 
 
-def test_every_metric_on_a_case_worked_by_hand(store):
-    row = table_of(store, {PLAIN: [0.9, 0.6, 0.3, 0.7, 0.6, 0.3, 0.2, 0.1]}).row(0, named=True)
+def test_every_metric_on_a_case_worked_by_hand():
+    row = table_of({PLAIN: [0.9, 0.6, 0.3, 0.7, 0.6, 0.3, 0.2, 0.1]}).row(0, named=True)
     expected = {
         "auc": (5 + 3.5 + 2.5) / 15,
         "true_positives": 2,
@@ -45,9 +46,9 @@ def test_every_metric_on_a_case_worked_by_hand(store):
     assert row["auc_low"] < 0.5 < row["auc"] < row["auc_high"]
 
 
-def test_subsets_are_reported_each_and_by_their_mean_score(store):
+def test_subsets_are_reported_each_and_by_their_mean_score():
     first, second = (replace(PLAIN, resampling="down", subset=subset) for subset in (1, 2))
-    table = table_of(store, {first: [1.0, 1.0, 0.2, *[0.4] * 5], second: [0.2, 1.0, 1.0, *[0.4] * 5]})
+    table = table_of({first: [1.0, 1.0, 0.2, *[0.4] * 5], second: [0.2, 1.0, 1.0, *[0.4] * 5]})
     assert dict(table["subset", "auc"].rows()) == pytest.approx({1: 2 / 3, 2: 2 / 3, None: 1})
 
 

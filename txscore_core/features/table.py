@@ -1,6 +1,5 @@
 """The result of the features step. It holds nothing learned, so every fold can share it."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +12,7 @@ import polars as pl
 from txscore_core.features.arrays import Flags, Floats, Ints
 from txscore_core.features.catalogue import COLUMNS
 from txscore_core.features.coded import Coded
-from txscore_core.store import Contents
+from txscore_core.store import Artifact, Contents
 
 Kind = Literal["category", "mcc_group"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -80,15 +79,9 @@ class FeatureTable:
         return cls(rows, pl.concat([table.categories for table in tables]), values)
 
     def contents(self) -> Contents:
-        array = io.BytesIO()
-        np.save(array, self.values)
-        return {
-            "rows.parquet": self.rows,
-            "categories.parquet": self.categories,
-            "values.npy": array.getvalue(),
-        }
+        return {"rows.parquet": self.rows, "categories.parquet": self.categories, "values.npy": self.values}
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        rows, categories = (pl.read_parquet(folder / f"{name}.parquet", glob=False) for name in ("rows", "categories"))
-        return cls(rows, categories, np.asarray(np.load(folder / "values.npy", mmap_mode="r")))
+    def load(cls, stored: Artifact | Path) -> Self:
+        stored = Artifact(stored) if isinstance(stored, Path) else stored
+        return cls(stored.frame("rows.parquet"), stored.frame("categories.parquet"), stored.array("values.npy"))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from txscore_core.features.table import CATEGORIES, KINDS, FeatureTable, Kind
 from txscore_core.features.vectors import Vocabulary, build_vectors
 from txscore_core.schema import LABEL
 from txscore_core.settings import FeatureSettings
-from txscore_core.store import Contents
+from txscore_core.store import Artifact, Contents
 from txscore_core.studies.grid import Study
 from txscore_core.studies.records import PortfolioSummary
 
@@ -62,9 +61,8 @@ class Portfolio:
         return {**self.table.contents(), "summary.json": self.summary()}
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        summary = PortfolioSummary.model_validate_json((folder / "summary.json").read_bytes())
-        return cls(FeatureTable.load(folder), summary.without_transactions)
+    def load(cls, stored: Artifact) -> Self:
+        return cls(FeatureTable.load(stored), stored.record("summary.json", PortfolioSummary).without_transactions)
 
     @property
     def ready(self) -> bool:

@@ -1,7 +1,6 @@
 """A feature set for every application, learned from one fold's training rows."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from txscore_core.autoencoder.scaling import Scaler
 from txscore_core.errors import InputError
 from txscore_core.evaluation.splits import Array, Clients, client_numbers
 from txscore_core.settings import FilterSettings
-from txscore_core.store import Contents
+from txscore_core.store import Artifact, Contents
 from txscore_core.studies.grid import Representation, Split
 from txscore_core.studies.portfolio import Columns, Portfolio
 from txscore_core.studies.records import FilterTraining, Snapshot
@@ -34,8 +33,8 @@ class Inputs:
     folds: Array
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        table = pl.read_parquet(folder / "inputs.parquet", glob=False)
+    def load(cls, stored: Artifact) -> Self:
+        table = stored.frame("inputs.parquet")
         values, labels, clients, folds = (column.to_numpy() for column in table)
         return cls(Rows(values, labels, np.arange(len(table))), clients, folds)
 

@@ -1,4 +1,4 @@
-"""The steps that tasks call: stored results in, contents out.
+"""The steps that need the learners.
 
 Importing this one module loads every learner, so threads never import those libraries against each other.
 """
@@ -10,9 +10,9 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from txscore_core.settings import Settings
-from txscore_core.store import Artifact, Contents
+from txscore_core.store import Artifact, Contents, step
+from txscore_core.studies import designs
 from txscore_core.studies.cells import run_cell
-from txscore_core.studies.designs import plan_study
 from txscore_core.studies.grid import Cell, Plan, Representation, Study
 from txscore_core.studies.paper_findings import paper_findings
 from txscore_core.studies.portfolio import Portfolio
@@ -26,30 +26,34 @@ from txscore_core.studies.threads import one_thread
 warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.linear_model\._logistic")
 
 
-def plan(portfolio: Artifact, study: Study, settings: Settings, as_published: bool) -> Contents:
+@step
+def plan_study(portfolio: Artifact, study: Study, settings: Settings, as_published: bool) -> Contents:
     summary = portfolio.record("summary.json", PortfolioSummary)
-    return {"plan.json": plan_study(study, summary, settings, as_published)}
+    return {"plan.json": designs.plan_study(study, summary, settings, as_published)}
 
 
-def represent(portfolio: Artifact, wanted: Representation) -> Contents:
+@step
+def learn_features(portfolio: Artifact, wanted: Representation) -> Contents:
     with one_thread():
-        return learn_representation(Portfolio.load(portfolio.folder), wanted)
+        return learn_representation(Portfolio.load(portfolio), wanted)
 
 
-def fit(cell: Cell, features: Artifact, screen: Artifact | None, baseline: Artifact | None) -> Contents:
-    inputs, removed = Inputs.load(features.folder), None
+@step
+def fit_cell(cell: Cell, features: Artifact, screen: Artifact | None, baseline: Artifact | None) -> Contents:
+    inputs, removed = Inputs.load(features), None
     if screen:
         removed = np.isin(inputs.rows.origins, screen.frame("screen.parquet").filter("removed")["row"])
     with one_thread():
         return run_cell(cell, inputs, removed, baseline.frame("fits.parquet") if baseline else None)
 
 
-def conclude(
+@step
+def compare_results(
     portfolio: Artifact, planned: Artifact, learned: Sequence[Artifact], cells: Sequence[Artifact]
 ) -> Contents:
     """`learned` and `cells` are in the plan's order."""
     layout, summary = planned.record("plan.json", Plan), portfolio.record("summary.json", PortfolioSummary)
-    studied, results = Portfolio.load(portfolio.folder), Results.gather(layout, cells)
+    studied, results = Portfolio.load(portfolio), Results.gather(layout, cells)
     table = results_table(list(results.of.values()))
     if layout.study == "classifiers":
         return {"results.parquet": table, "findings.json": thesis_findings(layout, studied, summary, results)}

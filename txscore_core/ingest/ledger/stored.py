@@ -1,8 +1,7 @@
 """A stored ledger: references to parsed parts, and how to take their rows. Shards hold whole clients."""
 
-import io
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from uuid import uuid4
 
 import polars as pl
 import xxhash
@@ -12,23 +11,24 @@ from pydantic import BaseModel
 from txscore_core.ingest.layout.conventions import Conventions, Reading
 from txscore_core.ingest.ledger.rows import ROWS, ledger_of, readable
 from txscore_core.ingest.summary import IngestSummary, problems_error
+from txscore_core.keys import content_key
 from txscore_core.schema import LEDGER
-from txscore_core.store import Artifact, Store, content_key
+from txscore_core.store import Artifact, Store, as_bytes
 
 # Parts are sorted by bucket, so a shard reads its own range of each and nothing is shuffled.
 BUCKETS = 1 << 15
 BUCKET = (pl.col("client_id").hash(seed=0) % BUCKETS).cast(pl.UInt16).alias("bucket")
 LEDGER_FILE, READING_FILE, SUMMARY_FILE = "ledger.json", "reading.json", "summary.json"
-ROWS_STEP, ROWS_FILE = "ingest-rows", "rows.parquet"
+ROWS_STEP, ROWS_FILE = "parsed_rows", "rows.parquet"
 STORED = pl.Schema({**ROWS, "bucket": pl.UInt16()})
-ROW_GROUP_ROWS = 8_192
 
 
 def store_part(store: Store, frames: Sequence[pl.DataFrame]) -> str:
     """Stores parsed rows, and gives their key."""
-    rows = pl.concat(frames, how="diagonal").with_columns(BUCKET).sort("bucket", maintain_order=True)
-    rows.write_parquet(buffer := io.BytesIO(), compression="lz4", row_group_size=ROW_GROUP_ROWS)
-    data = buffer.getvalue()
+    rows = pl.concat(frames, how="diagonal")
+    if not store.lasting:  # In memory there is one shard.
+        return store.put(ROWS_STEP, uuid4().hex, {ROWS_FILE: rows}).key
+    data = as_bytes(rows.with_columns(BUCKET).sort("bucket", maintain_order=True))
     return store.put(ROWS_STEP, xxhash.xxh3_128_hexdigest(data), {ROWS_FILE: data}).key
 
 
@@ -39,9 +39,9 @@ class StoredRows(BaseModel):
     offset: int
     stale_files: list[int]
 
-    def scan(self, root: Path, buckets: range) -> pl.LazyFrame:
-        paths = [root / ROWS_STEP / part / ROWS_FILE for part in self.parts]
-        rows = pl.scan_parquet(paths, glob=False, hive_partitioning=False, schema=STORED, missing_columns="insert")
+    def scan(self, store: Store, buckets: range) -> pl.LazyFrame:
+        parts = (store.peek(ROWS_STEP, part).scan(ROWS_FILE) for part in self.parts)
+        rows = pl.concat([STORED.to_frame().lazy(), *parts], how="diagonal")
         if len(buckets) < BUCKETS:
             rows = rows.filter(_within(pl.col("bucket"), buckets))
         if self.stale_files:
@@ -54,8 +54,8 @@ class Sources(BaseModel):
     shards: int
     has_copies: bool
 
-    def scan(self, root: Path, buckets: range = range(BUCKETS)) -> pl.LazyFrame:
-        return pl.concat(batch.scan(root, buckets) for batch in self.batches)
+    def scan(self, store: Store, buckets: range = range(BUCKETS)) -> pl.LazyFrame:
+        return pl.concat(batch.scan(store, buckets) for batch in self.batches)
 
 
 def bucket_ranges(shards: int) -> Sequence[range]:
@@ -69,14 +69,14 @@ def _within(bucket: pl.Expr, buckets: range) -> pl.Expr:
 class Shard:
     """Some of the clients, with all their rows. Not a dataclass, so that only its key enters other keys."""
 
-    def __init__(self, root: Path, ledger: Artifact, buckets: range, key: str) -> None:
-        self._root, self._ledger, self._buckets = root, ledger, buckets
+    def __init__(self, store: Store, ledger: Artifact, buckets: range, key: str) -> None:
+        self._store, self._ledger, self._buckets = store, ledger, buckets
         self.key = key
 
     def read(self) -> pl.DataFrame:
         """The LEDGER, in no promised order."""
         sources = self._ledger.record(LEDGER_FILE, Sources)
-        rows = readable(sources.scan(self._root, self._buckets), self._ledger.record(READING_FILE, Reading))
+        rows = readable(sources.scan(self._store, self._buckets), self._ledger.record(READING_FILE, Reading))
         return ledger_of(rows, may_overlap=sources.has_copies)
 
     def select(self, applications: pl.DataFrame) -> pl.DataFrame:
@@ -87,14 +87,14 @@ class Shard:
 class Ledger:
     """A small reference. Its `key` follows the rows alone, not the paths or what the store held."""
 
-    def __init__(self, root: Path, artifact: Artifact, key: str) -> None:
+    def __init__(self, store: Store, artifact: Artifact, key: str) -> None:
         self.key = key
         self.reused = artifact.reused
         self.summary = artifact.record(SUMMARY_FILE, IngestSummary)
         self.conventions: Conventions = self.summary.conventions
         self.unreadable = tuple(artifact.record(READING_FILE, Reading).unreadable_clients)
         ranges = bucket_ranges(artifact.record(LEDGER_FILE, Sources).shards)
-        self.shards = tuple(Shard(root, artifact, span, content_key(key, span.start, span.stop)) for span in ranges)
+        self.shards = tuple(Shard(store, artifact, span, content_key(key, span.start, span.stop)) for span in ranges)
 
     def scan(self) -> pl.LazyFrame:
         """The whole LEDGER, a shard at a time. Each client's rows are together, in one fixed order."""

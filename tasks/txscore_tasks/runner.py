@@ -1,0 +1,75 @@
+"""Steps as Prefect tasks, with the store in place of Prefect's cache, retries, and the Cached state."""
+
+import errno
+import time
+from typing import Any, cast
+
+from prefect import State, Task, get_client
+from prefect.artifacts import create_markdown_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.runtime import flow_run
+from prefect.states import Completed
+
+from txscore_core.errors import InputError
+from txscore_core.runner import Call, Progress, Runner
+from txscore_core.store import Store
+from txscore_tasks.privacy import WithheldError
+from txscore_tasks.workers import Workers
+
+RETRY_DELAYS_SECONDS = [1.0, 5.0]
+LASTING_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM}
+RECORDING_SECONDS = 30
+
+
+class PrefectRunner(Runner):
+    def __init__(self, workers: Workers, store: Store, progress: Progress | None = None) -> None:
+        super().__init__(store, progress)
+        self._workers, self._started = workers, 0
+
+    def publish(self, key: str, title: str, markdown: str) -> None:
+        create_markdown_artifact(markdown, key, title)
+
+    def wait_until_recorded(self) -> None:
+        """Task runs reach the server as events, which are lost if it or the workers stop first."""
+        completed = {
+            "flow_runs": {"id": {"any_": [flow_run.id]}},
+            "task_runs": {"state": {"type": {"any_": ["COMPLETED"]}}},
+        }
+        deadline = time.monotonic() + RECORDING_SECONDS
+        with get_client(sync_client=True) as client:
+            while time.monotonic() < deadline:
+                if client.request("POST", "/task_runs/count", json=completed).json() >= self._started:
+                    return
+                time.sleep(0.05)
+
+    def _check_health(self) -> None:
+        self._workers.check()
+
+    def _start(self, call: Call, upstream: list[Any], of: object) -> Any:
+        self._started += 1
+        name = call.step.__name__.replace("_", " ")
+        task = Task(
+            _run,
+            name=name,
+            task_run_name=lambda: name if of is None else f"{name}: {of}",
+            cache_policy=NO_CACHE,
+            persist_result=False,
+            retries=len(RETRY_DELAYS_SECONDS),
+            retry_delay_seconds=RETRY_DELAYS_SECONDS,
+            retry_condition_fn=_may_pass,
+        )
+        # Prefect looks for futures in every corner of a parameter. It cannot see into a Call, which is quicker.
+        return self._workers.pool.submit(task, {"call": call, "upstream": upstream})
+
+
+def _run(call: Call, upstream: list[Any]) -> Any:
+    try:
+        result = call.run(upstream)
+    except InputError as error:
+        raise WithheldError.of(error) from None
+    # Prefect unwraps a returned state, so callers still get the result itself.
+    return cast(Any, Completed(name="Cached", data=result)) if getattr(result, "reused", False) else result
+
+
+def _may_pass(task: Any, task_run: Any, state: State[Any]) -> bool:
+    return isinstance(state.data, OSError) and state.data.errno not in LASTING_ERRORS
