@@ -11,7 +11,7 @@ from txscore_core.errors import InputError
 from txscore_core.tables import write_table
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t1"]
-PLAIN = ["007", "a=b", "{=1+1}", "https://example.org"]
+PLAIN = ["007", "a=b", "{=1+1}", "https://example.org", "<r><t>a</t></r>", "<r>&</r>"]
 TABLE = pl.DataFrame({"id": FORMULAS + PLAIN}).with_columns(amount=-1.5, day=date(2024, 1, 31), pd=None)
 
 
@@ -29,6 +29,13 @@ def test_excel_cells_are_text_numbers_and_dates(tmp_path):
         (text, "s", None) for text in FORMULAS + PLAIN
     ]
     assert [cell.value for cell in rows[0][1:]] == [-1.5, datetime(2024, 1, 31), None]
+
+
+@pytest.mark.parametrize(("letter", "kept"), [("x", 32_766), ("\U0001f600", 16_383)])
+def test_a_cell_too_long_for_excel_loses_only_its_own_end(tmp_path, letter, kept):
+    write_table(pl.DataFrame({"id": [letter * 40_000], "ratio": [float("inf")], "pd": [0.25]}), tmp_path / "t.xlsx")
+    text, _, pd = openpyxl.load_workbook(tmp_path / "t.xlsx").active[2]
+    assert (text.value, pd.value) == (letter * kept + "…", 0.25)
 
 
 def test_parquet_is_exact(tmp_path):

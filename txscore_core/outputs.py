@@ -1,48 +1,60 @@
-"""Outputs appear whole or not at all, and replace nothing unless asked to."""
+"""Where a command may write: never over an input, and over an earlier output only when asked to."""
 
 import os
-import shutil
-import tempfile
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
-import psutil
 
-from txscore_core.errors import InputError
+from txscore_core.drafts import clear_abandoned_drafts, drafting
+from txscore_core.errors import InputError, option, writing
+from txscore_core.ingest.files import find_files
+from txscore_core.ingest.own_outputs import Kind, is_output_folder, kind_in, kind_of
 from txscore_core.store import Contents, write_contents
-from txscore_core.tables import check_table_name, write_table
+from txscore_core.tables import TABLE_SUFFIXES, check_table_name, write_table
 
-DRAFT = ".txscore-draft-"
 # What a file manager leaves in a folder that it has shown.
 LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".directory"}
 
 
 @dataclass(frozen=True)
 class Output:
-    """Where a command writes: one table, or a folder in which only the files in `names` may be replaced."""
+    """One file with one of the `suffixes`, or a folder in which only the files in `names` may be replaced."""
 
     path: Path
     names: Collection[str] | None = None
     overwrite: bool = False
+    suffixes: Collection[str] = TABLE_SUFFIXES
 
     def check(self, inputs: Iterable[Path | None] = ()) -> None:
         """Refuse now what could not be written after the work is done."""
+        target, given = Path(os.path.realpath(self.path)), [path for path in inputs if path]
         if self.names is None:
-            check_table_name(self.path)
-        if any(path.resolve().is_relative_to(self.path.resolve()) for path in inputs if path):
-            raise InputError(f"{self.path} is, or holds, an input of this run. Choose another --out.")
-        nearest = next(folder for folder in self.path.absolute().parents if folder.exists())
+            check_table_name(self.path, self.suffixes)
+            check_table_name(target, [self.path.suffix.lower()])  # A link may lead to a file of another kind.
+        if any(Path(os.path.realpath(path)).is_relative_to(target) for path in given):
+            raise self._refusal("is, or holds, an input of this run")
+        nearest = next(folder for folder in [*target.parents, target] if folder.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
             raise InputError(f"{self.path} cannot be written: {nearest} is not a folder open to you.")
-        if self.path.exists():
-            self._check_replaceable()
+        clear_abandoned_drafts(target.parent)
+        if target.exists():
+            present = self._check_file(target, given) if self.names is None else self._check_folder(target, given)
+            if present and not self.overwrite:
+                raise self._refusal("already exists", f", or use {option('overwrite', True)}")
 
     def write_table(self, table: pl.DataFrame | pl.LazyFrame) -> None:
         with self.draft() as draft:
+            held = kind_in(self.path) if self.path.is_file() else None
+            if held in (Kind.LEDGER, Kind.TARGETS) and held != kind_of(table.collect_schema().names()):
+                raise self._refusal(f"holds {held}, which could be an input")
             write_table(table, draft)
+
+    def write_file(self, text: str) -> None:
+        with self.draft() as draft, writing(self.path):
+            draft.write_bytes(text.encode())
 
     def write_folder(self, contents: Contents) -> None:
         with self.draft() as draft:
@@ -52,47 +64,41 @@ class Output:
     @contextmanager
     def draft(self) -> Iterator[Path]:
         """A hidden path to write to, which takes the output's place if the block succeeds."""
-        target = self.path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        _remove_abandoned_drafts(target.parent)
-        with tempfile.TemporaryDirectory(prefix=f"{DRAFT}{os.getpid()}-", dir=target.parent) as scratch:
-            draft = Path(scratch, self.path.name or target.name)
+        with drafting(Path(os.path.realpath(self.path))) as draft:
             yield draft
             self.check()
-            _replace(target, draft)
 
-    def _check_replaceable(self) -> None:
-        is_folder = self.path.is_dir()
-        if is_folder == (self.names is None):
-            raise InputError(f"{self.path} is a {'folder' if is_folder else 'file'}. Choose another name.")
-        if is_folder and (self.path.samefile(".") or self.path.resolve().is_mount()):
-            raise InputError(
-                f"{self.path} is the current folder or a mount point, which cannot be replaced. "
-                "Name a new folder inside it."
-            )
-        present = {path.name for path in self.path.iterdir()} - LITTER if is_folder else set()
-        if foreign := sorted(present.difference(self.names or ())):
-            raise InputError(f"{self.path} holds {foreign[0]}, which this command never replaces. Choose another name.")
-        if not self.overwrite and (present or not is_folder):
-            raise InputError(f"{self.path} already exists. Choose another --out, or pass --overwrite.")
+    def _check_file(self, target: Path, inputs: Sequence[Path]) -> list[Path]:
+        if not target.is_file():
+            raise self._refusal("is a folder, a pipe or a device")
+        held = kind_in(target)
+        if held not in (Kind.SCORES, Kind.FEATURES, Kind.LEDGER) and is_output_folder(str(target.parent)):
+            raise self._refusal("belongs to a model or a report")
+        if held in (Kind.STATEMENT, Kind.APPLICATIONS):
+            raise self._refusal(f"holds {held}, which could be an input")
+        if held is None and _is_read(target, inputs):
+            raise self._refusal("is an input of this run")
+        return [target]
 
+    def _check_folder(self, target: Path, inputs: Sequence[Path]) -> list[Path]:
+        if not target.is_dir():
+            raise self._refusal("is a file")
+        if target.samefile(".") or target.is_mount():
+            raise self._refusal("is the current folder or a mount point", ", such as a new folder inside it")
+        present = sorted(path for path in target.iterdir() if path.name not in LITTER)
+        if foreign := [path for path in present if path.name not in (self.names or ()) or path.is_dir()]:
+            raise self._refusal(f"holds {foreign[0].name}, which this command never replaces")
+        if present and not is_output_folder(str(target)) and _is_read(target, inputs):
+            raise self._refusal("holds an input of this run")
+        return present
 
-def _replace(target: Path, draft: Path) -> None:
-    if target.exists():
-        shutil.copymode(target, draft)  # What its owner has made private stays so.
-    if not target.is_dir():
-        draft.replace(target)
-        return
-    earlier = target.rename(f"{draft}.replaced")  # One rename cannot replace a folder that holds files.
-    try:
-        draft.rename(target)
-    finally:
-        if not target.exists():
-            earlier.rename(target)
+    def _refusal(self, reason: str, remedy: str = "") -> InputError:
+        return InputError(f"{self.path} {reason}. Choose another {option('out')}{remedy}.")
 
 
-def _remove_abandoned_drafts(folder: Path) -> None:
-    """Clear away what a killed run was writing."""
-    for draft in folder.glob(f"{DRAFT}[0-9]*-*"):
-        if not psutil.pid_exists(int(draft.name.removeprefix(DRAFT).partition("-")[0])):
-            shutil.rmtree(draft, ignore_errors=True)
+def _is_read(target: Path, inputs: Sequence[Path]) -> bool:
+    """Whether the search of the input folders reaches the target, by any link."""
+    with suppress(InputError):  # They hold no statement.
+        files = find_files([path for path in inputs if path.is_dir()]).files
+        return any(Path(os.path.realpath(file)).is_relative_to(target) for file in files)
+    return False

@@ -1,21 +1,23 @@
 """Tables that users open: CSV, Excel and Parquet, in which their text stays text."""
 
 import io
+from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from txscore_core.errors import InputError, writing
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
-EXCEL_ROWS = 1_048_575
+EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL = 1_048_575, 16_384, 32_767
 # A spreadsheet runs a CSV cell that starts like this as a formula, unless an apostrophe comes first.
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
 
-def check_table_name(path: Path) -> None:
-    if path.suffix.lower() not in TABLE_SUFFIXES:
-        raise InputError(f"{path}: the name must end in one of {', '.join(TABLE_SUFFIXES)}.")
+def check_table_name(path: Path, suffixes: Collection[str] = TABLE_SUFFIXES) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{path}: the name must end in one of {', '.join(suffixes)}.")
 
 
 def write_table(table: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
@@ -41,18 +43,27 @@ def _defused(table: pl.DataFrame | pl.LazyFrame) -> pl.LazyFrame:
 
 def _write_workbook(table: pl.DataFrame, path: Path) -> None:
     from xlsxwriter import Workbook
-    from xlsxwriter.worksheet import Worksheet
 
-    if table.height > EXCEL_ROWS:
-        raise InputError(f"{path.name}: a sheet holds {EXCEL_ROWS:,} rows at most. Write .csv or .parquet instead.")
+    if table.height > EXCEL_ROWS or table.width > EXCEL_COLUMNS:
+        limit = f"{EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns"
+        raise InputError(f"{path.name}: a sheet holds {limit} at most. Write .csv or .parquet instead.")
     packed = io.BytesIO()  # Writing to a file itself, XlsxWriter would disguise a full disk.
-    with Workbook(packed, {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}) as workbook:
+    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "nan_inf_to_errors": True}
+    with Workbook(packed, options) as workbook:
         sheet = workbook.add_worksheet()
-        # XlsxWriter's own switches still let `{=...}` through as an array formula.
-        sheet.add_write_handler(str, Worksheet.write_string)
+        sheet.add_write_handler(str, _write_text)
         sheet.freeze_panes(1, 0)
         sheet.set_column(0, table.width - 1, 16)
         sheet.write_row(0, 0, table.columns, workbook.add_format({"bold": True}))
         for number, row in enumerate(table.fill_nan(None).iter_rows(), start=1):
             sheet.write_row(number, 0, row)
     path.write_bytes(packed.getbuffer())
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> Any:
+    """Left to itself, XlsxWriter takes `{=...}` for a formula and `<r>` for markup, and ends a row at a long cell."""
+    if len(text) > EXCEL_CELL // 2 and len(units := text.encode("utf-16-le")) > 2 * EXCEL_CELL:
+        text = units[: 2 * (EXCEL_CELL - 1)].decode("utf-16-le", errors="ignore") + "…"
+    if text.startswith("<r>") and text.endswith("</r>"):
+        return sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+    return sheet.write_string(row, column, text, *style)

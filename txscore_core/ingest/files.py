@@ -11,19 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from txscore_core.errors import InputError, private
+from txscore_core.ingest.formats.registry import suffixes
+from txscore_core.ingest.own_outputs import is_output_folder
 
 Paths = str | Path | Sequence[str | Path]
 Read = Callable[[str, int], bytes | None]
 
-# Archives are taken in so that they are refused: passing over one would lose a client's rows.
-SUFFIXES = (
-    *(".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".parquet", ".pq"),
-    *(".xls", ".xlsx", ".xlsm", ".xlsb", ".ods", ".zip", ".gz"),
-)
 HIDDEN = (".", "~$", "__MACOSX")
 NOTES = ("readme", "license", "licence")
-# The folders that train, monitor and study write hold the report and one of these.
-REPORT, RESULTS = "report.html", ("checksums.json", "monitor.json", "results.csv")
 
 
 @dataclass(frozen=True)
@@ -38,12 +33,12 @@ def find_files(paths: Paths, exclude: Sequence[str | Path] = ()) -> Listing:
     """Files named outright, and those of a known kind in and below the folders, each once."""
     given = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
     excluded = {str(Path(path).resolve()) for path in exclude}
-    files, others = set[str](), set[str]()
+    files, others, known = set[str](), set[str](), suffixes()
     for path in given:
         if os.path.isdir(path):
             for found in _walk(os.path.realpath(path), excluded, set()):
                 name = found.rpartition(os.sep)[2].lower()
-                wanted = name.endswith(SUFFIXES) or not os.path.isfile(found)  # It may be a client's lost folder.
+                wanted = name.endswith(known) or not os.path.isfile(found)  # It may be a client's lost folder.
                 (files if wanted and not name.startswith(NOTES) else others).add(found)
         elif not os.path.lexists(path):
             raise InputError(f"{private(path)}: there is no such file or folder.")
@@ -71,12 +66,8 @@ def _walk(folder: str, excluded: set[str], visited: set[str]) -> Iterator[str]:
             continue
         if not (os.path.isdir(target) if entry.is_symlink() else entry.is_dir()):
             yield entry.path
-        elif not _is_output(target):
+        elif not is_output_folder(target):
             yield from _walk(target, excluded, visited)
-
-
-def _is_output(folder: str) -> bool:
-    return os.path.isfile(f"{folder}/{REPORT}") and any(os.path.isfile(f"{folder}/{name}") for name in RESULTS)
 
 
 def printable(path: str) -> str:

@@ -5,7 +5,9 @@ import logging
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import fastexcel
 import polars as pl
@@ -37,7 +39,8 @@ for library in ("fastexcel", "calamine"):
     logging.getLogger(library).setLevel(logging.ERROR)
 
 
-def read_workbook(file: int, data: bytes, finder: HeaderFinder) -> RawTable:
+def read(file: int, source: bytes | Path, finder: HeaderFinder) -> Iterator[RawTable]:
+    data = source if isinstance(source, bytes) else source.read_bytes()
     try:
         if data.startswith(b"PK"):
             _check_size(data)
@@ -46,7 +49,7 @@ def read_workbook(file: int, data: bytes, finder: HeaderFinder) -> RawTable:
         found.cells.columns = positions(found.cells.width)
         cells = _shift_serials(data, found.layout, _mark_numbers(book, found))
         cells = _restore_truths(book, found, _restore_errors(book, found, cells))
-        return RawTable(found.layout, cells, [RowRun(file, found.first_row, cells.height)])
+        yield RawTable(found.layout, cells, [RowRun(file, found.first_row, cells.height)])
     except BaseException as error:
         # Damaged content can also make the reader's Rust code panic, which has no class to import.
         if not isinstance(error, READER_ERRORS) and type(error).__name__ != "PanicException":

@@ -1,0 +1,52 @@
+"""Tells what txscore wrote from what users gave it. Column names survive copying, renaming and saving again."""
+
+import os
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+
+LEDGER_COLUMNS = ("client_id", "date", "amount", "category", "mcc", "balance")
+# A folder that a command wrote holds two of these, so a model counts even if its report has been moved.
+FOLDER_MARKS = ("report.html", "checksums.json", "model.json", "monitor.json", "results.csv")
+
+
+class Kind(StrEnum):
+    LEDGER = "a ledger"
+    SCORES = "scores"
+    FEATURES = "features"
+    TARGETS = "targets"
+    STATEMENT = "transactions"
+    APPLICATIONS = "applications"
+
+
+def kind_of(names: Sequence[str]) -> Kind | None:
+    """Which of our own tables has these columns."""
+    if tuple(names[: len(LEDGER_COLUMNS)]) == LEDGER_COLUMNS:
+        return Kind.LEDGER
+    match names:
+        case ["client_id", "as_of", "status", "pd", *_]:
+            return Kind.SCORES
+        case ["client_id", "as_of", *others] if "monthly_disposable" in others:
+            return Kind.FEATURES
+        case ["client_id", "as_of", "default", *_]:
+            return Kind.TARGETS
+    return None
+
+
+def kind_in(path: Path) -> Kind | None:
+    """What a file holds, as far as it can be told with no settings."""
+    from txscore_core.ingest.formats.reader import read_tables  # A run that replaces nothing may need no reader.
+    from txscore_core.ingest.formats.table import RawTable
+    from txscore_core.ingest.layout.header import targets_finder, transactions_finder
+    from txscore_core.settings.input import InputSettings
+
+    settings = InputSettings()
+    if isinstance(table := next(read_tables([str(path)], transactions_finder(settings)), None), RawTable):
+        return Kind.LEDGER if kind_of(table.layout.names) is Kind.LEDGER else Kind.STATEMENT
+    if isinstance(table := next(read_tables([str(path)], targets_finder(settings, ["client_id"])), None), RawTable):
+        return kind_of(table.layout.names) or Kind.APPLICATIONS
+    return None
+
+
+def is_output_folder(folder: str) -> bool:
+    return sum(os.path.isfile(f"{folder}/{name}") for name in FOLDER_MARKS) > 1  # noqa: PTH113 (quicker)
