@@ -3,7 +3,7 @@ from datetime import date
 import polars as pl
 import pytest
 
-from tests.ingest.helpers import stored, write
+from tests.ingest.helpers import read, refusal, stored, write
 from txscore_core.errors import InputError
 from txscore_core.ingest.own_outputs import LEDGER_COLUMNS
 from txscore_core.outputs import Output
@@ -124,7 +124,7 @@ def test_a_models_files_and_the_settings_are_never_replaced(tmp_path, name):
 
 
 @pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
-@pytest.mark.parametrize("kind", list(OURS)[:3])
+@pytest.mark.parametrize("kind", OURS)
 def test_our_table_among_the_statements_is_passed_over_and_may_be_replaced(tmp_path, kind, suffix):
     write(tmp_path / "1.csv", STATEMENT)
     write_table(OURS[kind], out := tmp_path / f"2{suffix}")
@@ -144,6 +144,13 @@ def test_a_ledger_of_ours_is_read_where_there_is_no_statement(tmp_path, suffix):
     assert stored(tmp_path).summary.rows_used == stored(tmp_path / f"ledger{suffix}").summary.rows_used == 2
     with pytest.raises(InputError, match="could be an input"):
         Output(tmp_path / f"ledger{suffix}", overwrite=True).write_table(OURS["scores"])
+
+
+def test_a_ledger_is_refused_where_it_was_asked_for_beside_a_folder_of_statements(tmp_path):
+    statement = write(tmp_path / "in" / "1.csv", STATEMENT)
+    write_table(OURS["ledger"], ledger := tmp_path / "ledger.csv")
+    assert read([ledger, statement]).height == 1
+    assert "Give it alone" in refusal([ledger, statement.parent])
 
 
 def test_a_page_is_one_file_with_its_own_endings(tmp_path):

@@ -27,13 +27,14 @@ class Listing:
 
     files: list[str]
     passed_over: list[str]
+    named: list[str]
 
 
 def find_files(paths: Paths, exclude: Sequence[str | Path] = ()) -> Listing:
     """Files named outright, and those of a known kind in and below the folders, each once."""
     given = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
     excluded = {str(Path(path).resolve()) for path in exclude}
-    files, others, known = set[str](), set[str](), suffixes()
+    files, named, others, known = set[str](), set[str](), set[str](), suffixes()
     for path in given:
         if os.path.isdir(path):
             for found in _walk(os.path.realpath(path), excluded, set()):
@@ -43,13 +44,13 @@ def find_files(paths: Paths, exclude: Sequence[str | Path] = ()) -> Listing:
         elif not os.path.lexists(path):
             raise InputError(f"{private(path)}: there is no such file or folder.")
         elif os.path.realpath(path) not in excluded and not path.name.startswith("~$"):
-            files.add(str(path.parent.resolve() / path.name))
-    if not files:
+            named.add(str(path.parent.resolve() / path.name))
+    if not files and not named:
         raise InputError(
             f"{private(', '.join(map(str, given)))}: found no transaction files. "
             "Give CSV, Excel or Parquet files, or a folder that holds some."
         )
-    return Listing(sorted(files), sorted(others - files))
+    return Listing(sorted(files | named), sorted(others - files - named), sorted(named - files))
 
 
 def _walk(folder: str, excluded: set[str], visited: set[str]) -> Iterator[str]:

@@ -1,9 +1,14 @@
 """Tells what txscore wrote from what users gave it. Column names survive copying, renaming and saving again."""
 
+import json
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import StrEnum
 from pathlib import Path
+
+import polars as pl
+
+from txscore_core.errors import InputError, private
 
 LEDGER_COLUMNS = ("client_id", "date", "amount", "category", "mcc", "balance")
 # A folder that a command wrote holds two of these, so a model counts even if its report has been moved.
@@ -46,6 +51,18 @@ def kind_in(path: Path) -> Kind | None:
     if isinstance(table := next(read_tables([str(path)], targets_finder(settings, ["client_id"])), None), RawTable):
         return kind_of(table.layout.names) or Kind.APPLICATIONS
     return None
+
+
+def ledgers_among_statements(paths: Sequence[str], pieces: pl.DataFrame, named: Collection[str]) -> set[str]:
+    """Our exported ledgers, unless they are all there is. `named` are the files that were given one by one."""
+    layouts = pieces["layout"].unique().to_list()
+    ours = [layout for layout in layouts if kind_of(json.loads(layout)["names"]) is Kind.LEDGER]
+    if len(ours) in (0, len(layouts)):
+        return set()
+    ledgers = {paths[file] for file in pieces.filter(pl.col("layout").is_in(ours))["file"]}
+    if named and ledgers.issuperset(named):  # It was asked for, unlike one that `*.csv` took in.
+        raise InputError(f"{private(min(named))}: it is an exported ledger, and may repeat other files. Give it alone.")
+    return ledgers
 
 
 def is_output_folder(folder: str) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -17,6 +17,7 @@ from txscore_core.ingest.ledger.row_counts import summarise
 from txscore_core.ingest.ledger.rows import readable, tally
 from txscore_core.ingest.ledger.stored import Ledger, Sources, StoredRows, bucket_ranges
 from txscore_core.ingest.notes import Findings
+from txscore_core.ingest.own_outputs import ledgers_among_statements
 from txscore_core.ingest.summary import problems_error
 from txscore_core.keys import code_key, content_key
 from txscore_core.runner import Pending, Runner, in_threads
@@ -93,8 +94,9 @@ def _assemble(
     settings: InputSettings,
     conventions: Conventions | None,
     digest: str,
+    left_out: Collection[str] = (),
 ) -> Contents:
-    path_of = dict(zip(files.keys, files.listing.files, strict=True))
+    path_of = {key: path for key, path in zip(files.keys, files.listing.files, strict=True) if path not in left_out}
     paths: list[str] = []
     rows, findings = [], []
     for batch in batches:
@@ -104,14 +106,17 @@ def _assemble(
         rows.append(StoredRows(parts=index.parts, offset=offset, stale_files=stale))
         findings.append(Findings.load(batch).renumbered(offset, without=stale))
     found = Findings.joined(findings)
+    if ledgers := ledgers_among_statements(paths, found.pieces, files.listing.named):
+        return _assemble(store, files, batches, settings, conventions, digest, ledgers)
     shards = math.ceil(found.pieces["rows"].cast(pl.Int64).sum() / SHARD_ROWS) if store.lasting else 1
     sources = Sources(batches=rows, shards=max(1, shards), has_copies=False)
     settled = settle(paths, found, sources.scan(store), settings, conventions)
     if not settled.layouts:
         raise problems_error(settled.damage.problems)
     tallies = [tally(readable(sources.scan(store, span), settled.reading)) for span in bucket_ranges(sources.shards)]
+    passed_over = [*files.listing.passed_over, *left_out]
     return {
         stored.LEDGER_FILE: sources.model_copy(update={"has_copies": any(one.copies for one in tallies)}),
         stored.READING_FILE: settled.reading,
-        stored.SUMMARY_FILE: summarise(paths, files.listing.passed_over, found, settled, tallies, settings, digest),
+        stored.SUMMARY_FILE: summarise(paths, passed_over, found, settled, tallies, settings, digest),
     }
