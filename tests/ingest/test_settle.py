@@ -18,7 +18,7 @@ def test_one_row_settles_its_file(tmp_path):
 
 def test_an_open_file_is_refused_with_the_settings_that_settle_it(tmp_path):
     path = statement(tmp_path / "1.csv", ["04/05/2024"], ["1.234"])
-    assert all(part in refusal(path) for part in ["'04/05/2024'", "date_format =", "'1.234'", "decimal ="])
+    assert all(part in refusal(path) for part in ["'04/05/2024'", "date_format", "'1.234'", "decimal"])
     assert first_row(read(path, date_format="%d/%m/%Y", decimal=",")) == (date(2024, 5, 4), 1234)
     assert first_row(read(path, date_format="%m/%d/%Y", decimal=".")) == (date(2024, 4, 5), 1.234)
 
@@ -37,7 +37,7 @@ def test_a_file_that_contradicts_itself_or_the_settings(tmp_path):
     message = refusal(statement(tmp_path / "1.csv", ["13/04/2024", "04/13/2024"], [1, 2]))
     assert "row 2, column 'date': '13/04/2024' is written day first" in message
     path = statement(tmp_path / "1.csv", ["2024-01-31"] * 2, ["1.234", "5.50"])
-    assert "'5.50' contradicts decimal" in refusal(path, decimal=",")
+    assert "'5.50' contradicts" in refusal(path, decimal=",")
 
 
 def test_scoring_borrows_from_training_and_never_from_the_batch(tmp_path):
@@ -82,7 +82,7 @@ def test_unsigned_amounts_are_refused_until_the_sign_is_set(tmp_path):
 def test_a_card_export_new_to_the_model_is_refused(tmp_path):
     saved = stored(portfolio(tmp_path / "train", [-10, -20, -30, -40, 900], ["groceries"] * 4 + ["salary"])).conventions
     card = write(tmp_path / "1.csv", "date,amount,mcc\n" + "2024-01-31,5,5411\n" * 20)
-    assert "sign =" in refusal(card, saved)
+    assert "money_out_positive" in refusal(card, saved)
 
 
 def test_a_second_currency_spoils_its_client_alone(tmp_path):

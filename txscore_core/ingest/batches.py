@@ -15,7 +15,7 @@ from txscore_core.ingest.files import Listing, Paths, find_files, printable, rea
 from txscore_core.ingest.formats.table import PIECE_BYTES, PIECE_ROWS
 from txscore_core.ingest.ledger.clients import client_in_name
 from txscore_core.ingest.ledger.stored import ROWS_STEP, store_part
-from txscore_core.ingest.notes import Findings
+from txscore_core.ingest.notes import FileNotes
 from txscore_core.keys import code_key, content_key, file_digest
 from txscore_core.settings.input import InputSettings
 from txscore_core.store import Artifact, Contents, Store
@@ -117,19 +117,19 @@ def _parse(store: Store, batch: FileBatch) -> Contents:
             digests[path] = xxhash.xxh3_128_hexdigest(data)
         return data
 
-    findings, parts, waiting = [], list[str](), list[pl.DataFrame]()
+    file_notes, parts, waiting = [], list[str](), list[pl.DataFrame]()
     for rows, found in parse_files(batch.paths, batch.settings, read):
         if sum(frame.height for frame in waiting) >= PIECE_ROWS:
             parts.append(store_part(store, waiting))
             waiting = []
-        findings.append(found)
+        file_notes.append(found)
         waiting.append(rows)
     for path, file_key in zip(batch.paths, batch.keys, strict=True) if store.lasting else ():
         if not file_key.startswith(digests.get(path) or _digest(path)[0]):
             raise InputError(f"{printable(path)}: it changed while it was being read. Run the command again.")
     parts.append(store_part(store, waiting))
     index = BatchIndex(parsed_with=_parsed_with(store, batch.settings), files=list(batch.keys), parts=parts)
-    return {INDEX_FILE: index, **Findings.joined(findings).contents()}
+    return {INDEX_FILE: index, **FileNotes.joined(file_notes).contents()}
 
 
 def _batches(files: Sequence[tuple[str, str, int]], settings: InputSettings) -> Iterator[FileBatch]:

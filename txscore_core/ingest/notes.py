@@ -37,7 +37,7 @@ SIGN_COUNTS = (
 SIGNS = pl.Schema(dict.fromkeys(["file", *SIGN_COUNTS], pl.UInt32))
 
 
-class Findings(NamedTuple):
+class FileNotes(NamedTuple):
     """PIECES, SIGNS and NOTES. Each frame names its `file` by number."""
 
     pieces: pl.DataFrame
@@ -47,22 +47,22 @@ class Findings(NamedTuple):
     def contents(self) -> Contents:
         return {f"{name}.parquet": frame for name, frame in self._asdict().items()}
 
-    def renumbered(self, offset: int, without: Sequence[int]) -> "Findings":
+    def renumbered(self, offset: int, without: Sequence[int]) -> "FileNotes":
         file = pl.col("file")
-        return Findings(*(frame.filter(~file.is_in(without)).with_columns(file + offset) for frame in self))
+        return FileNotes(*(frame.filter(~file.is_in(without)).with_columns(file + offset) for frame in self))
 
     @staticmethod
-    def load(artifact: Artifact) -> "Findings":
-        return Findings(*(artifact.frame(f"{name}.parquet") for name in Findings._fields))
+    def load(artifact: Artifact) -> "FileNotes":
+        return FileNotes(*(artifact.frame(f"{name}.parquet") for name in FileNotes._fields))
 
     @staticmethod
-    def joined(findings: Sequence["Findings"]) -> "Findings":
-        return Findings(*(pl.concat(same, rechunk=True) for same in zip(*findings, strict=True)))
+    def joined(file_notes: Sequence["FileNotes"]) -> "FileNotes":
+        return FileNotes(*(pl.concat(same, rechunk=True) for same in zip(*file_notes, strict=True)))
 
     @staticmethod
-    def of_whole_file(file: int, topic: str, message: str) -> "Findings":
+    def of_whole_file(file: int, topic: str, message: str) -> "FileNotes":
         note = pl.DataFrame([(file, topic, message, 1, None, None, None)], NOTES, orient="row")
-        return Findings(PIECES.to_frame(), SIGNS.to_frame(), note)
+        return FileNotes(PIECES.to_frame(), SIGNS.to_frame(), note)
 
 
 def note(table: RawTable, topic: str, answers: pl.Series, position: int) -> list[pl.DataFrame]:

@@ -16,7 +16,7 @@ from txscore_core.ingest.ledger.assembly import settle
 from txscore_core.ingest.ledger.row_counts import summarise
 from txscore_core.ingest.ledger.rows import readable, tally
 from txscore_core.ingest.ledger.stored import Ledger, Sources, StoredRows, bucket_ranges
-from txscore_core.ingest.notes import Findings
+from txscore_core.ingest.notes import FileNotes
 from txscore_core.ingest.own_outputs import ledgers_among_statements
 from txscore_core.ingest.summary import problems_error
 from txscore_core.keys import code_key, content_key
@@ -98,14 +98,14 @@ def _assemble(
 ) -> Contents:
     path_of = {key: path for key, path in zip(files.keys, files.listing.files, strict=True) if path not in left_out}
     paths: list[str] = []
-    rows, findings = [], []
+    rows, file_notes = [], []
     for batch in batches:
         index, offset = batch.record(INDEX_FILE, BatchIndex), len(paths)
         paths += [path_of.pop(key, "") for key in index.files]
         stale = [file for file, path in enumerate(paths[offset:]) if not path]
         rows.append(StoredRows(parts=index.parts, offset=offset, stale_files=stale))
-        findings.append(Findings.load(batch).renumbered(offset, without=stale))
-    found = Findings.joined(findings)
+        file_notes.append(FileNotes.load(batch).renumbered(offset, without=stale))
+    found = FileNotes.joined(file_notes)
     if ledgers := ledgers_among_statements(paths, found.pieces, files.listing.named):
         return _assemble(store, files, batches, settings, conventions, digest, ledgers)
     shards = math.ceil(found.pieces["rows"].cast(pl.Int64).sum() / SHARD_ROWS) if store.lasting else 1

@@ -15,7 +15,7 @@ class Conventions(BaseModel):
     currency: str | None = None
 
 
-class Reading(BaseModel):
+class Corrections(BaseModel):
     """How to take one run's parsed rows. The lists hold the numbers of files."""
 
     model_config = ConfigDict(frozen=True)

@@ -1,4 +1,4 @@
-"""Turns tables of cells into rows and findings. Whatever is still ambiguous keeps both readings."""
+"""Turns tables of cells into rows and notes. Whatever is still ambiguous keeps both readings."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -15,7 +15,7 @@ from txscore_core.ingest.layout.header import MONEY, NUMBERS, NotAStatementError
 from txscore_core.ingest.layout.non_transactions import set_aside
 from txscore_core.ingest.ledger.clients import client_in_name
 from txscore_core.ingest.ledger.rows import ROWS
-from txscore_core.ingest.notes import Findings, note, note_faults
+from txscore_core.ingest.notes import FileNotes, note, note_faults
 from txscore_core.ingest.values import codes
 from txscore_core.ingest.values.amounts import UNREADABLE_NUMBER, parse_numbers
 from txscore_core.ingest.values.currencies import row_currencies
@@ -23,7 +23,7 @@ from txscore_core.ingest.values.dates import UNREADABLE_DATE, note_dates, parse_
 from txscore_core.ingest.values.parsing import as_text
 from txscore_core.settings.input import InputSettings
 
-Parsed = tuple[pl.DataFrame, Findings]
+Parsed = tuple[pl.DataFrame, FileNotes]
 FAULTS = {
     "client_id": codes.UNREADABLE_ID,
     "category": codes.TOO_MANY_CATEGORIES,
@@ -39,11 +39,11 @@ FAULTS = {
 
 
 def parse_files(paths: Sequence[str], settings: InputSettings, read: Read = read_up_to) -> Iterator[Parsed]:
-    """ROWS, less the empty columns, and findings, table by table. A file's number is its place in `paths`."""
+    """ROWS, less the empty columns, and notes, table by table. A file's number is its place in `paths`."""
     for table in read_tables(paths, transactions_finder(settings), read):
         if isinstance(table, RefusedFile):
             topic = notes.PASSED_OVER if isinstance(table.error, NotAStatementError) else notes.REFUSED
-            yield _compact(ROWS.to_frame()), Findings.of_whole_file(table.file, topic, table.error.text)
+            yield _compact(ROWS.to_frame()), FileNotes.of_whole_file(table.file, topic, table.error.text)
         else:
             yield from _parse_apart(table, paths, settings)
 
@@ -59,7 +59,7 @@ def _parse_apart(table: RawTable, paths: Sequence[str], settings: InputSettings)
             yield from _parse_apart(RawTable(table.layout, table.cells[rows:], table.runs[half:]), paths, settings)
         else:
             message = f"reading it failed ({type(error).__name__}). Export it again, or in another format."
-            yield _compact(ROWS.to_frame()), Findings.of_whole_file(table.runs[0].file, notes.REFUSED, message)
+            yield _compact(ROWS.to_frame()), FileNotes.of_whole_file(table.runs[0].file, notes.REFUSED, message)
 
 
 def _parse_table(table: RawTable, paths: Sequence[str], settings: InputSettings) -> Parsed:
@@ -76,8 +76,8 @@ def _parse_table(table: RawTable, paths: Sequence[str], settings: InputSettings)
     layout = table.layout.model_dump_json()
     runs = [(run.file, layout, run.rows) for run in table.runs]
     pieces = pl.DataFrame(runs, notes.PIECES, orient="row")
-    findings = Findings(pieces, count_signs(rows), pl.concat([notes.NOTES.to_frame(), *evidence, *found]))
-    return _compact(rows), findings
+    file_notes = FileNotes(pieces, count_signs(rows), pl.concat([notes.NOTES.to_frame(), *evidence, *found]))
+    return _compact(rows), file_notes
 
 
 def _parse_columns(

@@ -11,11 +11,11 @@ from txscore_core.errors import InputError, private, setting
 from txscore_core.ingest import notes
 from txscore_core.ingest.layout.ambiguity import choose_reading
 from txscore_core.ingest.layout.card_signs import settle_signs
-from txscore_core.ingest.layout.conventions import Conventions, Reading
+from txscore_core.ingest.layout.conventions import Conventions, Corrections
 from txscore_core.ingest.layout.header import Layout, name_key
 from txscore_core.ingest.ledger.clients import check_folders
 from txscore_core.ingest.ledger.unreadable import Damage, assess
-from txscore_core.ingest.notes import Findings
+from txscore_core.ingest.notes import FileNotes
 from txscore_core.ingest.values.currencies import settle_currency
 from txscore_core.settings.input import InputSettings
 
@@ -23,7 +23,7 @@ from txscore_core.settings.input import InputSettings
 @dataclass(frozen=True)
 class Settled:
     conventions: Conventions
-    reading: Reading
+    reading: Corrections
     layouts: dict[int, Layout]
     damage: Damage
     open_topics: set[str]
@@ -31,7 +31,7 @@ class Settled:
 
 def settle(
     paths: Sequence[str],
-    found: Findings,
+    found: FileNotes,
     rows: pl.LazyFrame,
     settings: InputSettings,
     saved: Conventions | None,
@@ -61,7 +61,7 @@ def settle(
         balance_is_debt=signs.balance_is_debt,
         currency=currency,
     )
-    reading = Reading(
+    reading = Corrections(
         month_first=days.second_files,
         decimal_comma=marks.second_files,
         money_out_positive=signs.flipped_amounts,

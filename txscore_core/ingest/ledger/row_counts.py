@@ -9,12 +9,12 @@ import polars as pl
 from txscore_core.errors import private, setting
 from txscore_core.ingest import notes
 from txscore_core.ingest.files import printable
-from txscore_core.ingest.layout.conventions import Reading
+from txscore_core.ingest.layout.conventions import Corrections
 from txscore_core.ingest.layout.header import Layout
 from txscore_core.ingest.ledger.assembly import Settled
 from txscore_core.ingest.ledger.clients import client_in_name
 from txscore_core.ingest.ledger.rows import Tally
-from txscore_core.ingest.notes import Findings
+from txscore_core.ingest.notes import FileNotes
 from txscore_core.ingest.summary import IngestSummary, LayoutSummary
 from txscore_core.ingest.values.parsing import FIRST, OPEN, SECOND
 from txscore_core.settings.input import InputSettings
@@ -25,7 +25,7 @@ SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 def summarise(
     paths: Sequence[str],
     others: Sequence[str],
-    found: Findings,
+    found: FileNotes,
     settled: Settled,
     tallies: Sequence[Tally],
     settings: InputSettings,
@@ -67,7 +67,7 @@ def _name(path: str) -> str:
 
 
 def _describe(
-    layout: Layout, files: list[int], example: str, found: Findings, settled: Settled, settings: InputSettings
+    layout: Layout, files: list[int], example: str, found: FileNotes, settled: Settled, settings: InputSettings
 ) -> LayoutSummary:
     columns = {role: repr(layout.names[at]) if layout.names[at] else layout.title(at) for role, at in layout.roles}
     if "client_id" not in columns:
@@ -105,7 +105,7 @@ def _choices(answers: Collection[tuple[str, ...]], files: set[int], settled: Set
             yield second if files.intersection(second_files) else first
 
 
-def _signs(counts: pl.DataFrame, files: set[int], reading: Reading, settings: InputSettings) -> Iterator[str]:
+def _signs(counts: pl.DataFrame, files: set[int], reading: Corrections, settings: InputSettings) -> Iterator[str]:
     signed, positive = counts["signed"].sum(), counts["signed_positive"].sum()
     if files.intersection(reading.money_out_positive):
         yield "purchases are positive, so signs are reversed"

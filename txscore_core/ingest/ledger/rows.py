@@ -5,7 +5,7 @@ from datetime import date
 
 import polars as pl
 
-from txscore_core.ingest.layout.conventions import Reading
+from txscore_core.ingest.layout.conventions import Corrections
 from txscore_core.ingest.ledger.overlaps import copies, overlapping_clients, spans
 from txscore_core.schema import LEDGER
 
@@ -30,7 +30,7 @@ class Tally:
     last: date | None
 
 
-def readable(rows: pl.LazyFrame, reading: Reading) -> pl.LazyFrame:
+def readable(rows: pl.LazyFrame, reading: Corrections) -> pl.LazyFrame:
     """The `file`, `account` and LEDGER columns of the clients whose files all could be read."""
 
     def within(files: list[int]) -> pl.Expr:

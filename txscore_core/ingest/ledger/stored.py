@@ -8,7 +8,7 @@ import xxhash
 from polars.io.plugins import register_io_source
 from pydantic import BaseModel
 
-from txscore_core.ingest.layout.conventions import Conventions, Reading
+from txscore_core.ingest.layout.conventions import Conventions, Corrections
 from txscore_core.ingest.ledger.rows import ROWS, ledger_of, readable
 from txscore_core.ingest.summary import IngestSummary, problems_error
 from txscore_core.keys import content_key
@@ -76,7 +76,7 @@ class Shard:
     def read(self) -> pl.DataFrame:
         """The LEDGER, in no promised order."""
         sources = self._ledger.record(LEDGER_FILE, Sources)
-        rows = readable(sources.scan(self._store, self._buckets), self._ledger.record(READING_FILE, Reading))
+        rows = readable(sources.scan(self._store, self._buckets), self._ledger.record(READING_FILE, Corrections))
         return ledger_of(rows, may_overlap=sources.has_copies)
 
     def select(self, applications: pl.DataFrame) -> pl.DataFrame:
@@ -92,7 +92,7 @@ class Ledger:
         self.reused = artifact.reused
         self.summary = artifact.record(SUMMARY_FILE, IngestSummary)
         self.conventions: Conventions = self.summary.conventions
-        self.unreadable = tuple(artifact.record(READING_FILE, Reading).unreadable_clients)
+        self.unreadable = tuple(artifact.record(READING_FILE, Corrections).unreadable_clients)
         ranges = bucket_ranges(artifact.record(LEDGER_FILE, Sources).shards)
         self.shards = tuple(Shard(store, artifact, span, content_key(key, span.start, span.stop)) for span in ranges)
 
