@@ -9,9 +9,9 @@ from typing import Literal, Self, get_args
 import numpy as np
 import polars as pl
 
-from txscore_core.features.arrays import Flags, Floats, Ints
+from txscore_core.arrays import Flags, Floats, Ints
+from txscore_core.coded import CodedText
 from txscore_core.features.catalogue import COLUMNS
-from txscore_core.features.coded import Coded
 from txscore_core.store import Artifact, Contents
 
 Kind = Literal["category", "mcc_group"]
@@ -56,8 +56,8 @@ class FeatureTable:
         return ~np.isnan(self.feature("balance_last"))
 
     @cached_property
-    def entry_names(self) -> Coded:
-        return Coded.of(self.categories["name"])
+    def entry_names(self) -> CodedText:
+        return CodedText.of(self.categories["name"])
 
     def entries(self, kind: Kind, rows: Ints | None = None) -> tuple[Ints, Ints]:
         """The rows of `categories` of one kind for the applications at `rows`, and each one's place in `rows`."""

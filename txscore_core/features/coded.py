@@ -1,3 +1,0 @@
-from txscore_core.coded import CodedText as Coded
-
-__all__ = ["Coded"]
