@@ -5,7 +5,6 @@ Each fold trains a model from nothing, the filter's trial included, and scores t
 
 import argparse
 import json
-import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,9 +17,9 @@ from sklearn.model_selection import BaseCrossValidator, RepeatedStratifiedKFold,
 from benchmarks.measure import PEER_PYTHON, PEERS, print_table, run
 from txscore_core.evaluation.calibration import calibration_slope
 from txscore_core.ingest import read_applications, read_ledger
+from txscore_core.models import fit_model
 from txscore_core.schema import LABEL
 from txscore_core.settings import Settings
-from txscore_core.training.procedure import fit_model
 
 REPEATED = RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0)
 SHUFFLED = StratifiedKFold(5, shuffle=True, random_state=0)
@@ -63,7 +62,7 @@ def ours(ledger: pl.DataFrame, applications: pl.DataFrame, folds: list, seed: in
     """The mean of the folds' AUCs, and the calibration slope over all their test rows."""
     labels, pds = [], []
     for train, test in folds:
-        model = fit_model(ledger, applications[train], Settings(seed=seed), threads=os.cpu_count() or 1)
+        model = fit_model(ledger, applications[train], Settings(seed=seed))
         tested = applications[test].sort("application")
         labels.append(tested[LABEL].to_numpy())
         pds.append(model.score(ledger, tested.drop(LABEL))["pd"].to_numpy())

@@ -11,10 +11,10 @@ from benchmarks.measure import PEER_PYTHON, PEERS, best_seconds, print_table, ru
 from txscore_core.features.build import build_features
 from txscore_core.features.catalogue import COLUMNS
 from txscore_core.features.vectors import build_vectors
+from txscore_core.models import fit_model
 from txscore_core.settings import FeatureSettings, Settings
 from txscore_core.synthetic import THESIS_COLUMNS, SyntheticPortfolio
 from txscore_core.tables import write_table
-from txscore_core.training.procedure import fit_model
 
 SETTINGS = FeatureSettings()
 READ_WORKBOOK = """

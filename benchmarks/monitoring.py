@@ -20,14 +20,14 @@ from txscore_core.evaluation.monitoring import monitor
 from txscore_core.evaluation.validation_record import Provenance
 from txscore_core.features.build import build_features
 from txscore_core.ingest.pipeline import ingest
-from txscore_core.model.records import FINAL, OUT_OF_TIME
 from txscore_core.model.scoring import ScoringModel
 from txscore_core.runner import in_threads
 from txscore_core.schema import LABEL
 from txscore_core.settings import FilterSettings, Settings
 from txscore_core.synthetic import PAY, SyntheticPortfolio
 from txscore_core.training.held_out import monitoring_batch, validate_model
-from txscore_core.training.procedure import fit_split
+from txscore_core.training.procedure import fit_and_test, fit_final
+from txscore_core.training.recipe import Recipe
 from txscore_core.training.training_set import TrainingSet
 
 SETTINGS = Settings(filter=FilterSettings(mode="never"))
@@ -57,11 +57,13 @@ def train(clients: int, seed: int) -> tuple[ScoringModel, Baseline]:
     with tempfile.TemporaryDirectory() as folder, in_threads() as run:
         ledger.write_parquet(Path(folder, "ledger.parquet"))
         summary = ingest(run, Path(folder, "ledger.parquet"), SETTINGS.input).result().summary
-    training = TrainingSet.build(build_features(ledger, applications, SETTINGS.features), SETTINGS)
-    splits = [split for split in training.summary.splits if split != OUT_OF_TIME]
-    fits = {split: fit_split(training, split, None, SETTINGS) for split in splits}
+    training = TrainingSet.build(build_features(ledger, applications, SETTINGS.features), SETTINGS.model.folds, seed=0)
+    recipe = Recipe.of(SETTINGS)
+    model = fit_final(training, None, recipe, SETTINGS.model)
+    folds = [split for split in training.summary.test_splits if split.kind == "fold"]
+    tests = {split: fit_and_test(training, None, split, recipe) for split in folds}
     provenance = Provenance(ingest=summary, digests={}, settings=SETTINGS, versions={})
-    return fits[FINAL].model, validate_model(training, fits, None, provenance)[1]
+    return model, validate_model(model, training, tests, None, provenance)[1]
 
 
 def monitor_sample(baseline: Baseline, pool: Batch, case: Case, random: np.random.Generator) -> Monitoring:

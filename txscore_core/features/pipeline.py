@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from txscore_core.features.definitions import FeatureDefinitions
 from txscore_core.ingest.ledger.stored import Ledger, Shard
 from txscore_core.outcomes.pipeline import APPLICATIONS_FILE
 from txscore_core.runner import Pending, Runner, Stored
@@ -10,7 +11,7 @@ from txscore_core.store import Artifact, Contents, step
 
 
 def features_of(
-    run: Runner, ledger: Pending[Ledger], applications: Stored | None, settings: FeatureSettings
+    run: Runner, ledger: Pending[Ledger], applications: Stored | None, settings: FeatureSettings | FeatureDefinitions
 ) -> list[Stored]:
     """One stage. With no `applications`, every client applies once."""
     unreadable = ledger.result().unreadable
@@ -24,7 +25,10 @@ def features_of(
 
 @step
 def build_features(
-    shard: Shard, applications: Artifact | None, unreadable: tuple[str, ...], settings: FeatureSettings
+    shard: Shard,
+    applications: Artifact | None,
+    unreadable: tuple[str, ...],
+    settings: FeatureSettings | FeatureDefinitions,
 ) -> Contents:
     from txscore_core.features.build import build_features
 

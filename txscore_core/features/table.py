@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Literal, Self, get_args
 
 import numpy as np
@@ -82,6 +81,5 @@ class FeatureTable:
         return {"rows.parquet": self.rows, "categories.parquet": self.categories, "values.npy": self.values}
 
     @classmethod
-    def load(cls, stored: Artifact | Path) -> Self:
-        stored = Artifact(stored) if isinstance(stored, Path) else stored
+    def load(cls, stored: Artifact) -> Self:
         return cls(stored.frame("rows.parquet"), stored.frame("categories.parquet"), stored.array("values.npy"))

@@ -1,21 +1,24 @@
 """The model folder: plain files under a format version, each with a checksum."""
 
-import tempfile
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, PositiveInt, ValidationError
 from xxhash import xxh3_128_hexdigest
 
 from txscore_core.errors import InputError
-from txscore_core.model.records import CHECKSUMS, MODEL_ARRAYS, MODEL_RECORD
-from txscore_core.store import Contents, write_contents
+from txscore_core.features.definitions import DEFINITIONS_FILE
+from txscore_core.model.migrations import FORMAT_VERSION, migrated
+from txscore_core.store import Contents, as_bytes
 
-FORMAT_VERSION = 1
+MODEL_RECORD, MODEL_ARRAYS, CHECKSUMS = "model.json", "members.npz", "checksums.json"
+TREES_FILE = "trees.json"
+FORMAT_1_FILES = ("scorecard.npz", "trees.txt", "trees_without_balances.txt")
+MODEL_FILES = frozenset({MODEL_RECORD, MODEL_ARRAYS, CHECKSUMS, TREES_FILE, DEFINITIONS_FILE, *FORMAT_1_FILES})
 FOR_PEOPLE = (".html", ".csv")  # Such files are not checked: people may move or annotate them.
 
 
 class Version(BaseModel):
-    format_version: int
+    format_version: PositiveInt
 
 
 class Checksums(Version):
@@ -24,18 +27,18 @@ class Checksums(Version):
 
 def sealed(contents: Contents) -> dict[str, bytes]:
     """The files as bytes, and their checksums beside them."""
-    with tempfile.TemporaryDirectory() as scratch:
-        write_contents(Path(scratch), contents)
-        files = {name: Path(scratch, name).read_bytes() for name in contents}
+    files = {name: as_bytes(content) for name, content in contents.items()}
     digests = {name: xxh3_128_hexdigest(files[name]) for name in sorted(files) if not name.endswith(FOR_PEOPLE)}
     checksums = Checksums(format_version=FORMAT_VERSION, xxh3_128=digests)
     return {**files, CHECKSUMS: checksums.model_dump_json(indent=1).encode()}
 
 
 def read_sealed(folder: Path) -> dict[str, bytes]:
-    """Every file that has a checksum, or an InputError that names the one at fault."""
+    """Every file that has a checksum, in today's format, or an InputError that names the one at fault."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder. Give the folder that training wrote.")
     if not (folder / CHECKSUMS).is_file():
-        raise InputError(f"{folder} is not a model: it has no {CHECKSUMS}. Give a folder that `txscore train` wrote.")
+        raise InputError(f"{folder} is not a model: it has no {CHECKSUMS}. Give the folder that training wrote.")
     listing = (folder / CHECKSUMS).read_bytes()
     try:
         if (version := Version.model_validate_json(listing).format_version) > FORMAT_VERSION:
@@ -46,7 +49,7 @@ def read_sealed(folder: Path) -> dict[str, bytes]:
         digests = Checksums.model_validate_json(listing).xxh3_128
     except ValidationError as error:
         raise _damaged(folder / CHECKSUMS, "cannot be read") from error
-    if not {MODEL_RECORD, MODEL_ARRAYS} <= digests.keys() or any(Path(name).name != name for name in digests):
+    if MODEL_RECORD not in digests or any(Path(name).name != name for name in digests):
         raise _damaged(folder / CHECKSUMS, "does not list the model's files")
     files = {}
     for name, digest in digests.items():
@@ -55,7 +58,7 @@ def read_sealed(folder: Path) -> dict[str, bytes]:
         files[name] = (folder / name).read_bytes()
         if xxh3_128_hexdigest(files[name]) != digest:
             raise _damaged(folder / name, "has changed since it was saved")
-    return files
+    return migrated(files, version)
 
 
 def _damaged(path: Path, fault: str) -> InputError:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from xxhash import xxh3_128_hexdigest
 
-from txscore_core.errors import InputError
+from txscore_core.errors import InputError, option
 from txscore_core.features.pipeline import features_of
 from txscore_core.features.table import FeatureTable
 from txscore_core.ingest.ledger.stored import Ledger
@@ -56,7 +56,9 @@ def apply_model(
     model = ScoringModel(stored.result().files())
     reading = model.reading.overridden_by(settings)
     if model.use and not applications:
-        raise InputError(f"The model uses {', '.join(model.use)}: give a file that has them with --applications.")
+        raise InputError(
+            f"The model uses {', '.join(model.use)}: give a file that has them with {option('applications')}."
+        )
     wanted = None
     if applications:
         wanted = applications_from(run, applications, reading, labelled=labelled, use=model.use)

@@ -1,7 +1,7 @@
 """How the training files were read, which the model keeps so that applicants' files are read alike."""
 
-from txscore_core.evaluation.records import Record
 from txscore_core.ingest.layout.conventions import Conventions
+from txscore_core.records import Record
 from txscore_core.settings import InputSettings
 
 READING_FILE = "reading.json"

@@ -1,15 +1,15 @@
-"""Adverse reasons: the families of inputs that raise an applicant's risk the most, in plain words."""
+"""Adverse reasons: the families of inputs that raise an applicant's risk the most."""
 
-import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from txscore_core.features.arrays import Flags, Floats, opens_run
-from txscore_core.features.catalogue import MOST, Input, Unit
-from txscore_core.features.per_category import LONG_AGO
+from txscore_core.arrays import Flags, Floats, InputMatrix, Ints, opens_run
+from txscore_core.features.catalogue import Input
 
 REASONS = 4
+NO_REASON = -1
 LEAST_CONTRIBUTION = 0.07  # In log-odds: two points on the default scale.
 LEAST_SHARE = 0.15  # Of the first reason's contribution.
 LEAST_GAP = 0.1  # Between a value worth quoting and the typical one, as a share of the latter.
@@ -17,7 +17,14 @@ LEAST_SHARE_GAP = 0.005  # Likewise for a share with no known direction: 0% agai
 PRECEDENCE = 1_000.0  # More than any contribution.
 
 
-class Reasons:
+class Reasons(NamedTuple):
+    """A row per rank, the weightiest first, and a column per application."""
+
+    inputs: Ints  # The place of the input that is cited, or NO_REASON.
+    values: Floats
+
+
+class ReasonFinder:
     def __init__(self, inputs: Sequence[Input]) -> None:
         _, family = np.unique([each.family for each in inputs], return_inverse=True)
         self._order = np.argsort(family, kind="stable")
@@ -27,15 +34,9 @@ class Reasons:
         self._typical = np.array([[each.typical] for each in ordered], dtype=np.float32)
         self._low, self._high = np.array([each.usual for each in ordered], dtype=np.float32).T[:, :, None]
         self._is_share = np.array([[each.unit == "share"] for each in ordered])
-        self._phrases = [
-            (f"{each.wording.rstrip(',')}: ", each.unit, f" (typical: {in_words(each.typical, each.unit)})")
-            for each in ordered
-        ]
 
-    def explain(self, contributions: Floats, values: Floats, directions: Sequence[int]) -> list[list[str | None]]:
-        """REASONS lists with an entry per application, the weightiest first.
-
-        A family is put in words by its weightiest unusual input. One that has none would tell the
+    def find(self, contributions: InputMatrix, values: InputMatrix, directions: Sequence[int]) -> Reasons:
+        """A family cites its weightiest unusual input. One that has none would tell the
         applicant nothing, and is passed over unless it is the weightiest of all.
         """
         contributions, values = contributions[self._order], values[self._order]
@@ -52,12 +53,7 @@ class Reasons:
         families = np.argsort(-totals, axis=0, kind="stable")[:REASONS]
         cited = np.take_along_axis(leaders, families, axis=0) + self._starts[families]
         adverse = np.take_along_axis(totals, families, axis=0) >= np.maximum(LEAST_CONTRIBUTION, LEAST_SHARE * top)
-        shown = np.take_along_axis(values, cited, axis=0)
-        reasons = [
-            [self._sentence(place, value) if counts else None for place, value, counts in zip(*rank, strict=True)]
-            for rank in zip(cited.tolist(), shown.tolist(), adverse.tolist(), strict=True)
-        ]
-        return reasons + [[None] * values.shape[1]] * (REASONS - len(reasons))
+        return Reasons(np.where(adverse, self._order[cited], NO_REASON), np.take_along_axis(values, cited, axis=0))
 
     def _is_unusual(self, values: Floats, direction: Floats) -> Flags:
         """Outside the middle half of the training rows, and visibly not the typical value."""
@@ -65,30 +61,3 @@ class Reasons:
         outside = (values < self._low) | (values > self._high)
         unusual: Flags = outside & (np.abs(values - self._typical) > least)
         return unusual
-
-    def _sentence(self, place: int, value: float) -> str:
-        opening, unit, closing = self._phrases[place]
-        return opening + in_words(value, unit) + closing
-
-
-def in_words(value: float, unit: Unit) -> str:
-    if math.isnan(value):
-        return "not available"
-    if unit == "flag":
-        return "yes" if value else "no"
-    if unit == "recency" and value >= LONG_AGO:
-        return "a year or more, or never"
-    if unit in ("days", "recency"):
-        return "1 day" if value == 1 else f"{value:,.0f} days"
-    if unit == "share":
-        if abs(value) >= MOST:  # Where a ratio is capped, as spending is over no income at all.
-            return f"{MOST:,.0%} or more" if value > 0 else f"{-MOST:,.0%} or less"
-        return _number(100 * value, 10) + "%"
-    return _number(value, 100)
-
-
-def _number(value: float, whole_from: float) -> str:
-    """Whole when large, and otherwise to as many significant digits as `whole_from` has."""
-    if abs(value) >= whole_from:
-        return f"{value:,.0f}"
-    return f"{round(value, 4) + 0.0:.{len(str(whole_from))}g}"

@@ -3,28 +3,28 @@
 import io
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from string import ascii_uppercase
 from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 import polars as pl
+from pydantic import ValidationError
 from xxhash import xxh3_64_hexdigest
 
+from txscore_core.arrays import Flags, Floats, InputMatrix, Ints, ratio, sums
 from txscore_core.categories.roles import OTHER
-from txscore_core.evaluation.facts import Grade
-from txscore_core.evaluation.records import Record
-from txscore_core.features.arrays import Flags, Floats, Ints, ratio, sums
+from txscore_core.errors import InputError
 from txscore_core.features.build import build_features
-from txscore_core.features.inputs import InputPlan
+from txscore_core.features.definitions import FeatureDefinitions
 from txscore_core.features.table import FeatureTable
-from txscore_core.model.folder import read_sealed, sealed
+from txscore_core.model.blend import Blend
+from txscore_core.model.folder import MODEL_ARRAYS, MODEL_RECORD, read_sealed, sealed
 from txscore_core.model.reading import READING_FILE, SavedReading
-from txscore_core.model.reasons import REASONS, Reasons
-from txscore_core.model.records import MODEL_ARRAYS, MODEL_RECORD, Choices
-from txscore_core.model.scorecard import Scorecard, probability
+from txscore_core.model.reasons import REASONS, ReasonFinder
+from txscore_core.model.record import ModelRecord
+from txscore_core.model.scale import probability
+from txscore_core.model.wording import sentences
 from txscore_core.schema import USE
-from txscore_core.settings import FeatureSettings, ModelSettings
-from txscore_core.store import Contents
+from txscore_core.store import Contents, as_bytes
 
 if TYPE_CHECKING:
     from txscore_core.ingest.files import Paths
@@ -34,35 +34,34 @@ STALE_DAYS = 90
 REASON_COLUMNS = tuple(f"reason_{rank + 1}" for rank in range(REASONS))
 
 
-class ModelRecord(Record):
-    """model.json. There is a set of choices for each scorecard: the main one, then any for no balances."""
-
-    settings: ModelSettings
-    choices: tuple[Choices, ...]
-    plan: InputPlan
-    features: FeatureSettings
-
-
 class ScoringModel:
     def __init__(self, files: Mapping[str, bytes]) -> None:
-        self._files = files
-        self.record = ModelRecord.model_validate_json(files[MODEL_RECORD])
-        self.model_id = xxh3_64_hexdigest(files[MODEL_RECORD] + files[MODEL_ARRAYS])
-        self.features, self.plan = self.record.features, self.record.plan
+        self.files = files
+        try:
+            self.record, self.features = (
+                ModelRecord.model_validate_json(files[MODEL_RECORD]),
+                FeatureDefinitions.load(files),
+            )
+        except ValidationError as error:
+            fault = error.errors()[0]["msg"].removeprefix("Value error, ")
+            raise InputError(f"This txscore cannot use the model: {fault}") from error
+        identity = [MODEL_RECORD, MODEL_ARRAYS, *sorted(self.features.files())]
+        self.model_id = self.record.kept_id or xxh3_64_hexdigest(b"".join(files[name] for name in identity))
+        self.plan = self.record.plan
         self.use: dict[str, Literal["number", "text"]] = {each.name: each.kind for each in self.plan.use}
         self.wording = {each.name: each.wording.rstrip(",") for each in self.plan.inputs}
         with np.load(io.BytesIO(files[MODEL_ARRAYS])) as arrays:
-            self._cards = [Scorecard.from_arrays(arrays, str(n)) for n in range(len(self.record.choices))]
-        self._reasons = Reasons(self.plan.inputs)
+            self.blends = [Blend.load(blend, arrays, number) for number, blend in enumerate(self.record.blends)]
+        self._reasons = ReasonFinder(self.plan.inputs)
         self.reading = SavedReading.model_validate_json(files.get(READING_FILE, "{}"))
 
     @classmethod
-    def assemble(cls, record: ModelRecord, cards: Sequence[Scorecard], trees: Mapping[str, str]) -> Self:
-        named = {name: array for n, card in enumerate(cards) for name, array in card.arrays(str(n)).items()}
+    def assemble(cls, record: ModelRecord, blends: Sequence[Blend], others: Contents) -> Self:
+        named = {name: array for number, blend in enumerate(blends) for name, array in blend.save(number).items()}
         arrays = io.BytesIO()
         np.savez_compressed(arrays, allow_pickle=False, **named)
-        texts = {MODEL_RECORD: record.model_dump_json(indent=1), **trees}
-        return cls({MODEL_ARRAYS: arrays.getvalue(), **{name: text.encode() for name, text in texts.items()}})
+        contents: Contents = {MODEL_RECORD: record, MODEL_ARRAYS: arrays.getvalue(), **others}
+        return cls({name: as_bytes(content) for name, content in contents.items()})
 
     @classmethod
     def load(cls, folder: Path | str) -> Self:
@@ -70,11 +69,11 @@ class ScoringModel:
 
     def contents(self, extra: Contents | None = None) -> Contents:
         """The model folder's files. Those in `extra` join them, and their checksums."""
-        return sealed({**self._files, **(extra or {})})
+        return sealed({**self.files, **(extra or {})})
 
     def read_ledger(self, paths: "Paths", exclude: Sequence[Path] = ()) -> pl.DataFrame:
         """Read transactions with the settings, signs and day order that training used."""
-        from txscore_core.ingest.memory import read_ledger
+        from txscore_core.ingest.pipeline import read_ledger
 
         return read_ledger(paths, self.reading.settings, self.reading.conventions, exclude=exclude)
 
@@ -105,11 +104,11 @@ class ScoringModel:
         values = self.plan.matrix(table, scored)
         log_odds = np.full(len(rows), np.nan)
         reasons = np.full((REASONS, len(rows)), None)
-        for card, part, contributions in self._contributions(table, scored, values):
-            log_odds[scored[part]] = self._cards[card].base + contributions.sum(axis=0)
+        for blend, part, contributions in self._contributions(table, scored, values):
+            log_odds[scored[part]] = blend.base + contributions.sum(axis=0)
             if explain:
-                directions = self.record.choices[card].directions
-                reasons[:, scored[part]] = self._reasons.explain(contributions, values[:, part], directions)
+                found = self._reasons.find(contributions, values[:, part], blend.record.directions)
+                reasons[: len(found.inputs), scored[part]] = sentences(found, self.plan.inputs)
         status = np.where(is_unreadable, "unreadable", "no_data")
         status[scored] = np.where(self._is_thin(table, scored), "thin", "ok")
         pd = probability(log_odds)
@@ -118,8 +117,8 @@ class ScoringModel:
             rows["as_of"],
             pl.Series("status", status.tolist(), pl.String),
             pl.Series("pd", pd, nan_to_null=True),
-            self._points(log_odds),
-            self.grade(pd),
+            self.record.scale.points(log_odds),
+            self.record.scale.grade(pd),
             *(pl.Series(name, texts.tolist(), pl.String) for name, texts in zip(REASON_COLUMNS, reasons, strict=True)),
             rows["history_days"],
             rows["transactions"],
@@ -133,8 +132,8 @@ class ScoringModel:
         scored = np.flatnonzero(table.rows["transactions"].to_numpy()[chosen])
         values = self.plan.matrix(table, chosen[scored])
         parts = np.full((1 + len(values), len(chosen)), np.nan)
-        for card, part, contributions in self._contributions(table, chosen[scored], values):
-            parts[0, scored[part]], parts[1:, scored[part]] = self._cards[card].base, contributions
+        for blend, part, contributions in self._contributions(table, chosen[scored], values):
+            parts[0, scored[part]], parts[1:, scored[part]] = blend.base, contributions
         return pl.from_numpy(parts.T, schema=["base", *self.wording], orient="row")
 
     def inputs(self, table: FeatureTable) -> pl.DataFrame:
@@ -155,43 +154,27 @@ class ScoringModel:
             shares.append(ratio(sums(row, unknown, len(table.rows)), table.rows["transactions"].to_numpy()))
         return np.asarray(np.nan_to_num(np.max(shares, axis=0)))
 
-    @property
-    def grades(self) -> list[Grade]:
-        limits = self.record.settings.grade_limits
-        bands = zip(ascii_uppercase, (0, *limits), (*limits, 1), strict=False)
-        return [Grade(name=name, pd_low=low, pd_high=high) for name, low, high in bands]
-
-    def grade(self, pd: Floats) -> pl.Series:
-        band = np.searchsorted(self.record.settings.grade_limits, pd, side="right")
-        band[np.isnan(pd)] = len(ascii_uppercase)
-        return pl.Series("grade", [*ascii_uppercase, None])[band]
-
-    def _points(self, log_odds: Floats) -> pl.Series:
-        scale = self.record.settings
-        doublings = -(log_odds + np.log(scale.base_odds)) / np.log(2)
-        points = np.rint(scale.base_points + scale.points_to_double * doublings)
-        return pl.Series("points", points, nan_to_null=True).cast(pl.Int32)
-
-    def _contributions(self, table: FeatureTable, rows: Ints, values: Floats) -> Iterator[tuple[int, Ints, Floats]]:
-        """For chunks of `rows`: the scorecard that serves them, their places, and their contributions."""
-        served_by = self._needs_second_card(table, rows)
-        for number, card in enumerate(self._cards):
+    def _contributions(
+        self, table: FeatureTable, rows: Ints, values: InputMatrix
+    ) -> Iterator[tuple[Blend, Ints, InputMatrix]]:
+        """For chunks of `rows`: the blend that serves them, their places, and their contributions."""
+        served_by = self._needs_second_blend(table, rows)
+        for number, blend in enumerate(self.blends):
             places = np.flatnonzero(served_by == number)
             for first in range(0, len(places), CHUNK_ROWS):
                 part = places[first : first + CHUNK_ROWS]
-                yield number, part, card.contributions(self.plan.filled(values[:, part]))
+                yield blend, part, blend.contributions(self.plan.filled(values[:, part]))
 
-    def _needs_second_card(self, table: FeatureTable, rows: Ints) -> Flags:
-        return ~table.has_balance[rows] & (len(self._cards) > 1)
+    def _needs_second_blend(self, table: FeatureTable, rows: Ints) -> Flags:
+        return ~table.has_balance[rows] & (len(self.blends) > 1)
 
     def _is_thin(self, table: FeatureTable, rows: Ints) -> Flags:
         """Scored on less than the model is used to: little or old history, or none of some kind of input."""
-        settings = self.record.settings
         thin: Flags = (
-            (table.rows["history_days"].to_numpy()[rows] < settings.thin_days)
-            | (table.rows["transactions"].to_numpy()[rows] < settings.thin_transactions)
+            (table.rows["history_days"].to_numpy()[rows] < self.record.thin.days)
+            | (table.rows["transactions"].to_numpy()[rows] < self.record.thin.transactions)
             | (table.feature("days_since_last")[rows] > STALE_DAYS)
-            | self._needs_second_card(table, rows)
+            | self._needs_second_blend(table, rows)
             | self.plan.lacks_usual_inputs(table, rows)
         )
         return thin

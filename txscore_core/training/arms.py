@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from txscore_core.features.arrays import Flags, Ints
+from txscore_core.arrays import Flags, Ints
 
 # `random` is the control: it removes as many defaulters as the filter, but by lot.
 Arm = Literal["unfiltered", "filtered", "random"]

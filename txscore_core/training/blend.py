@@ -1,140 +1,79 @@
-"""Fit trees and a logistic model to one set of training rows, and blend and calibrate them on inner folds."""
+"""Fit every learner to one set of training rows, and blend and calibrate them on the inner folds."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from typing import Any
 
-import lightgbm
 import numpy as np
 
+from txscore_core.arrays import Flags, Floats, InputMatrix, Ints
 from txscore_core.evaluation.ranking import Ranking
-from txscore_core.features.arrays import Flags, Floats, Ints, sample_of
-from txscore_core.model.scorecard import Bands, Scorecard, in_units
-from txscore_core.training.inner_folds import INNER_FOLDS, InnerFolds
-from txscore_core.training.logistic import fit_logistic, linear_margin, penalised_fit, rank_scores
-from txscore_core.training.tree_table import tabulate
-from txscore_core.training.trees import TreeLearner, joined, tree_margin
+from txscore_core.model.blend import Blend
+from txscore_core.model.record import BlendRecord, MemberRecord
+from txscore_core.training.inner_folds import InnerFolds
+from txscore_core.training.learners.learner import Fit, Learner
+from txscore_core.training.learners.ranks import RankedSample, RankLearner
+from txscore_core.training.learners.trees import TreeLearner
+from txscore_core.training.logistic import linear_margin, penalised_fit
 
-LOGISTIC_ROWS = 20_000
-RIDGE_PER_INPUT = 30.0  # Divided by the number of boosting rounds.
-CONTRADICTION = 2.5  # Standard errors by which the data must oppose an expected direction to lift it.
-PRIOR_WEIGHTS = np.array([0.95, 0.05])  # Of the trees and the logistic model.
-PRIOR_STRENGTH = 25.0
-LEAST_WEIGHTS = np.array([0.05, 0.0])
+PRIOR_STRENGTH = 25.0  # Draws the learners' weights towards their priors, which matters when defaulters are few.
 
 
 @dataclass(frozen=True)
-class Calibration:
-    """The log-odds of default as a weighted sum of the two learners' margins."""
-
-    intercept: float
-    weights: Floats
-
-    @classmethod
-    def fit(cls, margins: Floats, labels: Ints) -> Self:
-        limits = LEAST_WEIGHTS, np.full(2, np.inf)
-        return cls(*penalised_fit(margins, labels, PRIOR_WEIGHTS, PRIOR_STRENGTH, limits))
-
-    def log_odds(self, margins: Floats) -> Floats:
-        return linear_margin(margins, self.weights) + self.intercept
-
-
-@dataclass(frozen=True)
-class Trial:
+class CrossFit:
     """What the inner folds make of one choice of training rows."""
 
-    usable: Flags
-    members: list[str]  # Each inner fold's trees, as LightGBM text.
-    calibration: Calibration
+    kept: Flags
+    fits: Mapping[str, Sequence[Fit]]
+    intercept: float
+    weights: Floats
     ranking: Ranking
 
 
 @dataclass(frozen=True)
-class Blend:
-    """The trees' margin is the mean of several boosters', whose trees `text` holds together."""
+class FittedBlend:
+    record: BlendRecord
+    fits: Mapping[str, Fit]
 
-    text: str
-    members: int
-    ranks: Bands
-    coefficients: Floats
-    calibration: Calibration
+    def log_odds(self, inputs: InputMatrix) -> Floats:
+        margins = [each.weight * self.fits[name].margin(inputs) for name, each in self.record.members.items()]
+        return np.asarray(self.record.intercept + np.sum(margins, axis=0))
 
-    @cached_property
-    def booster(self) -> lightgbm.Booster:
-        return lightgbm.Booster(model_str=self.text)
-
-    def log_odds(self, values: Floats) -> Floats:
-        trees = tree_margin(self.booster, values) / self.members
-        return self.calibration.log_odds(np.column_stack([trees, _rank_margin(self.ranks, self.coefficients, values)]))
-
-    def scorecard(self) -> Scorecard:
-        tree_weight, logistic_weight = self.calibration.weights
-        roots = [tree["tree_structure"] for tree in self.booster.dump_model()["tree_info"]]
-        expected, trees = tabulate(roots, len(self.coefficients), tree_weight / self.members)
-        steps = in_units(logistic_weight * self.coefficients[:, None] * self.ranks.values)
-        return Scorecard(self.calibration.intercept + expected, Bands(self.ranks.edges, steps), trees)
+    def blend(self) -> Blend:
+        return Blend(self.record, {name: fit.member() for name, fit in self.fits.items()})
 
 
-class Learners:
-    """Both learners on one split's training rows. `kept` marks the rows that a filter lets them learn from."""
+class Blender:
+    def __init__(self, values: InputMatrix, folds: InnerFolds, expected: Ints, seed: int, threads: int) -> None:
+        self._values, self._folds = values, folds
+        sample = RankedSample(values, folds)
+        self.directions = sample.upheld(expected)
+        trees = TreeLearner(values, folds, self.directions, seed, threads)
+        self.learners: dict[str, Learner[Any]] = {
+            "trees": trees,
+            "ranks": RankLearner(sample, folds, self.directions, trees.rounds),
+        }
 
-    def __init__(self, values: Floats, rows: InnerFolds, expected: Ints, seed: int, threads: int) -> None:
-        self._values, self._rows = values, rows
-        labels, learnable = rows.labels, np.flatnonzero(rows.learnable)
-        self._sample = sample_of(learnable, LOGISTIC_ROWS)
-        self._ranks = rank_scores(values[:, self._sample])
-        self._scores = np.ascontiguousarray(self._ranks.look_up(values[:, self._sample]).T)
-        self.directions = _upheld(expected, self._scores, labels[self._sample])
-        self.trees = TreeLearner(values, labels, self.directions, seed, threads)
-        self._rounds = 0
+    def cross_fit(self, kept: Flags) -> CrossFit:
+        fits = {name: learner.cross_fit(kept) for name, learner in self.learners.items()}
+        held = self._folds.held()
+        by_fold = zip(held, *fits.values(), strict=True)
+        margins = np.vstack([np.column_stack([f.margin(self._values[:, rows]) for f in own]) for rows, *own in by_fold])
+        order = np.concatenate(held)
+        labels = self._folds.labels[order]
+        prior, least = np.array([(each.prior_weight, each.least_weight) for each in self.learners.values()]).T
+        intercept, weights = penalised_fit(margins, labels, prior, PRIOR_STRENGTH, (least, least + np.inf))
+        log_odds = linear_margin(margins, weights) + intercept
+        ranking = Ranking.of(labels, log_odds, folds=self._folds.fold[order], clients=self._folds.clients[order])
+        return CrossFit(kept, fits, intercept, weights, ranking)
 
-    def trial(self, kept: Flags) -> Trial:
-        """The first trial also settles the number of trees, which later ones reuse."""
-        held = [np.flatnonzero(self._rows.fold == fold) for fold in range(self._rows.held_out)]
-        usable = [kept & self._rows.learnable & (self._rows.fold != fold) for fold in range(self._rows.held_out)]
-        rows = [np.flatnonzero(each) for each in usable]
-        if self._rounds:
-            boosters = [self.trees.grow(each, self._rounds, member) for member, each in enumerate(rows)]
-        else:
-            boosters, self._rounds = self.trees.search(list(zip(rows, held, strict=True)))
-        blocks = []
-        for booster, training, testing in zip(boosters, usable, held, strict=True):
-            values = self._values[:, testing]
-            linear = _rank_margin(self._ranks, self._coefficients(training), values)
-            blocks.append(np.column_stack([tree_margin(booster, values, self._rounds), linear]))
-        margins, order = np.vstack(blocks), np.concatenate(held)
-        calibration = Calibration.fit(margins, self._rows.labels[order])
-        ranking = Ranking.of(
-            self._rows.labels[order],
-            calibration.log_odds(margins),
-            folds=self._rows.fold[order],
-            clients=self._rows.clients[order],
+    def refit(self, inner: CrossFit, *, filtered: bool) -> FittedBlend:
+        fits = {name: learner.refit(inner.kept, inner.fits[name]) for name, learner in self.learners.items()}
+        members = {
+            name: MemberRecord(kind=fit.kind, weight=weight, summary=fit.summary())
+            for (name, fit), weight in zip(fits.items(), inner.weights, strict=True)
+        }
+        directions = tuple(self.directions.tolist())
+        return FittedBlend(
+            BlendRecord(intercept=inner.intercept, members=members, directions=directions, filtered=filtered), fits
         )
-        members = [booster.model_to_string(num_iteration=self._rounds) for booster in boosters]
-        return Trial(kept & self._rows.learnable, members, calibration, ranking)
-
-    def finish(self, trial: Trial) -> Blend:
-        """Fit to all of the trial's rows. The inner folds' trees stay in, to average out chance."""
-        rounds = self._rounds + self._rounds // INNER_FOLDS  # More rows than an inner fold's bear more trees.
-        whole = self.trees.grow(np.flatnonzero(trial.usable), rounds, member=INNER_FOLDS)
-        members = [*trial.members, whole.model_to_string()]
-        coefficients = self._coefficients(trial.usable)
-        return Blend(joined(members), len(members), self._ranks, coefficients, trial.calibration)
-
-    def _coefficients(self, usable: Flags) -> Floats:
-        chosen = usable[self._sample]
-        # Data that bear many trees have a strong signal, and so need less shrinking.
-        ridge = RIDGE_PER_INPUT * len(self.directions) / self._rounds
-        return fit_logistic(self._scores[chosen], self._rows.labels[self._sample][chosen], self.directions, ridge)
-
-
-def _upheld(expected: Ints, scores: Floats, labels: Ints) -> Ints:
-    """The expected directions, less those that the data contradict, as a card account's balances can."""
-    centred = labels - labels.mean()
-    evidence = np.einsum("ij,i->j", scores, centred.astype(scores.dtype)) / np.sqrt(np.sum(centred**2))
-    return np.where(evidence * expected < -CONTRADICTION, 0, expected)
-
-
-def _rank_margin(ranks: Bands, coefficients: Floats, values: Floats) -> Floats:
-    chunks = np.array_split(values, 1 + values.shape[1] // 1_000, axis=1)
-    return np.concatenate([linear_margin(ranks.look_up(chunk).T, coefficients) for chunk in chunks])

@@ -1,20 +1,20 @@
-"""Run the autoencoder filter on one split's training rows. Nothing else in `models` needs JAX."""
+"""Run the autoencoder filter on one split's training rows. Nothing else in training needs JAX."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from txscore_core import autoencoder
-from txscore_core.evaluation.records import Record
-from txscore_core.features.arrays import Floats, Ints
-from txscore_core.features.facts import SPANS, observed_months
+from txscore_core.arrays import Floats, Ints
+from txscore_core.features.periods import SPANS, observed_months
 from txscore_core.features.table import KINDS, FeatureTable
 from txscore_core.features.vectors import Vocabulary
-from txscore_core.settings import Settings
-from txscore_core.store import Contents
+from txscore_core.records import Record
+from txscore_core.settings import FilterSettings
+from txscore_core.store import Artifact, Contents
+from txscore_core.training.summary import Split
 from txscore_core.training.training_set import TrainingSet
 
 MOST_COLUMNS = 48
@@ -36,16 +36,13 @@ class Screening:
         return {"defaulters.parquet": self.defaulters, "boundary.json": self.boundary}
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(
-            pl.read_parquet(folder / "defaulters.parquet", glob=False),
-            Boundary.model_validate_json((folder / "boundary.json").read_bytes()),
-        )
+    def load(cls, stored: Artifact) -> Self:
+        return cls(stored.frame("defaulters.parquet"), stored.record("boundary.json", Boundary))
 
 
-def screen_defaulters(training: TrainingSet, split: str, settings: Settings) -> Screening:
+def screen_defaulters(training: TrainingSet, split: Split, settings: FilterSettings, seed: int) -> Screening:
     rows = training.training_rows(split)["row"].to_numpy()
-    sampler = autoencoder.DefaulterFilter(**settings.filter.model_dump(exclude={"mode"}), random_state=settings.seed)
+    sampler = autoencoder.DefaulterFilter(**settings.model_dump(exclude={"mode"}), random_state=seed)
     try:
         sampler.fit(_client_vectors(training.table, rows), training.labels(rows))
     except autoencoder.TooFewDefaulters as error:

@@ -5,41 +5,41 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import polars as pl
 
+from txscore_core.arrays import sample_of
 from txscore_core.evaluation.drift import Batch, freeze_baseline
-from txscore_core.evaluation.facts import Driver, FilterFacts, ModelFacts, Population
+from txscore_core.evaluation.facts import Driver, FilterFacts, Grade, ModelFacts, Population
 from txscore_core.evaluation.monitor_record import Baseline
 from txscore_core.evaluation.validation import validate
 from txscore_core.evaluation.validation_record import Provenance, Validation
-from txscore_core.features.arrays import sample_of
 from txscore_core.features.inputs import SAMPLE_ROWS
 from txscore_core.features.table import FeatureTable
-from txscore_core.model.records import FINAL, FOLD, OUT_OF_TIME
 from txscore_core.model.scoring import ScoringModel
 from txscore_core.schema import APPLICATIONS, AUDIT, LABEL, USE
 from txscore_core.training.filtering import Screening
-from txscore_core.training.procedure import SplitFit
+from txscore_core.training.procedure import Tested
+from txscore_core.training.summary import OUT_OF_TIME, Split
 from txscore_core.training.training_set import TrainingSet
 
-Fits = Mapping[str, SplitFit]  # By the name of the split.
+Tests = Mapping[Split, Tested]
 
 
 def validate_model(
-    training: TrainingSet, fits: Fits, screening: Screening | None, provenance: Provenance
+    model: ScoringModel, training: TrainingSet, tests: Tests, screening: Screening | None, provenance: Provenance
 ) -> tuple[Validation, Baseline]:
     """The records behind metrics.json and baseline.json. `screening` is that of the final split."""
-    model, rows = fits[FINAL].model, training.table.rows
+    rows = training.table.rows
     unreadable = rows["client_id"].filter(rows["unreadable"])
     batch = monitoring_batch(model, training.table, unreadable.to_list())
-    held = held_out(training, fits)
+    held = held_out(model, training, tests)
     facts = ModelFacts(
         model_id=model.model_id,
         choices=_choices(model),
         drivers=_drivers(model, training),
-        grades=model.grades,
+        grades=[Grade(name=name, pd_low=low, pd_high=high) for name, low, high in model.record.scale.grades()],
         filter=FilterFacts(
             mode=provenance.settings.filter.mode,
-            used=fits[FINAL].choices.filtered,
-            folds_used=sum(fit.choices.filtered for split, fit in fits.items() if split.startswith(FOLD)),
+            used=model.record.blends[0].filtered,
+            folds_used=sum(test.blend.filtered for split, test in tests.items() if split.kind == "fold"),
             radius=screening.boundary.radius if screening else None,
             device=screening.boundary.device if screening else None,
             note=screening.boundary.failure if screening else "",
@@ -57,7 +57,7 @@ def validate_model(
         held,
         inputs=batch.inputs.filter(batch.scores["pd"].is_not_null()),
         screened=screening.defaulters if screening and not screening.boundary.failure else None,
-        out_of_time=_with_rows(training, fits[OUT_OF_TIME].predictions) if OUT_OF_TIME in fits else None,
+        out_of_time=_with_rows(training, tests[OUT_OF_TIME].predictions) if OUT_OF_TIME in tests else None,
         model=facts,
         population=population,
         provenance=provenance,
@@ -65,16 +65,18 @@ def validate_model(
     return validation, freeze_baseline(batch, held, facts)
 
 
-def held_out(training: TrainingSet, fits: Fits) -> pl.DataFrame:
+def held_out(model: ScoringModel, training: TrainingSet, tests: Tests) -> pl.DataFrame:
     """Each modelled application, in order, with the PDs of the fold that did not learn from it."""
-    folds = [fit.predictions for split, fit in fits.items() if split.startswith(FOLD)]
+    folds = [test.predictions for split, test in tests.items() if split.kind == "fold"]
     frame = _with_rows(training, pl.concat(folds).sort("row"))
-    return frame.with_columns(training.modelled["fold"], fits[FINAL].model.grade(frame["pd"].to_numpy()))
+    return frame.with_columns(training.modelled["fold"], model.record.scale.grade(frame["pd"].to_numpy()))
 
 
-def held_out_listing(training: TrainingSet, fits: Fits, screening: Screening | None) -> pl.DataFrame:
+def held_out_listing(
+    model: ScoringModel, training: TrainingSet, tests: Tests, screening: Screening | None
+) -> pl.DataFrame:
     """What a validator needs to recompute the metrics, and to see whom the filter removed."""
-    rows = held_out(training, fits).with_columns(pl.col("fold") + 1)
+    rows = held_out(model, training, tests).with_columns(pl.col("fold") + 1)
     if screening:
         verdicts = screening.defaulters.rename({"distance": "filter_distance", "removed": "filter_removed"})
         rows = rows.join(verdicts, on="application", how="left", maintain_order="left")
@@ -110,26 +112,27 @@ def _drivers(model: ScoringModel, training: TrainingSet) -> list[Driver]:
             direction=direction,
         )
         for each, importance, direction in zip(
-            model.plan.inputs, importances, model.record.choices[0].directions, strict=True
+            model.plan.inputs, importances, model.record.blends[0].directions, strict=True
         )
     ]
 
 
 def _choices(model: ScoringModel) -> dict[str, str]:
-    (main, *others), scale, inputs = model.record.choices, model.record.settings, model.plan.inputs
+    (main, *others), scale, inputs = model.record.blends, model.record.scale, model.plan.inputs
     held = sum(direction != 0 for direction in main.directions)
-    sensitive = "folded into “other”" if model.features.hides_sensitive else "NOT folded: it can move scores"
+    sensitive = (
+        "folded into “other”" if model.features.categoriser.hides_sensitive else "NOT folded: it can move scores"
+    )
     choices = {
         "Inputs": f"{len(inputs)}, of which {held} may move risk one way only",
-        "Trees": f"{main.trees} of up to {main.leaves} leaves, in {main.boosters} averaged boosters",
-        "Blend": f"log-odds of {main.tree_weight:.2f} x trees + {main.logistic_weight:.2f} x logistic model",
+        **{name.capitalize(): f"{each.summary}; weight {each.weight:.2f}" for name, each in main.members.items()},
         "Points": f"{scale.base_points:g} at odds of {scale.base_odds:g}:1, {scale.points_to_double:g} to double",
         "Sensitive spending": sensitive,
     }
     if lifted := sum(each.direction != 0 for each in inputs) - held:
         choices["Inputs"] += f"; the data contradicted the expected direction of {lifted} more"
     if others:
-        choices["Without balances"] = "a second scorecard serves such applicants, with the status “thin”"
+        choices["Without balances"] = "a second blend serves such applicants, with the status “thin”"
     families = {each.family for each in inputs}
     if idle := [column.family for column in model.plan.use if column.family not in families]:
         choices["Columns of no use"] = (

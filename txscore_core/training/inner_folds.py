@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from txscore_core.features.arrays import Flags, Ints
+from txscore_core.arrays import Flags, Ints
 from txscore_core.training.splits import assign_folds
 
 INNER_FOLDS = 5
@@ -40,3 +40,10 @@ class InnerFolds:
         learnable = (labels == 1) | (luck * (len(labels) - defaulters) < plenty)
         used = np.flatnonzero(learnable | (fold < held_out))
         return cls(used, labels[used], clients[used], fold[used], learnable[used], held_out)
+
+    def held(self) -> list[Ints]:
+        return [np.flatnonzero(self.fold == fold) for fold in range(self.held_out)]
+
+    def learning(self, kept: Flags) -> list[Flags]:
+        """For each held-out fold, those of the `kept` rows that a learner may see."""
+        return [kept & self.learnable & (self.fold != fold) for fold in range(self.held_out)]

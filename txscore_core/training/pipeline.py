@@ -1,6 +1,5 @@
 """Features -> per split: filter -> classifier -> validation. A step loads its libraries only when it has work."""
 
-from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
@@ -8,26 +7,40 @@ import polars as pl
 from txscore_core.ingest.ledger.stored import Ledger
 from txscore_core.ingest.summary import IngestSummary
 from txscore_core.keys import library_versions
+from txscore_core.model.folder import MODEL_FILES
 from txscore_core.model.reading import READING_FILE, SavedReading
-from txscore_core.model.records import FINAL, MODEL_FILES, TrainingSummary
 from txscore_core.outcomes.pipeline import DIGEST_FILE
-from txscore_core.runner import Runner, Stored, in_threads
-from txscore_core.settings import ModelSettings, Settings
+from txscore_core.runner import CORES, Runner, Stored, in_threads
+from txscore_core.settings import FilterSettings, ModelSettings, Settings
 from txscore_core.store import Artifact, Contents, MemoryArtifact, step
 from txscore_core.tables import csv_text
+from txscore_core.training.recipe import Recipe
+from txscore_core.training.summary import FINAL, Split, TrainingSummary
 
 if TYPE_CHECKING:
     from txscore_core.model.scoring import ScoringModel
+    from txscore_core.training.filtering import Screening
+    from txscore_core.training.training_set import TrainingSet
 
 METRICS_FILE, BASELINE_FILE, HELD_OUT_FILE = "metrics.json", "baseline.json", "held_out.csv"
 MODEL_FOLDER = MODEL_FILES | {METRICS_FILE, BASELINE_FILE, HELD_OUT_FILE, READING_FILE}
 
 
+class Threads:
+    """A step's share of the cores. It changes no result, and so no key."""
+
+    key = ""
+
+    def __init__(self, count: int) -> None:
+        self.count = max(1, count)
+
+
 class Fits(NamedTuple):
     training: Stored
     summary: TrainingSummary
-    filters: dict[str, Stored]
-    classifiers: dict[str, Stored]
+    model: Stored
+    screening: Stored | None  # That of the saved model's rows.
+    tests: list[Stored]  # For each of the summary's test splits.
 
 
 def fit_splits(
@@ -35,79 +48,88 @@ def fit_splits(
     features: list[Stored] | list[Artifact],
     unreadable: tuple[str, ...],
     settings: Settings,
-    only: Collection[str] = (),
+    *,
+    tested: bool = True,
+    threads: int = CORES,
 ) -> Fits:
-    """One stage: the whole procedure on each split, or on those in `only`."""
-    seed, model = settings.seed, settings.model
-    training = run.submit(split_into_folds, features, unreadable, Settings(seed=seed, model={"folds": model.folds}))
+    """One stage: the whole procedure for the saved model and, if it is to be `tested`, on each test split."""
+    training = run.submit(split_into_folds, features, unreadable, settings.model.folds, settings.seed)
     summary = training.result().record("summary.json", TrainingSummary)
-    splits = sorted(only or summary.splits, key=lambda split: split != FINAL)  # The longest first.
-    filtering = Settings(seed=seed, filter=settings.filter.model_copy(update={"mode": "auto"}))
+    splits = summary.test_splits if tested else ()
+    autoencoder = settings.filter.model_copy(update={"mode": "auto"})
     filters = {
-        split: run.submit(filter_defaulters, training, split, filtering, of=split)
-        for split in splits
+        split: run.submit(filter_defaulters, training, split, autoencoder, settings.seed, of=split)
+        for split in (FINAL, *splits)
         if settings.filter.mode != "never"
     }
-    classifiers = {}
-    for split in splits:  # Only the saved model carries points, grades and the thin-file rule.
-        own = model if split == FINAL else ModelSettings(max_categories=model.max_categories)
-        fitting = Settings(seed=seed, features=settings.features, filter={"mode": settings.filter.mode}, model=own)
-        classifiers[split] = run.submit(fit_classifier, training, split, filters.get(split), fitting, of=split)
-    run.wait("Fitting models", [*filters.values(), *classifiers.values()])
-    return Fits(training, summary, filters, classifiers)
+    recipe, share = Recipe.of(settings), Threads(threads // (1 + len(splits)))
+    model = run.submit(fit_final_model, training, filters.get(FINAL), recipe, settings.model, share)
+    tests = [run.submit(fit_classifier, training, each, filters.get(each), recipe, share, of=each) for each in splits]
+    run.wait("Fitting models", [*filters.values(), model, *tests])
+    return Fits(training, summary, model, filters.get(FINAL), tests)
 
 
 def validate(run: Runner, fits: Fits, ledger: Ledger, applications: Stored, settings: Settings, note: str) -> Stored:
     """The result holds the files of MODEL_FOLDER."""
     used = Settings(**{name: getattr(settings, name) for name in ("seed", "input", "features", "filter", "model")})
-    fitted = fits.training, fits.classifiers, fits.filters.get(FINAL)
+    fitted = fits.training, fits.model, fits.tests, fits.screening
     return run.submit(validate_model, *fitted, ledger.summary, applications, used, note)
 
 
-def fit_model(ledger: pl.DataFrame, applications: pl.DataFrame, settings: Settings | None = None) -> "ScoringModel":
+def fit_model(
+    ledger: pl.DataFrame, applications: pl.DataFrame, settings: Settings | None = None, threads: int = CORES
+) -> "ScoringModel":
     """The model that `txscore train` would save, in this process and without its validation."""
     from txscore_core.features.build import build_features
-    from txscore_core.training.procedure import SplitFit
+    from txscore_core.model.scoring import ScoringModel
 
     settings = settings or Settings()
     features: Artifact = MemoryArtifact(build_features(ledger, applications, settings.features).contents())
     with in_threads() as run:
-        return SplitFit.load(
-            fit_splits(run, [features], (), settings, only=[FINAL]).classifiers[FINAL].result().folder
-        ).model
+        return ScoringModel(
+            fit_splits(run, [features], (), settings, tested=False, threads=threads).model.result().files()
+        )
 
 
 @step
-def split_into_folds(shards: list[Artifact], unreadable: tuple[str, ...], settings: Settings) -> Contents:
+def split_into_folds(shards: list[Artifact], unreadable: tuple[str, ...], folds: int, seed: int) -> Contents:
     from txscore_core.features.table import FeatureTable
     from txscore_core.training.training_set import TrainingSet
 
-    return TrainingSet.build(FeatureTable.concat([*map(FeatureTable.load, shards)]), settings, unreadable).contents()
+    return TrainingSet.build(FeatureTable.concat([*map(FeatureTable.load, shards)]), folds, seed, unreadable).contents()
 
 
 @step
-def filter_defaulters(training: Artifact, split: str, settings: Settings) -> Contents:
+def filter_defaulters(training: Artifact, split: Split, settings: FilterSettings, seed: int) -> Contents:
     from txscore_core.training.filtering import screen_defaulters
     from txscore_core.training.training_set import TrainingSet
 
-    return screen_defaulters(TrainingSet.load(training.folder), split, settings).contents()
+    return screen_defaulters(TrainingSet.load(training), split, settings, seed).contents()
 
 
 @step
-def fit_classifier(training: Artifact, split: str, filtered: Artifact | None, settings: Settings) -> Contents:
-    from txscore_core.training.filtering import Screening
-    from txscore_core.training.procedure import fit_split
-    from txscore_core.training.training_set import TrainingSet
+def fit_classifier(
+    training: Artifact, split: Split, filtered: Artifact | None, recipe: Recipe, threads: Threads
+) -> Contents:
+    from txscore_core.training.procedure import fit_and_test
 
-    return fit_split(
-        TrainingSet.load(training.folder), split, Screening.load(filtered.folder) if filtered else None, settings
-    ).contents()
+    return fit_and_test(*_loaded(training, filtered), split, recipe, threads.count).contents()
+
+
+@step
+def fit_final_model(
+    training: Artifact, filtered: Artifact | None, recipe: Recipe, settings: ModelSettings, threads: Threads
+) -> Contents:
+    from txscore_core.training.procedure import fit_final
+
+    return fit_final(*_loaded(training, filtered), recipe, settings, threads.count).files
 
 
 @step
 def validate_model(
     training: Artifact,
-    classifiers: Mapping[str, Artifact],
+    fitted: Artifact,
+    classifiers: list[Artifact],
     filtered: Artifact | None,
     ingest: IngestSummary,
     applications: Artifact,
@@ -115,20 +137,26 @@ def validate_model(
     note: str,
 ) -> Contents:
     from txscore_core.evaluation.validation_record import Provenance
-    from txscore_core.training.filtering import Screening
+    from txscore_core.model.scoring import ScoringModel
     from txscore_core.training.held_out import held_out_listing, validate_model
-    from txscore_core.training.procedure import SplitFit
-    from txscore_core.training.training_set import TrainingSet
+    from txscore_core.training.procedure import Tested
 
     digests = {"transactions": ingest.digest, "targets": applications.text(DIGEST_FILE)}
     provenance = Provenance(ingest=ingest, digests=digests, settings=settings, versions=library_versions(), note=note)
-    training_set, screening = TrainingSet.load(training.folder), Screening.load(filtered.folder) if filtered else None
-    fits = {split: SplitFit.load(fit.folder) for split, fit in classifiers.items()}
-    validation, baseline = validate_model(training_set, fits, screening, provenance)
+    model, (training_set, screening) = ScoringModel(fitted.files()), _loaded(training, filtered)
+    tests = dict(zip(training_set.summary.test_splits, map(Tested.load, classifiers), strict=True))
+    validation, baseline = validate_model(model, training_set, tests, screening, provenance)
     beside: Contents = {
         METRICS_FILE: validation,
         BASELINE_FILE: baseline,
-        HELD_OUT_FILE: csv_text(held_out_listing(training_set, fits, screening)),
+        HELD_OUT_FILE: csv_text(held_out_listing(model, training_set, tests, screening)),
         READING_FILE: SavedReading(settings=settings.input, conventions=ingest.conventions),
     }
-    return fits[FINAL].model.contents(beside)
+    return model.contents(beside)
+
+
+def _loaded(training: Artifact, filtered: Artifact | None) -> tuple["TrainingSet", "Screening | None"]:
+    from txscore_core.training.filtering import Screening
+    from txscore_core.training.training_set import TrainingSet
+
+    return TrainingSet.load(training), Screening.load(filtered) if filtered else None

@@ -1,182 +1,124 @@
 """The whole modelling procedure on one split: inputs, learners, the filter's trial, calibration."""
 
+import json
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import polars as pl
 
-from txscore_core.categories.roles import self_contained
-from txscore_core.errors import InputError
-from txscore_core.features.arrays import Flags, Floats, Ints
-from txscore_core.features.build import build_features
+from txscore_core.arrays import Flags
+from txscore_core.errors import InputError, setting
+from txscore_core.features.definitions import FeatureDefinitions
 from txscore_core.features.inputs import InputPlan
-from txscore_core.model.records import (
-    FINAL,
-    FOLD,
-    MODEL_RECORD,
-    MODEL_TREES,
-    MODEL_TREES_WITHOUT_BALANCES,
-    Choices,
-)
-from txscore_core.model.scorecard import probability
-from txscore_core.model.scoring import ModelRecord, ScoringModel
-from txscore_core.settings import Settings
-from txscore_core.store import Contents
-from txscore_core.training.filtering import Screening, screen_defaulters
+from txscore_core.model.folder import TREES_FILE
+from txscore_core.model.record import BlendRecord, ModelRecord, ThinFile
+from txscore_core.model.scale import PointsScale, probability
+from txscore_core.model.scoring import ScoringModel
+from txscore_core.settings import ModelSettings
+from txscore_core.store import Artifact, Contents
+from txscore_core.training.arms import ARMS, Arm, kept_rows
+from txscore_core.training.filtering import Screening
 from txscore_core.training.inner_folds import InnerFolds
+from txscore_core.training.recipe import Recipe
+from txscore_core.training.summary import FINAL, Split
 from txscore_core.training.training_set import TrainingSet
 
 if TYPE_CHECKING:
-    from txscore_core.training.blend import Blend
+    from txscore_core.training.blend import FittedBlend
 
-AUDIT_ARMS = ("pd_unfiltered", "pd_filtered", "pd_random")
 # The filter's gain must clear this two-sided interval: a tie goes to the simpler model.
 WINNING_LEVEL = 0.9
-# With fewer training rows that lack balances, such applicants get a scorecard of their own.
+# With fewer training rows that lack balances, such applicants get a blend of their own.
 ENOUGH_WITHOUT_BALANCES = 0.2
 
+Blends = dict[str, "FittedBlend"]  # By the column of predictions that each fills.
+
 
 @dataclass(frozen=True)
-class SplitFit:
-    """`predictions` has each test row's position in the table, its `pd`, and a fold's AUDIT_ARMS."""
+class Tested:
+    """`predictions` has each test row's position in the table, its `pd`, and in a fold the PD of each arm."""
 
     predictions: pl.DataFrame
-    choices: Choices
-    saved: ScoringModel | None
-
-    @property
-    def model(self) -> ScoringModel:
-        if self.saved is None:
-            raise LookupError(f"Only the {FINAL} split keeps its model.")
-        return self.saved
+    blend: BlendRecord
 
     def contents(self) -> Contents:
-        own: Contents = {"predictions.parquet": self.predictions, "choices.json": self.choices}
-        return {**own, **(self.saved.contents() if self.saved else {})}
+        return {"predictions.parquet": self.predictions, "blend.json": self.blend}
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(
-            pl.read_parquet(folder / "predictions.parquet", glob=False),
-            Choices.model_validate_json((folder / "choices.json").read_bytes()),
-            ScoringModel.load(folder) if (folder / MODEL_RECORD).exists() else None,
-        )
+    def load(cls, stored: Artifact) -> Self:
+        return cls(stored.frame("predictions.parquet"), stored.record("blend.json", BlendRecord))
 
 
-@dataclass(frozen=True)
-class _Task:
-    """What the learners are given. `kept` marks the rows that the filter keeps, if it ran."""
-
-    values: Floats
-    rows: InnerFolds
-    directions: Ints
-    kept: Flags | None
-    audit: bool
-
-
-@dataclass(frozen=True)
-class _Fitted:
-    blends: dict[str, "Blend"]  # By the column of predictions that each fills.
-    choices: Choices
+def fit_and_test(
+    training: TrainingSet, screening: Screening | None, split: Split, recipe: Recipe, threads: int = 1
+) -> Tested:
+    plan, fitted = _fit(training, split, screening, recipe, threads)
+    test = training.test_rows(split)
+    values = plan.filled(plan.matrix(training.table, test))
+    served_by = ~training.table.has_balance[test] & (len(fitted) > 1)
+    columns = {name: np.full(len(test), np.nan) for name in ("pd", *(f"pd_{arm}" for arm in ARMS))}
+    for number, blends in enumerate(fitted):
+        if (served := served_by == number).any():
+            for name, blend in blends.items():
+                columns[name][served] = probability(blend.log_odds(values[:, served]))
+    return Tested(pl.DataFrame({**columns, "row": test}, nan_to_null=True), fitted[0]["pd"].record)
 
 
-def fit_model(
-    ledger: pl.DataFrame, applications: pl.DataFrame, settings: Settings | None = None, threads: int = 1
+def fit_final(
+    training: TrainingSet, screening: Screening | None, recipe: Recipe, settings: ModelSettings, threads: int = 1
 ) -> ScoringModel:
-    """The model that `txscore train` would save, in this process and without its validation."""
-    settings = settings or Settings()
-    training = TrainingSet.build(build_features(ledger, applications, settings.features), settings)
-    screening = None if settings.filter.mode == "never" else screen_defaulters(training, FINAL, settings)
-    return fit_split(training, FINAL, screening, settings, threads).model
-
-
-def fit_split(
-    training: TrainingSet, split: str, screening: Screening | None, settings: Settings, threads: int = 1
-) -> SplitFit:
-    table, train, test = training.table, training.training_rows(split), training.test_rows(split)
-    rows = train["row"].to_numpy()
-    plan = InputPlan.learn(table, rows, settings.features, settings.model.max_categories)
-    inner = InnerFolds.deal(training.labels(rows), train["client"].to_numpy(), settings.seed)
-    task = _Task(
-        values=plan.filled(plan.matrix(table, rows[inner.used])),
-        rows=inner,
-        directions=np.array([each.direction for each in plan.inputs]),
-        kept=_kept(table.rows["application"].gather(rows[inner.used]), screening, settings),
-        audit=split.startswith(FOLD),
+    plan, fitted = _fit(training, FINAL, screening, recipe, threads)
+    blends = [each["pd"] for each in fitted]
+    record = ModelRecord(
+        scale=PointsScale(**settings.model_dump(include=set(PointsScale.model_fields))),
+        thin=ThinFile(days=settings.thin_days, transactions=settings.thin_transactions),
+        blends=tuple(blend.record for blend in blends),
+        plan=plan,
     )
-    fits = [_fit(task, settings, threads)]
-    without_balance = ~table.has_balance
-    unprepared = without_balance[rows].mean() < ENOUGH_WITHOUT_BALANCES and 0 < plan.needs_balance.mean() < 1
-    if unprepared and (split == FINAL or without_balance[test].any()):
-        task.values[plan.needs_balance] = 0
-        fits.append(_fit(task, settings, threads))
-    del task
-    predictions = _predictions(fits, plan.filled(plan.matrix(table, test)), without_balance[test])
-    model = _scoring_model(fits, plan, settings) if split == FINAL else None
-    return SplitFit(predictions.with_columns(row=test), fits[0].choices, model)
+    trees = [[text for fit in blend.fits.values() for text in fit.lightgbm_texts()] for blend in blends]
+    others: Contents = {**FeatureDefinitions.of(recipe.features).files(), TREES_FILE: json.dumps(trees)}
+    return ScoringModel.assemble(record, [blend.blend() for blend in blends], others)
 
 
-def _kept(applications: pl.Series, screening: Screening | None, settings: Settings) -> Flags | None:
-    if screening is None or settings.filter.mode == "never":
+def _fit(
+    training: TrainingSet, split: Split, screening: Screening | None, recipe: Recipe, threads: int
+) -> tuple[InputPlan, list[Blends]]:
+    """The main blends, then any for applicants without balances."""
+    from txscore_core.training.blend import Blender  # LightGBM and SciPy load only when there is work.
+
+    table, train = training.table, training.training_rows(split)
+    rows = train["row"].to_numpy()
+    plan = InputPlan.learn(table, rows, recipe.features, recipe.max_categories)
+    folds = InnerFolds.deal(training.labels(rows), train["client"].to_numpy(), recipe.seed)
+    removed = _removed(table.rows["application"].gather(rows[folds.used]), screening, recipe)
+    expected = np.array([each.direction for each in plan.inputs])
+
+    def fit_blends(*, balances: bool) -> Blends:
+        values = plan.filled(plan.matrix(table, rows[folds.used]))
+        values[plan.needs_balance & (not balances)] = 0
+        blender = Blender(values, folds, expected, recipe.seed, threads)
+        if removed is None:
+            return {"pd": blender.refit(blender.cross_fit(np.ones(len(folds.labels), np.bool_)), filtered=False)}
+        arms = ARMS if split.kind == "fold" else ARMS[:2]  # Only the folds' test rows go into the report's audit.
+        inner = {arm: blender.cross_fit(kept_rows(arm, folds.labels, removed, recipe.seed)) for arm in arms}
+        wins = inner["filtered"].ranking.gain_over(inner["unfiltered"].ranking, WINNING_LEVEL).low > 0
+        chosen: Arm = "filtered" if wins or recipe.filter_mode == "always" else "unfiltered"
+        wanted = ARMS if split.kind == "fold" else (chosen,)
+        blends = {f"pd_{arm}": blender.refit(inner[arm], filtered=arm == "filtered") for arm in wanted}
+        return {"pd": blends[f"pd_{chosen}"], **(blends if split.kind == "fold" else {})}
+
+    lacking = ~table.has_balance
+    unprepared = lacking[rows].mean() < ENOUGH_WITHOUT_BALANCES and 0 < plan.needs_balance.mean() < 1
+    second = unprepared and (split == FINAL or lacking[training.test_rows(split)].any())
+    return plan, [fit_blends(balances=True), *([fit_blends(balances=False)] if second else [])]
+
+
+def _removed(applications: pl.Series, screening: Screening | None, recipe: Recipe) -> Flags | None:
+    if screening is None or recipe.filter_mode == "never":
         return None
     if screening.boundary.failure:
-        if settings.filter.mode == "always":
-            raise InputError(f"`--filter always` cannot be met: {screening.boundary.failure}")
+        if recipe.filter_mode == "always":
+            raise InputError(f"{setting('filter.mode', 'always')} cannot be met: {screening.boundary.failure}")
         return None
-    return np.isin(applications, screening.defaulters.filter("removed")["application"], invert=True)
-
-
-def _fit(task: _Task, settings: Settings, threads: int) -> _Fitted:
-    from txscore_core.training.blend import Learners  # LightGBM and SciPy load only when there is work.
-
-    learners = Learners(task.values, task.rows, task.directions, settings.seed, threads)
-    trials = {"pd_unfiltered": learners.trial(np.ones(len(task.rows.labels), dtype=np.bool_))}
-    chosen = "pd_unfiltered"
-    if task.kept is not None:
-        trials["pd_filtered"] = learners.trial(task.kept)
-        gain = trials["pd_filtered"].ranking.gain_over(trials["pd_unfiltered"].ranking, WINNING_LEVEL)
-        if settings.filter.mode == "always" or gain.low > 0:
-            chosen = "pd_filtered"
-    if task.audit and task.kept is not None:
-        at_random, defaulters = task.kept.copy(), task.rows.labels == 1
-        at_random[defaulters] = np.random.default_rng(settings.seed).permutation(task.kept[defaulters])
-        trials["pd_random"] = learners.trial(at_random)
-    else:
-        trials = {chosen: trials[chosen]}
-    blends = {name: learners.finish(trial) for name, trial in trials.items()}
-    tree_weight, logistic_weight = blends[chosen].calibration.weights
-    choices = Choices(
-        trees=blends[chosen].booster.num_trees(),
-        boosters=blends[chosen].members,
-        leaves=learners.trees.capacity.leaves,
-        tree_weight=tree_weight,
-        logistic_weight=logistic_weight,
-        filtered=chosen == "pd_filtered",
-        directions=tuple(learners.directions.tolist()),
-    )
-    return _Fitted({"pd": blends[chosen], **(blends if len(blends) > 1 else {})}, choices)
-
-
-def _predictions(fits: list[_Fitted], values: Floats, without_balance: Flags) -> pl.DataFrame:
-    columns = {name: np.full(len(without_balance), np.nan) for name in ("pd", *AUDIT_ARMS)}
-    served_by = without_balance & (len(fits) > 1)
-    for number, fit in enumerate(fits):
-        if (served := served_by == number).any():
-            for name, blend in fit.blends.items():
-                columns[name][served] = probability(blend.log_odds(values[:, served]))
-    return pl.DataFrame(columns, nan_to_null=True)
-
-
-def _scoring_model(fits: list[_Fitted], plan: InputPlan, settings: Settings) -> ScoringModel:
-    record = ModelRecord(
-        settings=settings.model,
-        choices=tuple(fit.choices for fit in fits),
-        plan=plan,
-        features=self_contained(settings.features),
-    )
-    blends = [fit.blends["pd"] for fit in fits]
-    texts = zip((MODEL_TREES, MODEL_TREES_WITHOUT_BALANCES), blends, strict=False)
-    trees = {name: blend.text for name, blend in texts}
-    return ScoringModel.assemble(record, [blend.scorecard() for blend in blends], trees)
+    return np.isin(applications, screening.defaulters.filter("removed")["application"])

@@ -2,21 +2,19 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from txscore_core.errors import InputError
-from txscore_core.evaluation.splits import client_numbers
-from txscore_core.features.arrays import Ints
+from txscore_core.arrays import Ints
+from txscore_core.errors import InputError, in_terminal, private, setting
+from txscore_core.evaluation.splits import client_numbers, require_clients
 from txscore_core.features.table import FeatureTable
-from txscore_core.model.records import FINAL, FOLD, OUT_OF_TIME, TrainingSummary
 from txscore_core.schema import LABEL
-from txscore_core.settings import Settings
-from txscore_core.store import Contents
+from txscore_core.store import Artifact, Contents
 from txscore_core.training.splits import assign_folds, out_of_time
+from txscore_core.training.summary import FINAL, OUT_OF_TIME, Split, TrainingSummary
 
 CLIENTS_PER_FOLD = 2  # Of each class, so that inner folds have both as well.
 EXAMPLES = 3
@@ -31,7 +29,7 @@ class TrainingSet:
     summary: TrainingSummary
 
     @classmethod
-    def build(cls, table: FeatureTable, settings: Settings, unreadable: Collection[str] = ()) -> Self:
+    def build(cls, table: FeatureTable, folds: int, seed: int, unreadable: Collection[str] = ()) -> Self:
         rows = table.rows
         if LABEL not in rows.columns or not set(rows[LABEL].cast(pl.Float64).unique()) <= {0, 1}:
             raise InputError(f"Training needs a `{LABEL}` of 0 or 1 for every application.")
@@ -40,7 +38,7 @@ class TrainingSet:
         unmatched = rows["client_id"].filter(in_no_file)
         positions = np.flatnonzero(((rows["transactions"] > 0) & ~is_unreadable).to_numpy())
         modelled = rows["client_id", "as_of", LABEL][positions]
-        _check(modelled, len(rows), unmatched, settings.model.folds)
+        _check(modelled, len(rows), unmatched, folds)
         labels = modelled[LABEL].to_numpy()
         clients = client_numbers(modelled["client_id"], len(modelled))
         as_of_inferred = bool(rows["as_of_inferred"].any())
@@ -48,7 +46,7 @@ class TrainingSet:
         splits = {
             "row": positions,
             "client": clients,
-            "fold": assign_folds(labels, clients, settings.model.folds, settings.seed),
+            "fold": assign_folds(labels, clients, folds, seed),
             **({"early": by_time.train, "late": by_time.test} if by_time else {}),
         }
         summary = TrainingSummary(
@@ -59,23 +57,23 @@ class TrainingSet:
             unmatched=len(unmatched),
             unmatched_examples=tuple(unmatched.head(EXAMPLES)),
             as_of_inferred=as_of_inferred,
-            folds=settings.model.folds,
+            folds=folds,
             time_cutoff=by_time.cutoff if by_time else None,
         )
         marked = replace(table, rows=rows.with_columns(unreadable=is_unreadable))
         return cls(marked, pl.DataFrame(splits), summary)
 
-    def training_rows(self, split: str) -> pl.DataFrame:
+    def training_rows(self, split: Split) -> pl.DataFrame:
         """The part of `modelled` from which `split` learns."""
         if split == FINAL:
             return self.modelled
-        return self.modelled.filter("early" if split == OUT_OF_TIME else ~_in_fold(split))
+        return self.modelled.filter("early" if split == OUT_OF_TIME else pl.col("fold") != split.fold)
 
-    def test_rows(self, split: str) -> Ints:
+    def test_rows(self, split: Split) -> Ints:
         """Positions in `table` of the rows that test `split`."""
         if split == FINAL:
             return np.empty(0, dtype=np.int64)
-        return self.modelled.filter("late" if split == OUT_OF_TIME else _in_fold(split))["row"].to_numpy()
+        return self.modelled.filter("late" if split == OUT_OF_TIME else pl.col("fold") == split.fold)["row"].to_numpy()
 
     def labels(self, rows: Ints) -> Ints:
         return self.table.rows[LABEL].to_numpy()[rows].astype(np.int8)
@@ -84,24 +82,18 @@ class TrainingSet:
         return {**self.table.contents(), "modelled.parquet": self.modelled, "summary.json": self.summary}
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(
-            FeatureTable.load(folder),
-            pl.read_parquet(folder / "modelled.parquet", glob=False),
-            TrainingSummary.model_validate_json((folder / "summary.json").read_bytes()),
-        )
-
-
-def _in_fold(split: str) -> pl.Expr:
-    return pl.col("fold") == int(split.removeprefix(FOLD)) - 1
+    def load(cls, stored: Artifact) -> Self:
+        summary = stored.record("summary.json", TrainingSummary)
+        return cls(FeatureTable.load(stored), stored.frame("modelled.parquet"), summary)
 
 
 def _check(modelled: pl.DataFrame, applications: int, unmatched: pl.Series, folds: int) -> None:
-    examples = ", ".join(map(repr, unmatched.head(EXAMPLES)))
+    examples = ", ".join(private(repr(client)) for client in unmatched.head(EXAMPLES))
     if len(unmatched) == applications:
         raise InputError(
             f"No client id in the targets matches a transaction file or row (the first are {examples}). "
-            "Ids are text, so 007 is not 7. `txscore inspect` shows the ids that the transactions have."
+            "Ids are text, so 007 is not 7."
+            + in_terminal(" `txscore inspect` shows the ids that the transactions have.")
         )
     if modelled.is_empty():
         raise InputError(
@@ -116,10 +108,7 @@ def _check(modelled: pl.DataFrame, applications: int, unmatched: pl.Series, fold
             f"The targets hold one class only: every `{LABEL}` is {modelled[LABEL][0]}. "
             f"Training needs both defaulters and non-defaulters.{context}"
         )
-    for label, kind in ((1, "defaulters"), (0, "non-defaulters")):
-        clients = modelled.filter(pl.col(LABEL) == label)["client_id"].n_unique()
-        if clients < CLIENTS_PER_FOLD * folds:
-            raise InputError(
-                f"Too few {kind}: {folds} folds need at least {CLIENTS_PER_FOLD * folds}, and there are "
-                f"{clients}. Add applications, or lower `folds` under [model] in the settings.{context}"
-            )
+    remedy = f"Add applications, or lower {setting('model.folds')}.{context}"
+    require_clients(
+        modelled[LABEL].to_numpy(), modelled["client_id"], CLIENTS_PER_FOLD * folds, f"{folds} folds need", remedy
+    )

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from txscore_core.features.catalogue import Input
-from txscore_core.model.reasons import Reasons, in_words
+from txscore_core.model.reasons import ReasonFinder
+from txscore_core.model.wording import in_words, sentences
 
 INPUTS = [
     Input(name="low", wording="Lowest balance", family="balance", unit="money", direction=-1, typical=1_500),
@@ -14,7 +15,8 @@ INPUTS = [
 
 def reasons(contributions, values=(-250, 0.124, 900, 45)):
     columns = np.array([contributions]).T, np.array([values], dtype=np.float32).T
-    return [rank[0] for rank in Reasons(INPUTS).explain(*columns, [each.direction for each in INPUTS])]
+    found = ReasonFinder(INPUTS).find(*columns, [each.direction for each in INPUTS])
+    return [*(rank[0] for rank in sentences(found, INPUTS)), None]
 
 
 def test_families_are_ranked_by_their_total_and_only_adverse_ones_appear():
@@ -48,7 +50,9 @@ def test_a_speck_of_a_share_gives_way_to_a_sum():
         Input(name="share", wording="Share on fees", family="fees", unit="share", typical=0.0004),
         Input(name="rate", wording="Fees", family="fees", unit="money", typical=15),
     ]
-    [first], *_ = Reasons(inputs).explain(np.array([[0.3], [0.1]]), np.array([[0.0001], [3]]), [0, 0])
+    [first], *_ = sentences(
+        ReasonFinder(inputs).find(np.array([[0.3], [0.1]]), np.array([[0.0001], [3]]), [0, 0]), inputs
+    )
     assert first == "Fees: 3 (typical: 15)"
 
 

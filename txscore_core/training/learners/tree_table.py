@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from txscore_core.features.arrays import Floats
-from txscore_core.model.scorecard import NODES, TreeTable, in_units
+from txscore_core.arrays import Floats
+from txscore_core.model.members.member import in_units
+from txscore_core.model.members.trees import NODES, Trees
 
 Node = Mapping[str, Any]  # As in `Booster.dump_model`.
 Step = tuple[Node, bool, float]  # A split, whether the path goes right, and the share of rows that did.
@@ -20,8 +21,8 @@ _points, _weights = np.polynomial.legendre.leggauss(4)
 POINTS, WEIGHTS = (_points + 1) / 2, _weights / 2
 
 
-def tabulate(roots: Sequence[Node], inputs: int, weight: float) -> tuple[float, TreeTable]:
-    """The trees' expected value and their table, both scaled by `weight`."""
+def tabulate(roots: Sequence[Node], inputs: int, weight: float) -> Trees:
+    """The member whose margin is `weight` times the sum of the trees'."""
     trees = [list(_leaves(root, ())) for root in roots]
     outcomes = 2 ** (max(map(len, trees), default=1) - 1)
     node_input = np.zeros((len(trees), NODES), dtype=np.int64)
@@ -40,8 +41,8 @@ def tabulate(roots: Sequence[Node], inputs: int, weight: float) -> tuple[float, 
     order = sorted(slots)
     slot_input, slot_tree = np.array(order, dtype=np.int64).reshape(-1, 2).T
     values = in_units(weight * np.array([slots[slot] for slot in order]).reshape(-1, outcomes))
-    table = TreeTable(node_input.ravel(), node_threshold.ravel(), slot_tree.copy(), slot_input.copy(), values)
-    return float(weight * expected), table
+    base = float(weight * expected)
+    return Trees(base, node_input.ravel(), node_threshold.ravel(), slot_tree.copy(), slot_input.copy(), values)
 
 
 def _leaves(node: Node, path: tuple[Step, ...]) -> Iterator[tuple[float, tuple[Step, ...]]]:

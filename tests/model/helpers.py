@@ -2,12 +2,15 @@ from functools import cache
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from txscore_core.features.build import build_features
+from txscore_core.models import fit_model
 from txscore_core.settings import Settings
 from txscore_core.synthetic import SyntheticPortfolio
+from txscore_core.training.blend import Blender
 from txscore_core.training.filtering import DEFAULTERS, Boundary, Screening
-from txscore_core.training.procedure import fit_model
+from txscore_core.training.inner_folds import InnerFolds
 from txscore_core.training.training_set import TrainingSet
 
 UNFILTERED = Settings(filter={"mode": "never"}, model={"folds": 3})
@@ -24,8 +27,8 @@ def trained():
     return fit_model(*portfolio(), UNFILTERED)
 
 
-def training_set(ledger, applications, settings=UNFILTERED):
-    return TrainingSet.build(build_features(ledger, applications, settings.features), settings)
+def training_set(ledger, applications, unreadable=()):
+    return TrainingSet.build(build_features(ledger, applications, UNFILTERED.features), 3, 0, unreadable)
 
 
 def removing(training, split, choose):
@@ -34,3 +37,20 @@ def removing(training, split, choose):
     rows = rows[training.labels(rows) == 1]
     columns = [training.table.rows["application"].to_numpy()[rows], np.zeros(len(rows)), choose(rows)]
     return Screening(pl.DataFrame(columns, DEFAULTERS, orient="col"), Boundary(radius=1, device="cpu"))
+
+
+def sample(rows, seed=0):
+    """Five inputs: one with gaps, one of whole numbers, two that interact, and noise."""
+    random = np.random.default_rng(seed)
+    values = random.normal(size=(5, rows)).astype(np.float32)
+    values[1] = np.rint(values[1])
+    missing = random.random(rows) < 0.2
+    log_odds = np.where(missing, 1, values[0]) - values[1] + values[2] * values[3] - 2
+    values[0, missing] = np.nan
+    return values, (random.random(rows) < expit(log_odds)).astype(np.int8)
+
+
+@cache
+def blender(threads=1):
+    values, labels = sample(3_000)
+    return Blender(values, InnerFolds.deal(labels, np.arange(3_000), seed=0), np.array([-1, -1, 0, 0, 1]), 0, threads)

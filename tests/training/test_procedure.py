@@ -5,22 +5,31 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from tests.models.helpers import UNFILTERED, portfolio, removing, trained, training_set
+from tests.model.helpers import UNFILTERED, portfolio, removing, trained, training_set
 from txscore_core.errors import InputError
 from txscore_core.evaluation.metrics import auc, auc_interval
 from txscore_core.evaluation.records import Interval
-from txscore_core.settings import Settings
-from txscore_core.store import write_contents
+from txscore_core.models import fit_model
+from txscore_core.settings import FilterSettings, Settings
 from txscore_core.training import blend, inner_folds
 from txscore_core.training.filtering import screen_defaulters
-from txscore_core.training.procedure import SplitFit, fit_model, fit_split
+from txscore_core.training.procedure import fit_and_test
+from txscore_core.training.recipe import Recipe
+from txscore_core.training.summary import Split
 
 LEDGER, APPLICATIONS = portfolio()
 TRAINING = training_set(LEDGER, APPLICATIONS)
 
 
+FOLD = Split("fold", 0)
+
+
 def with_filter(mode):
-    return Settings(filter={"mode": mode, "steps": 20}, model={"folds": 3})
+    return Recipe.of(Settings(filter={"mode": mode}))
+
+
+def screened(training, split=FOLD):
+    return screen_defaulters(training, split, FilterSettings(steps=20), seed=0)
 
 
 def test_the_model_ranks_new_applicants_and_its_pds_match_their_default_rate():
@@ -34,8 +43,8 @@ def test_with_shuffled_labels_the_interval_covers_a_half():
     settings, intervals = with_filter("always"), []
     for seed in range(3):
         training = training_set(LEDGER, APPLICATIONS.with_columns(pl.col("default").shuffle(seed=seed)))
-        folds = [f"fold-{n}" for n in (1, 2, 3)]
-        fits = [fit_split(training, fold, screen_defaulters(training, fold, settings), settings) for fold in folds]
+        folds = [Split("fold", n) for n in range(3)]
+        fits = [fit_and_test(training, screened(training, fold), fold, settings) for fold in folds]
         held = pl.concat(fit.predictions for fit in fits).sort("row")
         labels, fold = training.labels(held["row"].to_numpy()), training.modelled["fold"].to_numpy()
         intervals.append(auc_interval(labels, held["pd"].to_numpy(), folds=fold))
@@ -45,7 +54,7 @@ def test_with_shuffled_labels_the_interval_covers_a_half():
 
 
 def test_nothing_about_test_rows_reaches_the_model():
-    settings, test = with_filter("auto"), TRAINING.test_rows("fold-1")
+    settings, test = with_filter("auto"), TRAINING.test_rows(FOLD)
     watched, changed = test[:20], TRAINING.table.rows["client_id"][test[20:]].to_list()
     is_changed = pl.col("client_id").is_in(changed)
     ledger = LEDGER.with_columns(
@@ -56,10 +65,8 @@ def test_nothing_about_test_rows_reaches_the_model():
     in_test = pl.col("application").is_in(test.tolist())
     flipped = other.table.rows.with_columns(default=pl.when(in_test).then(1 - pl.col("default")).otherwise("default"))
     other = replace(other, table=replace(other.table, rows=flipped))
-    before, after = (
-        fit_split(each, "fold-1", screen_defaulters(each, "fold-1", settings), settings) for each in (TRAINING, other)
-    )
-    assert before.choices == after.choices
+    before, after = (fit_and_test(each, screened(each), FOLD, settings) for each in (TRAINING, other))
+    assert before.blend == after.blend
     assert_frame_equal(before.predictions[: len(watched)], after.predictions[: len(watched)], check_exact=True)
     assert not before.predictions.equals(after.predictions)
 
@@ -69,12 +76,11 @@ def test_row_order_and_threads_do_not_change_the_model():
     assert shuffled.contents() == trained().contents()
 
 
-def test_auto_drops_a_filter_that_hurts_and_always_keeps_it(tmp_path):
+def test_auto_drops_a_filter_that_hurts_and_always_keeps_it():
     gambling = TRAINING.table.feature("gambling_share_all")
-    harmful = removing(TRAINING, "fold-1", lambda rows: gambling[rows] > 0)
-    write_contents(tmp_path, fit_split(TRAINING, "fold-1", harmful, with_filter("auto")).contents())
-    auto, always = SplitFit.load(tmp_path), fit_split(TRAINING, "fold-1", harmful, with_filter("always"))
-    assert (auto.choices.filtered, always.choices.filtered) == (False, True)
+    harmful = removing(TRAINING, FOLD, lambda rows: gambling[rows] > 0)
+    auto, always = (fit_and_test(TRAINING, harmful, FOLD, with_filter(mode)) for mode in ("auto", "always"))
+    assert (auto.blend.filtered, always.blend.filtered) == (False, True)
     assert auto.predictions["pd"].equals(auto.predictions["pd_unfiltered"])
     assert always.predictions["pd"].equals(always.predictions["pd_filtered"])
     assert not always.predictions["pd_random"].equals(always.predictions["pd_filtered"])
@@ -84,34 +90,34 @@ def test_auto_drops_a_filter_that_hurts_and_always_keeps_it(tmp_path):
 
 def test_auto_keeps_a_filter_that_wins(monkeypatch):
     monkeypatch.setattr(blend.Ranking, "gain_over", lambda *_: Interval(value=0.1, low=0.01, high=0.2))
-    screening = removing(TRAINING, "fold-1", lambda rows: rows % 2 == 0)
-    assert fit_split(TRAINING, "fold-1", screening, with_filter("auto")).choices.filtered
+    screening = removing(TRAINING, FOLD, lambda rows: rows % 2 == 0)
+    assert fit_and_test(TRAINING, screening, FOLD, with_filter("auto")).blend.filtered
 
 
 def test_the_fewest_defaulters_allowed_train_but_cannot_be_filtered():
     training = training_set(LEDGER, APPLICATIONS.with_columns(default=(pl.col("application") < 6).cast(pl.Int8)))
-    screening = screen_defaulters(training, "fold-1", with_filter("auto"))
-    predictions = fit_split(training, "fold-1", screening, with_filter("auto")).predictions
+    screening = screened(training)
+    predictions = fit_and_test(training, screening, FOLD, with_filter("auto")).predictions
     assert predictions["pd"].is_between(0, 0.2).all()
     assert predictions["pd_filtered"].null_count() == len(predictions)
-    with pytest.raises(InputError, match="--filter always"):
-        fit_split(training, "fold-1", screening, with_filter("always"))
+    with pytest.raises(InputError, match="always"):
+        fit_and_test(training, screening, FOLD, with_filter("always"))
 
 
 def test_thinning_the_non_defaulters_leaves_the_pds_calibrated(monkeypatch):
     monkeypatch.setattr(inner_folds, "PLENTY_OF_ROWS", 0)
     monkeypatch.setattr(inner_folds, "PLENTY_PER_DEFAULTER", 2)
     monkeypatch.setattr(inner_folds, "ENOUGH_HELD_OUT", 12)
-    pd = fit_split(TRAINING, "fold-1", None, UNFILTERED).predictions["pd"]
+    pd = fit_and_test(TRAINING, None, FOLD, with_filter("never")).predictions["pd"]
     assert pd.mean() == pytest.approx(APPLICATIONS["default"].mean(), abs=0.025)
 
 
 def test_test_rows_without_balances_are_served_by_a_model_without_them():
-    test = TRAINING.test_rows("fold-1")
+    test = TRAINING.test_rows(FOLD)
     in_test = pl.col("client_id").is_in(TRAINING.table.rows["client_id"][test].to_list())
     defaulted = pl.col("client_id").is_in(APPLICATIONS.filter(default=1)["client_id"].to_list())
     telltale = pl.when(~in_test).then(pl.col("balance") - 1e6 * defaulted.cast(pl.Float64))
     training = training_set(LEDGER.with_columns(balance=telltale), APPLICATIONS)
     # The model that learned from these balances would take every such applicant for a sure repayer.
-    pd = fit_split(training, "fold-1", None, UNFILTERED).predictions["pd"]
+    pd = fit_and_test(training, None, FOLD, with_filter("never")).predictions["pd"]
     assert pd.mean() == pytest.approx(APPLICATIONS["default"].mean(), abs=0.025)

@@ -4,12 +4,14 @@ import lightgbm
 import pytest
 from polars.testing import assert_frame_equal
 
-from tests.models.helpers import portfolio, trained
+from tests.model.helpers import portfolio, trained
 from txscore_core.categories import roles
 from txscore_core.errors import InputError
-from txscore_core.model.records import MODEL_FILES
+from txscore_core.model.folder import FORMAT_1_FILES, MODEL_FILES
 from txscore_core.model.scoring import ScoringModel
 from txscore_core.store import write_contents
+
+FILES = MODEL_FILES.difference(FORMAT_1_FILES)
 
 
 @pytest.fixture
@@ -27,11 +29,13 @@ def test_a_saved_model_gives_identical_scores_without_the_built_in_tables(folder
 
 
 def test_the_folder_holds_the_known_files_and_lightgbm_reads_its_trees(folder):
-    assert {path.name for path in folder.iterdir()} == MODEL_FILES | {"metrics.json", "report.html"}
-    assert lightgbm.Booster(model_file=folder / "trees.txt").num_trees() == trained().record.choices[0].trees
+    assert {path.name for path in folder.iterdir()} == FILES | {"metrics.json", "report.html"}
+    main, _ = json.loads((folder / "trees.json").read_bytes())
+    trees = sum(lightgbm.Booster(model_str=text).num_trees() for text in main)
+    assert trained().record.blends[0].members["trees"].summary.startswith(f"{trees} trees")
 
 
-@pytest.mark.parametrize("name", [*sorted(MODEL_FILES), "metrics.json"])
+@pytest.mark.parametrize("name", [*sorted(FILES), "metrics.json"])
 @pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[:-1])])
 def test_a_missing_or_damaged_file_is_named(folder, name, harm):
     harm(folder / name)
@@ -40,6 +44,6 @@ def test_a_missing_or_damaged_file_is_named(folder, name, harm):
 
 
 def test_a_newer_format_is_refused(folder):
-    (folder / "checksums.json").write_text(json.dumps({"format_version": 2, "something": "else"}))
-    with pytest.raises(InputError, match=r"newer txscore \(format 2"):
+    (folder / "checksums.json").write_text(json.dumps({"format_version": 3, "something": "else"}))
+    with pytest.raises(InputError, match=r"newer txscore \(format 3"):
         ScoringModel.load(folder)

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from scipy.special import logit
 
-from tests.models.helpers import UNFILTERED, portfolio, trained
+from tests.model.helpers import UNFILTERED, portfolio, trained
 from txscore_core.errors import InputError
 from txscore_core.evaluation.metrics import auc
 from txscore_core.features.build import build_features
+from txscore_core.models import fit_model
 from txscore_core.store import write_contents
 from txscore_core.synthetic import SyntheticPortfolio
-from txscore_core.training.procedure import fit_model
 
 LEDGER, APPLICATIONS = portfolio(80, seed=5)
 CLIENT = pl.col("client_id")
@@ -53,7 +53,13 @@ def test_the_columns_and_the_scale():
     ]
     odds = (1 - SCORES["pd"]) / SCORES["pd"]
     assert (SCORES["points"] - (600 + 20 * np.log2(odds / 50))).abs().max() <= 0.5
-    assert MODEL.grade(np.array([0.0099, 0.01, 0.07, 0.99, np.nan])).to_list() == ["A", "B", "D", "G", None]
+    assert MODEL.record.scale.grade(np.array([0.0099, 0.01, 0.07, 0.99, np.nan])).to_list() == [
+        "A",
+        "B",
+        "D",
+        "G",
+        None,
+    ]
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)

@@ -4,11 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.models.helpers import UNFILTERED, portfolio, training_set
-from txscore_core.errors import InputError
-from txscore_core.features.build import build_features
-from txscore_core.store import write_contents
-from txscore_core.training.training_set import TrainingSet
+from tests.model.helpers import portfolio, training_set
+from txscore_core.errors import InputError, worded
+from txscore_core.training.summary import OUT_OF_TIME, Split
 
 LEDGER, APPLICATIONS = portfolio()
 NUMBER, CLIENT = pl.col("application"), pl.col("client_id")
@@ -42,27 +40,26 @@ def test_data_that_cannot_train_a_model_is_refused_with_the_cause(change, messag
 def test_every_application_is_accounted_for():
     ledger = LEDGER.filter(~CLIENT.is_in(["1", "2", "3"]))
     applications = APPLICATIONS.with_columns(as_of=pl.when(CLIENT == "4").then(date(1990, 1, 1)).otherwise("as_of"))
-    training = TrainingSet.build(build_features(ledger, applications, UNFILTERED.features), UNFILTERED, ["3"])
+    training = training_set(ledger, applications, ["3"])
     assert training.summary.lines()[0].startswith("Modelled 496 of 500 applications")
-    assert training.summary.lines()[1:] == [
+    assert [*map(worded, training.summary.lines()[1:])] == [
         "Left out 2 whose client is in no file (such as 1, 2).",
         "Left out 1 with no transaction before their date.",
         "Left out 1 whose files could not be read.",
     ]
 
 
-def test_no_split_has_a_client_on_both_sides_and_the_folds_test_everyone_once(tmp_path):
+def test_no_split_has_a_client_on_both_sides_and_the_folds_test_everyone_once():
     ledger, once = portfolio(900)
     twice = pl.concat([once, once.with_columns(pl.col("as_of") - timedelta(9))]).drop("application")
-    write_contents(tmp_path, training_set(ledger, twice).contents())
-    training = TrainingSet.load(tmp_path)
-    assert training.summary.splits == ("fold-1", "fold-2", "fold-3", "out-of-time", "final")
+    training = training_set(ledger, twice)
+    assert list(map(str, training.summary.test_splits)) == ["fold-1", "fold-2", "fold-3", "out-of-time"]
     rows = training.table.rows
-    for split in training.summary.splits:
+    for split in training.summary.test_splits:
         train, test = rows[training.training_rows(split)["row"]], rows[training.test_rows(split)]
         assert not set(train["client_id"]) & set(test["client_id"])
-        assert split != "out-of-time" or train["as_of"].max() < test["as_of"].min()
-    tested = np.concatenate([training.test_rows(f"fold-{n}") for n in (1, 2, 3)])
+        assert split != OUT_OF_TIME or train["as_of"].max() < test["as_of"].min()
+    tested = np.concatenate([training.test_rows(Split("fold", n)) for n in range(3)])
     assert sorted(tested) == list(range(1_800))
 
 
@@ -70,4 +67,4 @@ def test_inferred_dates_allow_no_out_of_time_test():
     ledger, applications = portfolio(900)
     summary = training_set(ledger, applications.drop("as_of")).summary
     assert summary.as_of_inferred
-    assert "out-of-time" not in summary.splits
+    assert OUT_OF_TIME not in summary.test_splits

@@ -1,0 +1,64 @@
+"""Bring an older model folder up to today's format, as plain data, before anything is validated.
+
+A migration spells out its own file names and values: it must not change when today's code does.
+"""
+
+import io
+import json
+from typing import Any
+
+import numpy as np
+from xxhash import xxh3_64_hexdigest
+
+Files = dict[str, bytes]
+
+
+def _from_format_1(files: Files) -> Files:
+    old = json.loads(files["model.json"])
+    settings = old["settings"]
+    record = {
+        "kept_id": xxh3_64_hexdigest(files["model.json"] + files["scorecard.npz"]),
+        "scale": {name: settings[name] for name in ("base_points", "base_odds", "points_to_double", "grade_limits")},
+        "thin": {"days": settings["thin_days"], "transactions": settings["thin_transactions"]},
+        "blends": [_format_1_blend(choices) for choices in old["choices"]],
+        "plan": old["plan"],
+    }
+    tables = ("category_roles", "mcc_roles", "mcc_groups", "fold_sensitive")
+    definitions = {
+        "categoriser": {name: old["features"][name] for name in tables},
+        "not_income": ["loan", "transfer", "gambling"],
+        "not_spending": ["transfer"],
+    }
+    return files | {
+        "model.json": json.dumps(record).encode(),
+        "features.json": json.dumps(definitions).encode(),
+        "members.npz": _format_1_arrays(files["scorecard.npz"]),
+    }
+
+
+def _format_1_blend(choices: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had the intercept and the weights inside its tables."""
+    members = {kind: {"kind": kind, "weight": 1, "summary": "Saved with its weight"} for kind in ("trees", "bands")}
+    return {"intercept": 0, "members": members, "directions": choices["directions"], "filtered": choices["filtered"]}
+
+
+def _format_1_arrays(saved: bytes) -> bytes:
+    arrays: dict[str, Any] = {}
+    with np.load(io.BytesIO(saved)) as old:
+        for key, array in old.items():
+            blend, name = key.split(".")
+            member = "bands" if name in ("edges", "values") else "trees"
+            arrays[f"{blend}.{member}.{name}"] = array * 2.0**-24 if name == "values" else array
+            arrays[f"{blend}.bands.base"] = 0.0
+    np.savez(file := io.BytesIO(), **arrays)
+    return file.getvalue()
+
+
+MIGRATIONS = (_from_format_1,)  # The nth turns format n into the next.
+FORMAT_VERSION = len(MIGRATIONS) + 1
+
+
+def migrated(files: Files, version: int) -> Files:
+    for migration in MIGRATIONS[version - 1 :]:
+        files = migration(files)
+    return files
