@@ -13,7 +13,8 @@ from txscore_core.features.catalogue import COLUMNS
 from txscore_core.features.vectors import build_vectors
 from txscore_core.models import fit_model
 from txscore_core.settings import FeatureSettings, Settings
-from txscore_core.synthetic import THESIS_COLUMNS, SyntheticPortfolio
+from txscore_core.synthetic import SyntheticPortfolio
+from txscore_core.synthetic.portfolio import THESIS_COLUMNS
 from txscore_core.tables import write_table
 
 SETTINGS = FeatureSettings()

@@ -24,7 +24,8 @@ from txscore_core.model.scoring import ScoringModel
 from txscore_core.runner import in_threads
 from txscore_core.schema import LABEL
 from txscore_core.settings import FilterSettings, Settings
-from txscore_core.synthetic import PAY, SyntheticPortfolio
+from txscore_core.synthetic import SyntheticPortfolio
+from txscore_core.synthetic.habits import PAY
 from txscore_core.training.held_out import monitoring_batch, validate_model
 from txscore_core.training.procedure import fit_and_test, fit_final
 from txscore_core.training.recipe import Recipe

@@ -28,8 +28,9 @@ def test_pay_comes_on_one_day_of_the_month():
     assert pay["days"].to_list() == [1] * 50
 
 
-def test_balances_follow_the_amounts():
-    ledger, _ = SyntheticPortfolio(20, 80, "mcc").frames()
+@pytest.mark.parametrize("kind", ["mcc", "description"])
+def test_balances_follow_the_amounts(kind):
+    ledger, _ = SyntheticPortfolio(20, 80, kind).frames()
     assert ledger.select((pl.col("balance").diff().over("client_id") - pl.col("amount")).abs().max()).item() < 1e-6
 
 

@@ -9,9 +9,7 @@ from txscore_core.categories.roles import ROLES
 from txscore_core.features.balances import Level, balance_offsets, level
 from txscore_core.features.definitions import FeatureDefinitions
 from txscore_core.features.history import Histories
-from txscore_core.features.periods import SPANS as SPANS
-from txscore_core.features.periods import Days, Months
-from txscore_core.features.periods import observed_months as observed_months
+from txscore_core.features.periods import SPANS, Days, Months
 from txscore_core.schema import MONEY_UNIT
 from txscore_core.settings.features import Role
 
