@@ -13,6 +13,7 @@ from txscore_core.features.history import WINDOWS
 from txscore_core.features.periods import MONTH_DAYS
 from txscore_core.records import Record
 from txscore_core.schema import MONEY_UNIT
+from txscore_core.settings.features import Role
 
 Unit = Literal["money", "share", "number", "days", "recency", "flag"]
 Direction = Literal[-1, 0, 1]  # The only way that risk may move as the value rises; 0 is either way.
@@ -50,6 +51,8 @@ class Input(Record):
     unit: Unit
     direction: Direction = EITHER
     needs_balance: bool = False
+    role: Role | None = None  # Of the category or spending group that it measures, if any.
+    incoming: bool = False  # That category's money mostly comes in.
     typical: float = 0.0  # The median in training.
     usual: tuple[float, float] = (0.0, 0.0)  # The middle half of the training rows.
     learns_missing: bool = False  # Otherwise a missing value counts as the typical one.
@@ -108,13 +111,13 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
                 lambda f: f.balance.low, needs_balance=True),
         Feature("balance_mean", "Average balance", "money", SAFER, WINDOWED,
                 lambda f: f.balance.mean, needs_balance=True),
-        Feature("balance_max", "Highest balance", "money", EITHER, WINDOWED,
+        Feature("balance_max", "Highest balance", "money", SAFER, WINDOWED,
                 lambda f: f.balance.maximum, needs_balance=True),
-        Feature("balance_end", "Closing balance", "money", EITHER, dict(list(MONTHLY.items())[1:]),
+        Feature("balance_end", "Closing balance", "money", SAFER, dict(list(MONTHLY.items())[1:]),
                 lambda f: f.balance.month_end[1:], needs_balance=True),
-        Feature("days_covered", "Days of spending covered by the average balance", "number", SAFER, WINDOWED,
+        Feature("days_covered", "Days of spending covered by the average balance", "days", SAFER, WINDOWED,
                 lambda f: MONTH_DAYS * _in_months_of_spending(f, f.balance.mean), needs_balance=True),
-        Feature("days_covered_min", "Days of spending covered by the lowest balance", "number", SAFER, WINDOWED,
+        Feature("days_covered_min", "Days of spending covered by the lowest balance", "days", SAFER, WINDOWED,
                 lambda f: MONTH_DAYS * _in_months_of_spending(f, f.balance.minimum), needs_balance=True),
         Feature("balance_variation", "Swings in the balance relative to its size", "share", EITHER, WINDOWED,
                 lambda f: _times(f.balance.deviation, np.abs(f.balance.mean)), needs_balance=True),
@@ -122,7 +125,7 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
     "negative balance": (
         Feature("days_negative", "Share of days with a negative balance", "share", RISKIER, WINDOWED,
                 lambda f: f.balance.share_negative, needs_balance=True),
-        Feature("owed_paid", "Share of a negative balance repaid", "share", EITHER, MONTHLY,
+        Feature("owed_paid", "Share of a negative balance repaid", "share", SAFER, MONTHLY,
                 _paid_of_owed, needs_balance=True),
         Feature("owed_paid_min", "Smallest monthly share of a negative balance repaid", "share", SAFER, SEASONS,
                 lambda f: _lowest(_paid_of_owed(f)), needs_balance=True),
@@ -130,9 +133,9 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
                 lambda f: _share_of_months(_paid_of_owed(f) == 0, f.income.by_month), needs_balance=True),
     ),
     "cash flow": (
-        Feature("net_flow", "Money in less money out, per month,", "money", EITHER, WINDOWED,
+        Feature("net_flow", "Money in less money out, per month,", "money", SAFER, WINDOWED,
                 lambda f: f.roles.net / f.days.months),
-        Feature("running_net_min", "Lowest running total of money in less money out", "money", EITHER, ONCE,
+        Feature("running_net_min", "Lowest running total of money in less money out", "money", SAFER, ONCE,
                 lambda f: np.minimum(f.funds.minimum[-1], 0)),
         Feature("drawdown", "Fall in funds from their peak, in months of spending,", "number", EITHER, WINDOWED,
                 lambda f: _in_months_of_spending(f, f.funds.maximum - f.funds.month_end[0].astype(np.float32))),
@@ -144,27 +147,27 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
     "income": (
         Feature("income", "Monthly income", "money", SAFER, WINDOWED,
                 lambda f: f.income.total / f.days.months),
-        Feature("income", "Income", "money", EITHER, MONTHLY,
+        Feature("income", "Income", "money", SAFER, MONTHLY,
                 lambda f: f.income.by_month),
         Feature("income_min", "Lowest monthly income", "money", SAFER, SEASONS,
                 lambda f: _lowest(f.income.by_month)),
-        Feature("income_largest", "Largest income on one day", "money", EITHER, WINDOWED,
+        Feature("income_largest", "Largest income on one day", "money", SAFER, WINDOWED,
                 lambda f: f.days.largest(f.income.daily) / MONEY_UNIT),
-        Feature("income_smallest", "Smallest income on one day", "money", EITHER, ONCE,
+        Feature("income_smallest", "Smallest income on one day", "money", SAFER, ONCE,
                 lambda f: f.days.smallest(f.income.daily) / MONEY_UNIT),
         Feature("earned_share", "Share of income from pay, pensions and benefits", "share", EITHER, WINDOWED,
                 lambda f: ratio(f.roles.received("income"), f.income.total)),
     ),
     "income stability": (
-        Feature("income_variation", "Variation in monthly income", "share", EITHER, SEASONS,
+        Feature("income_variation", "Variation in monthly income", "share", RISKIER, SEASONS,
                 lambda f: _variation(f.income.by_month)),
         Feature("months_without_income", "Share of months with no income", "share", RISKIER, SEASONS,
                 lambda f: _share_of_months(f.income.by_month == 0, f.income.by_month)),
-        Feature("income_trend", "Income against its usual level", "share", EITHER, RECENT,
+        Feature("income_trend", "Income against its usual level", "share", SAFER, RECENT,
                 lambda f: _against_usual(f, f.income.total)),
         Feature("days_since_pay", "Time since the last sizeable income", "days", RISKIER, ONCE,
                 lambda f: f.days.since(f.pay_days.paid)),
-        Feature("pay_gap", "Longest wait for sizeable income", "days", EITHER, WINDOWED,
+        Feature("pay_gap", "Longest wait for sizeable income", "days", RISKIER, WINDOWED,
                 lambda f: f.pay_days.longest_gap),
         Feature("pay_days", "Days a month with sizeable income", "number", EITHER, WINDOWED,
                 lambda f: f.days.by_window(f.pay_days.paid) / f.days.months),

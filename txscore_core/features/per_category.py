@@ -109,7 +109,8 @@ class CategoryInputs(Record):
         table = Categoriser.from_settings(settings)
         for statistic, input_names in zip(STATISTICS, self._input_names, strict=True):
             for input_name, name, incoming in zip(input_names, self.vocabulary.names, self.incoming, strict=True):
-                distress = None if incoming else DISTRESS_FAMILIES.get(table.category_role(name))
+                role = table.category_role(name)
+                distress = None if incoming else DISTRESS_FAMILIES.get(role)
                 flow = "receipts from" if incoming else "spending on"
                 yield Input(
                     name=input_name,
@@ -117,6 +118,8 @@ class CategoryInputs(Record):
                     family=distress or name,
                     unit=statistic.unit,
                     direction=statistic.in_distress if distress else EITHER,
+                    role=role,
+                    incoming=incoming,
                 )
 
     @property
