@@ -20,8 +20,10 @@ LARGEST_AMOUNT = 1e12
 
 # One row per loan decision. `application` numbers the rows in (client_id, as_of) order, so nothing
 # depends on the file's order. `as_of` is null where the file has no such column. Labelled
-# applications also have LABEL (Int8), and the user's own columns follow under the two prefixes.
+# applications also have LABEL (Int8, null with no outcome yet), and the user's own columns follow under prefixes.
 APPLICATIONS = pl.Schema({"application": pl.UInt32, "client_id": pl.String, "as_of": pl.Date})
 LABEL = "default"
 USE = "use:"
 AUDIT = "audit:"
+BOOK = "book:"  # What the targets say of a loan that is never an input, such as its exposure.
+DEFINITION = "default_definition"  # The column in which `label` says what counted as a default.

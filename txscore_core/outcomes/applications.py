@@ -1,15 +1,27 @@
 """Reads the targets or applications file, and tables of ready-made client vectors."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import polars as pl
 
-from txscore_core.errors import InputError
+from txscore_core.errors import InputError, private
+from txscore_core.ingest.layout.header import name_key, targets_finder
 from txscore_core.ingest.summary import Problem, problems_error
 from txscore_core.outcomes.columns import ROW, Column, Sheet
-from txscore_core.schema import AUDIT, LABEL, USE
+from txscore_core.outcomes.decision_date import AS_OF_NAMES, check_decision_date, is_stray
+from txscore_core.schema import AUDIT, BOOK, DEFINITION, LABEL, USE
 from txscore_core.settings.input import InputSettings
+
+# Columns that are read, in a labelled file, without being asked for.
+BOOK_NUMBERS = {
+    "exposure": "exposure",
+    "lossgivendefault": "loss_given_default",
+    "lgd": "loss_given_default",
+    "margin": "margin",
+}
 
 
 def read_applications(
@@ -19,13 +31,19 @@ def read_applications(
     labelled: bool,
     use: Sequence[str] | Mapping[str, str] = (),
     audit: Sequence[str] = (),
+    numbers: Mapping[str, str] | None = None,
 ) -> pl.DataFrame:
     """APPLICATIONS, with LABEL if `labelled`, and the `use` and `audit` columns under their prefixes.
 
     A mapping gives each `use` column's kind, "number" or "text"; otherwise its values decide.
+    `numbers` names, by role, columns that are no inputs, such as the exposure. They come under BOOK.
     """
-    sheet = Sheet(Path(path), settings, ["client_id", LABEL] if labelled else ["client_id"])
-    columns: dict[str, Column] = {"client_id": sheet.ids(), "as_of": sheet.days()}
+    finder = targets_finder(settings, ["client_id", LABEL] if labelled else ["client_id"])
+    sheet = Sheet(Path(path), settings, replace(finder, usual={**finder.usual, "as_of": AS_OF_NAMES}))
+    check_decision_date(sheet, settings.targets.as_of)
+    undated = pl.repeat(None, sheet.table.cells.height, dtype=pl.Date, eager=True)
+    as_of = sheet.days(sheet.table.roles["as_of"]) if "as_of" in sheet.table.roles else undated
+    columns: dict[str, Column] = {"client_id": sheet.ids(), "as_of": as_of}
     columns |= {LABEL: sheet.labels()} if labelled else {}
     for name in use:
         at = sheet.position(name)
@@ -36,15 +54,25 @@ def read_applications(
         kind = use[name] if isinstance(use, Mapping) else sheet.kind(at)
         columns[USE + name] = sheet.numbers(at) if kind == "number" else sheet.texts(at)
     columns |= {AUDIT + name: sheet.texts(sheet.position(name)) for name in audit}
+    for at, name in enumerate(sheet.table.layout.names if labelled else ()):
+        if name_key(name) == name_key(DEFINITION):
+            columns[BOOK + "definition"] = sheet.texts(at)
+        elif name_key(name) in BOOK_NUMBERS and sheet.kind(at) == "number":
+            columns[BOOK + BOOK_NUMBERS[name_key(name)]] = sheet.shares(at)
+    columns |= {BOOK + role: sheet.shares(sheet.position(name)) for role, name in (numbers or {}).items()}
     frame = sheet.checked(columns)
     if labelled:
+        _check_outcomes_are_past(frame, path)
         _check_labels_agree(frame, path)
     return frame.drop(ROW).unique().sort(pl.all()).with_row_index("application")
 
 
 def read_vectors(path: str | Path, settings: InputSettings = InputSettings()) -> pl.DataFrame:  # noqa: B008
-    """LABEL, `client_id` if the file has one, and every other named column as numbers. Blank is 0."""
-    sheet = Sheet(Path(path), settings, [LABEL])
+    """LABEL, `client_id` if the file has one, and every other named column as numbers. Blank is 0.
+
+    A row with no label is left out.
+    """
+    sheet = Sheet(Path(path), settings, targets_finder(settings, [LABEL]))
     columns: dict[str, Column] = {LABEL: sheet.labels()}
     columns |= {"client_id": sheet.ids()} if "client_id" in sheet.table.roles else {}
     names = {
@@ -52,7 +80,14 @@ def read_vectors(path: str | Path, settings: InputSettings = InputSettings()) ->
     }
     if not names or len(set(names.values())) < len(names):
         raise InputError(f"{path}: beside the label it needs columns of numbers, each with a name of its own.")
-    return sheet.checked(columns | {name: sheet.numbers(at) for at, name in names.items()}).drop(ROW).fill_null(0)
+    vectors = sheet.checked(columns | {name: sheet.numbers(at) for at, name in names.items()})
+    return vectors.drop_nulls(LABEL).drop(ROW).fill_null(0)
+
+
+def _check_outcomes_are_past(frame: pl.DataFrame, path: str | Path) -> None:
+    slips = frame.filter(is_stray(frame["as_of"]), pl.col("as_of") > date.today(), pl.col(LABEL).is_not_null())
+    for row, day in slips[ROW, "as_of"].iter_rows():
+        raise InputError(f"{path}, row {row}: the loan has an outcome, but its date is {private(day)}. Correct it.")
 
 
 def _check_labels_agree(frame: pl.DataFrame, path: str | Path) -> None:
@@ -61,7 +96,7 @@ def _check_labels_agree(frame: pl.DataFrame, path: str | Path) -> None:
     for client, day, rows in conflicts.group_by("client_id", "as_of", maintain_order=True).agg(ROW).rows():
         places = " and ".join(map(str, rows[:5]))
         ending = f" on {day}. Keep one." if day else ". Keep one, or tell the loans apart with an as_of column."
-        message = f"rows {places} give client {client!r} conflicting labels{ending}"
+        message = f"rows {places} give client {private(repr(client))} conflicting labels{ending}"
         problems.append(Problem(file=str(path), message=message))
     if problems:
         raise problems_error(problems)

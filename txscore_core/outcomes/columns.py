@@ -1,6 +1,6 @@
-"""Reads the columns of a targets, applications or vectors file."""
+"""Reads the columns of a targets, applications or vectors file, or of a loan book."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import polars as pl
@@ -10,20 +10,29 @@ from txscore_core.ingest import notes
 from txscore_core.ingest.formats.reader import read_tables
 from txscore_core.ingest.formats.table import NUMBER_CELL, OVERLONG, RawTable, RefusedFile
 from txscore_core.ingest.layout.ambiguity import choose_reading
-from txscore_core.ingest.layout.header import name_key, targets_finder
+from txscore_core.ingest.layout.header import HeaderFinder, name_key
 from txscore_core.ingest.summary import Problem, problems_error
 from txscore_core.ingest.values.amounts import UNREADABLE_NUMBER, parse_numbers
 from txscore_core.ingest.values.codes import UNREADABLE_ID, parse_ids, plain_word
 from txscore_core.ingest.values.dates import UNREADABLE_DATE, note_dates, parse_dates
-from txscore_core.ingest.values.parsing import map_distinct
+from txscore_core.ingest.values.parsing import MISSING, as_text, map_distinct, tidy
 from txscore_core.schema import LABEL
 from txscore_core.settings.input import InputSettings
 
 LABELS = dict.fromkeys(["0", "no", "n", "false", "f"], 0) | dict.fromkeys(["1", "yes", "y", "true", "t"], 1)
-# A column with a smaller share of numbers is text; in one with more, the rest are mistakes.
-NUMERIC_SHARE = 0.5
+# A column with a smaller share of numbers or dates is text; in one with more, the rest are mistakes.
+MOST = 0.5
+DATE_SAMPLE = 2_000
 ROW = "row:"
 TOTALS = r"(?i)^\s*((sub|grand )?totals?|sum):?\s*$"
+# A month with no day, as in 2024-01, 202401, 01/2024 or Jan 2024, and the same month with one.
+BARE_MONTHS = {
+    r"^(\d{4})[-/.M]?(\d\d?)$": "$1-$2-01",
+    r"^(\d\d?|\pL+)[-/. ](\d{4})$": "$2-$1-01",
+    r"^(\pL+)[- ](\d\d)$": "01-$1-$2",
+}
+# Five digits alone are an amount far more often than they are a spreadsheet's number for a day.
+BARE_NUMBER = r"^=?\d{1,7}([.,]\d+)?$"
 
 # Values, or a question and both readings, until the whole file's evidence settles it.
 Column = pl.Series | tuple[str, pl.DataFrame]
@@ -32,16 +41,16 @@ Column = pl.Series | tuple[str, pl.DataFrame]
 class Sheet:
     """One file's table. Its columns are read one by one, and their problems raised together."""
 
-    def __init__(self, path: Path, settings: InputSettings, needed: Sequence[str]) -> None:
+    def __init__(self, path: Path, settings: InputSettings, finder: HeaderFinder) -> None:
         if not path.is_file():
             raise InputError(f"{path}: there is no such file.")
         pieces = []
-        for piece in read_tables([str(path)], targets_finder(settings, needed)):
+        for piece in read_tables([str(path)], finder):
             if isinstance(piece, RefusedFile):
                 raise InputError(f"{path}: {piece.error.text}")
             pieces.append(piece)
         self.table = RawTable.joined(pieces)
-        self._path, self._settings = path, settings
+        self.path, self._settings = path, settings
         self._counts = self._rows_that_count()
         self._notes = notes.note_overlong(self.table, self._counts)
 
@@ -52,7 +61,7 @@ class Sheet:
         if len(found) != 1:
             listed = ", ".join(map(repr, filter(None, names)))
             how_many = "several columns" if found else "no column"
-            raise InputError(f"{self._path}: it has {how_many} {name!r}. Its columns are {listed}.")
+            raise InputError(f"{self.path}: it has {how_many} {name!r}. Its columns are {listed}.")
         return found[0]
 
     def ids(self) -> pl.Series:
@@ -60,34 +69,71 @@ class Sheet:
         self._fault(ids.is_null(), self.table.roles["client_id"], UNREADABLE_ID)
         return ids
 
-    def days(self) -> Column:
-        if "as_of" not in self.table.roles:
-            return pl.repeat(None, self.table.cells.height, dtype=pl.Date, eager=True)
-        at = self.table.roles["as_of"]
-        days = parse_dates(self.table.column("as_of"), self._settings.date_format)
-        self._fault(days["value"].is_null(), at, UNREADABLE_DATE)
+    def days(self, at: int, *, may_be_blank: bool = False) -> Column:
+        days = parse_dates(self._cells(at), self._settings.date_format)
+        self._fault(days["value"].is_null() & ~(self._blanks(at) & may_be_blank), at, UNREADABLE_DATE)
         self._notes += note_dates(self.table, days, at)
         return notes.DAY_ORDER, days
 
+    def months(self, at: int) -> Column:
+        """Like `days`, but a month with no day stands for its last."""
+        text = self._text(at)
+        if not text.filter(self._counts).str.contains("|".join(BARE_MONTHS)).all():
+            return self.days(at)
+        for bare, whole in BARE_MONTHS.items():
+            text = text.str.replace(bare, whole)
+        days = parse_dates(text, None)["value"]
+        self._fault(days.is_null(), at, "is not a month. Write it as 2024-01.")
+        return days.dt.month_end()
+
+    def counts_months(self, at: int) -> bool:
+        return self._text(at).filter(self._counts).str.contains(r"^\d{1,3}(\.0)?$").all()
+
+    def has_dates(self, at: int, share: float = MOST) -> bool:
+        given = self._text(at).filter(self._counts & ~self._blanks(at)).head(DATE_SAMPLE)
+        dates = parse_dates(given.filter(~given.str.contains(BARE_NUMBER)), self._settings.date_format)["value"]
+        return dates.count() >= max(1, share * len(given))
+
     def labels(self) -> pl.Series:
+        """A blank is a loan with no outcome yet."""
         at = self.table.roles[LABEL]
         labels = self.texts(at).str.replace(r"[.,]0+$", "").replace_strict(LABELS, default=None, return_dtype=pl.Int8)
-        self._fault(labels.is_null(), at, "is not a label. Use 0/1, yes/no or true/false, or delete the row.")
+        advice = "is not a label. Use 0/1, yes/no or true/false, or leave it blank if there is no outcome yet."
+        self._fault(labels.is_null() & ~self._blanks(at), at, advice)
         return labels
 
+    def as_written(self, at: int) -> Column:
+        """Dates and plain numbers as such, where every cell is one, and anything else as text."""
+        text = self._text(at).set(self._blanks(at), None)
+        given = text.filter(self._counts).drop_nulls()
+        if self.has_dates(at, share=1):
+            return self.days(at, may_be_blank=True)
+        numbers = self._parse_numbers(at)
+        # Ids keep their noughts and their digits, and shares their percent sign.
+        if numbers["value"].filter(self._counts).count() < len(given) or given.str.contains(r"^0\d|%|\pL").any():
+            return text
+        self._notes += notes.note(self.table, notes.DECIMAL, numbers["answer"], at)
+        return notes.DECIMAL, numbers
+
     def texts(self, at: int) -> pl.Series:
-        cells = self.table.cells.to_series(at)
+        cells = self._cells(at)
         return map_distinct(cells, lambda text: plain_word(text.removeprefix(NUMBER_CELL)), pl.String())
 
     def kind(self, at: int) -> str:
         given = self._parse_numbers(at).filter(self._counts, ~pl.col("blank"))["value"]
-        return "number" if given.count() >= NUMERIC_SHARE * len(given) else "text"
+        return "number" if given.count() >= MOST * len(given) else "text"
 
-    def numbers(self, at: int) -> Column:
+    def numbers(self, at: int, *, may_be_blank: bool = True) -> Column:
         numbers = self._parse_numbers(at)
-        self._fault(numbers["value"].is_null() & ~numbers["blank"], at, UNREADABLE_NUMBER)
+        self._fault(numbers["value"].is_null() & ~(numbers["blank"] & may_be_blank), at, UNREADABLE_NUMBER)
         self._notes += notes.note(self.table, notes.DECIMAL, numbers["answer"], at)
         return notes.DECIMAL, numbers
+
+    def shares(self, at: int) -> Column:
+        """Like `numbers`, but 45% is 0.45."""
+        self.numbers(at)
+        divisor = 1 + 99 * self._text(at).str.ends_with("%").fill_null(False).cast(pl.Int8)
+        return notes.DECIMAL, self._parse_numbers(at).with_columns(pl.col("value", "other") / divisor)
 
     def checked(self, columns: Mapping[str, Column]) -> pl.DataFrame:
         """The rows that count, with their ROW numbers and with what was open settled."""
@@ -98,9 +144,9 @@ class Sheet:
         }
         bad = pl.concat([found.filter(topic=notes.BAD_VALUE), *(choice.doubts for choice in choices.values())])
         if bad.height:
-            raise problems_error(sorted(notes.as_problems(bad, [str(self._path)]), key=Problem.place))
+            raise problems_error(sorted(notes.as_problems(bad, [str(self.path)]), key=Problem.place))
         if not self._counts.any():
-            raise InputError(f"{self._path}: it has no rows under its header.")
+            raise InputError(f"{self.path}: it has no rows under its header.")
 
         def settled(column: Column) -> pl.Series:
             if isinstance(column, pl.Series):
@@ -127,9 +173,18 @@ class Sheet:
             aside |= texts[at].str.contains(TOTALS) | ((texts[at].str.to_lowercase() == header) & bool(header))
         return cells.select(~aside).to_series()
 
+    def _cells(self, at: int) -> pl.Series:
+        return self.table.cells.to_series(at)
+
+    def _text(self, at: int) -> pl.Series:
+        return as_text(self._cells(at)).to_frame().select(tidy(pl.first()).str.strip_prefix(NUMBER_CELL)).to_series()
+
+    def _blanks(self, at: int) -> pl.Series:
+        return self._text(at).str.to_lowercase().is_in([*MISSING, "nan", "nat"]).fill_null(True)
+
     def _parse_numbers(self, at: int) -> pl.DataFrame:
         """Unlike an amount, these may be missing, which Python and R write as NaN."""
-        cells = self.table.cells.to_series(at)
+        cells = self._cells(at)
         if cells.dtype == pl.String:
             cells = cells.str.replace(r"(?i)^nan$| ?%$", "")
         elif cells.dtype.is_float():

@@ -13,19 +13,31 @@ Use = Sequence[str] | Mapping[str, str]
 
 
 def applications_from(
-    run: Runner, path: Path, settings: InputSettings, *, labelled: bool, use: Use = (), audit: Sequence[str] = ()
+    run: Runner,
+    path: Path,
+    settings: InputSettings,
+    *,
+    labelled: bool,
+    use: Use = (),
+    audit: Sequence[str] = (),
+    numbers: Mapping[str, str] | None = None,
 ) -> Stored:
-    applications = run.submit(read_applications, InputFile(path), settings, labelled, use, audit)
+    applications = run.submit(read_applications, InputFile(path), settings, labelled, use, audit, numbers)
     applications.result()  # A mistake here should not wait for the transactions.
     return applications
 
 
 @step
 def read_applications(
-    file: InputFile, settings: InputSettings, labelled: bool, use: Use, audit: Sequence[str]
+    file: InputFile,
+    settings: InputSettings,
+    labelled: bool,
+    use: Use,
+    audit: Sequence[str],
+    numbers: Mapping[str, str] | None,
 ) -> Contents:
     from txscore_core.outcomes.applications import read_applications
 
     with file.reading() as path:
-        table = read_applications(path, settings, labelled=labelled, use=use, audit=audit)
+        table = read_applications(path, settings, labelled=labelled, use=use, audit=audit, numbers=numbers)
     return {APPLICATIONS_FILE: table, DIGEST_FILE: file.key}

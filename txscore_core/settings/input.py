@@ -48,7 +48,26 @@ class TargetColumns(Section):
     as_of: Column = None
     """The day of the loan decision."""
     default: Column = None
-    """The outcome: 0/1, yes/no or true/false."""
+    """The outcome: 0/1, yes/no or true/false, or blank if there is none yet."""
+
+
+class BookColumns(Section):
+    """Columns of a loan book, each by name or by position from 1."""
+
+    client_id: Column = None
+    """The client."""
+    loan_id: Column = None
+    """Tells apart the loans that a client took on one day."""
+    origination_date: Column = None
+    """The day on which the loan was made."""
+    default_date: Column = None
+    """The day of default, blank if there was none."""
+    month: Column = None
+    """The month that a row reports on, in a book with a row per loan and month."""
+    days_past_due: Column = None
+    """How far the loan was in arrears in that month."""
+    keep: tuple[str, ...] = ()
+    """Columns that were known at origination, although their names or values suggest otherwise."""
 
 
 class InputSettings(Section):
@@ -56,6 +75,7 @@ class InputSettings(Section):
 
     columns: Columns = Columns()
     targets: TargetColumns = TargetColumns()
+    book: BookColumns = BookColumns()
     date_format: str | None = Field(None, max_length=60)
     """Such as "%d/%m/%Y". Settles the order of day and month, and adds a form of date."""
     decimal: Literal[".", ","] | None = None

@@ -51,7 +51,8 @@ def test_columns_in_another_language(tmp_path):
         ("client_id,default\n", [], "no rows"),
         ("client_id,default\n1,0\n2,1\n1,1\n", [], "rows 2 and 4 give client '1' conflicting labels"),
         ("client_id,default\n1,2\n", [], "row 2, column 'default': '2' is not a label"),
-        ("client_id,default\n1,\n,1\n", [], "2 problems"),
+        ("client_id,default\n1,x\n,1\n", [], "2 problems"),
+        ("client_id,default,as_of\n1,0,2024-01-05\n2,1,2064-01-05\n", [], "row 3: the loan has an outcome"),
         ("client_id,default,as_of\n1,0,\n", [], "an empty cell is not a date"),
         ("client_id,default,as_of\n1,0,04/05/2024\n", [], "date_format"),
         ("client_id,default\n1,0\n", ["age"], "no column 'age'"),
@@ -80,7 +81,50 @@ def test_an_audited_column_cannot_be_an_input(tmp_path):
         read_applications(write(tmp_path / "t.csv", "id,sex\n1,f\n"), labelled=False, use=["sex"], audit=["Sex"])
 
 
-@pytest.mark.parametrize("name", ["Disbursement date", "Observation date", "Cut-off date"])
+@pytest.mark.parametrize("name", ["Disbursement date", "Observation date", "Cut-off date", "funded_date", "applied_at"])
 def test_more_names_for_the_day_that_ends_the_history(tmp_path, name):
     path = write(tmp_path / "targets.csv", f"id,{name},default\n1,2024-01-31,0\n")
     assert read_applications(path, labelled=True)["as_of"].to_list() == [date(2024, 1, 31)]
+
+
+def test_a_blank_label_is_no_outcome_yet(tmp_path):
+    path = write(tmp_path / "t.csv", "id,default\n1,1\n2,\n3, \n4,NA\n5,0\n")
+    assert read_applications(path, labelled=True)["default"].to_list() == [1, None, None, None, 0]
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+@pytest.mark.parametrize("day", ["2024-01-31", "31/01/2024 10:15", "20240131", "31 Jan 2024"])
+@pytest.mark.parametrize("beside", ["region", "snapshot_date"])
+def test_dates_that_cannot_be_placed_stop_the_run_until_the_settings_place_them(tmp_path, labelled, day, beside):
+    other = "north" if beside == "region" else "2025-06-30"
+    path = write(tmp_path / "t.csv", f"id,Auszahlung,default,{beside}\n1,{day},0,{other}\n2,{day},1,{other}\n")
+    with pytest.raises(InputError, match="'Auszahlung' holds dates"):
+        read_applications(path, labelled=labelled)
+    for chosen, expected in ("Auszahlung", date(2024, 1, 31)), ("", None):
+        found = read_applications(path, InputSettings(targets={"as_of": chosen}), labelled=labelled)
+        assert found["as_of"].to_list() == [expected] * 2
+
+
+def test_a_misspelt_date_setting_is_named(tmp_path):
+    with pytest.raises(InputError, match="no column 'strat'"):
+        path = write(tmp_path / "t.csv", "id,start\n1,2024-01-31\n")
+        read_applications(path, InputSettings(targets={"as_of": "strat"}), labelled=False)
+
+
+def test_amounts_birthdays_and_outcome_dates_are_not_taken_for_the_decision(tmp_path):
+    text = "id,default,amount,Date of birth,default_date\n1,1,45000,1990-02-13,2024-01-31\n2,0,38000,1985-07-21,\n"
+    assert read_applications(write(tmp_path / "t.csv", text), labelled=True)["as_of"].null_count() == 2
+
+
+def test_the_earliest_stage_of_a_loan_ends_the_history(tmp_path):
+    path = write(tmp_path / "t.csv", "id,funded_date,applied_at,reviewed\n1,2024-02-09,2024-01-31,2024-03-01\n")
+    assert read_applications(path, labelled=False)["as_of"].to_list() == [date(2024, 1, 31)]
+
+
+def test_figures_of_the_book_are_read_beside_the_inputs(tmp_path):
+    path = write(tmp_path / "t.csv", "id,default,LGD,score,default_definition\n1,0,45%,710,late\n2,1,0.6,,late\n")
+    found = read_applications(path, labelled=True, numbers={"incumbent": "score"})
+    assert found.select("book:loss_given_default", "book:incumbent", "book:definition").rows() == [
+        (0.45, 710, "late"),
+        (0.6, None, "late"),
+    ]
