@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.measure import print_table
-from txscore_core.evaluation.drift import Batch
+from txscore_core.evaluation.drift import ScoredBatch
 from txscore_core.evaluation.monitor_record import Baseline, Monitoring
 from txscore_core.evaluation.monitoring import monitor
 from txscore_core.evaluation.validation_record import Provenance
@@ -26,7 +26,7 @@ from txscore_core.schema import LABEL
 from txscore_core.settings import FilterSettings, Settings
 from txscore_core.synthetic import SyntheticPortfolio
 from txscore_core.synthetic.habits import PAY
-from txscore_core.training.held_out import monitoring_batch, validate_model
+from txscore_core.training.held_out import validate_model
 from txscore_core.training.procedure import fit_and_test, fit_final
 from txscore_core.training.recipe import Recipe
 from txscore_core.training.training_set import TrainingSet
@@ -67,11 +67,11 @@ def train(clients: int, seed: int) -> tuple[ScoringModel, Baseline]:
     return model, validate_model(model, training, tests, None, provenance)[1]
 
 
-def monitor_sample(baseline: Baseline, pool: Batch, case: Case, random: np.random.Generator) -> Monitoring:
+def monitor_sample(baseline: Baseline, pool: ScoredBatch, case: Case, random: np.random.Generator) -> Monitoring:
     """A batch of those who applied within `case.days` successive days of the month."""
     day = (pool.scores["as_of"].dt.day().to_numpy() - random.integers(31)) % 31
     rows = random.choice(np.flatnonzero(day < case.days), case.clients, replace=False)
-    return monitor(baseline, Batch(pool.scores[rows], pool.inputs[rows]), SETTINGS.monitor)
+    return monitor(baseline, ScoredBatch(pool.scores[rows], pool.inputs[rows]), SETTINGS.monitor)
 
 
 def usual_rule_fires(result: Monitoring) -> bool:
@@ -96,7 +96,7 @@ def main() -> None:
     for clients in options.training:
         for number in range(options.models):
             model, baseline = train(clients, seed=clients + number)
-            pools = {1: monitoring_batch(model, unchanged), 0.8: monitoring_batch(model, poorer)}
+            pools = {1: ScoredBatch.of(model, unchanged), 0.8: ScoredBatch.of(model, poorer)}
             for case in CASES * options.batches:
                 result = monitor_sample(baseline, pools[case.income], case, random)
                 found[clients, f"{case.income:.0%}", case.clients, case.days].append(
@@ -108,7 +108,7 @@ def main() -> None:
         [
             "Training clients",
             "Income",
-            "Batch clients",
+            "ScoredBatch clients",
             "Days of the month",
             "Batches",
             "Alerts",

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from txscore_core.evaluation.drift import Batch, freeze_baseline
+from txscore_core.evaluation.drift import ScoredBatch, freeze_baseline
 from txscore_core.evaluation.facts import Driver, FilterFacts, Grade, ModelFacts, Population
 from txscore_core.evaluation.validation import validate
 from txscore_core.evaluation.validation_record import Provenance
@@ -72,7 +72,7 @@ def population(size, random, *, income=1.0, risk=0.0, sharpness=1.0, extra_input
         "unknown_share": 0.1 * (random.random(size) < 0.05),
         "default": (random.random(size) < expit(signal - 2.6 + risk)).astype(np.int8),
     }
-    return Batch(pl.DataFrame(scores), pl.DataFrame(inputs))
+    return ScoredBatch(pl.DataFrame(scores), pl.DataFrame(inputs))
 
 
 def held_out_of(batch):
@@ -89,7 +89,7 @@ def held_out_of(batch):
 def baseline_of(training):
     """As from a final model that is surer of its own training rows than of new clients."""
     surer = training.scores.with_columns(pl.col("pd") ** pl.when(pl.col("default") == 1).then(0.6).otherwise(1.1))
-    return freeze_baseline(Batch(surer, training.inputs), held_out_of(training), MODEL)
+    return freeze_baseline(ScoredBatch(surer, training.inputs), held_out_of(training), MODEL)
 
 
 def validation_of(held_out, inputs, **changes):

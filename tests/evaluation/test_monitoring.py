@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from tests.evaluation.helpers import MODEL, baseline_of, held_out_of, population
 from txscore_core.evaluation.backtest import highest_rate
-from txscore_core.evaluation.drift import Batch, freeze_baseline
+from txscore_core.evaluation.drift import ScoredBatch, freeze_baseline
 from txscore_core.evaluation.monitor_record import Baseline, Monitoring
 from txscore_core.evaluation.monitoring import monitor
 from txscore_core.settings import MonitorSettings
@@ -22,7 +22,7 @@ def baseline():
 
 def batch_with(size=1000, **columns):
     batch = population(size, np.random.default_rng(1))
-    return Batch(batch.scores.with_columns(**columns), batch.inputs)
+    return ScoredBatch(batch.scores.with_columns(**columns), batch.inputs)
 
 
 @pytest.mark.parametrize("size", [50, 500, 5000])
@@ -52,7 +52,7 @@ def test_the_limit_falls_as_the_batch_grows_but_not_below_the_floor(baseline):
 
 def test_repeated_applications_count_as_one_client(baseline):
     once = batch_with(60)
-    repeated = Batch(pl.concat([once.scores] * 30), pl.concat([once.inputs] * 30))
+    repeated = ScoredBatch(pl.concat([once.scores] * 30), pl.concat([once.inputs] * 30))
     result = monitor(baseline, repeated, SETTINGS)
     assert result.score.limit == pytest.approx(monitor(baseline, once, SETTINGS).score.limit)
     assert not result.alert
@@ -60,7 +60,7 @@ def test_repeated_applications_count_as_one_client(baseline):
 
 def test_a_shifted_score_alerts(baseline):
     batch = batch_with(pd=pl.col("pd").sqrt())
-    result = monitor(baseline, Batch(batch.scores.drop("default"), batch.inputs), SETTINGS)
+    result = monitor(baseline, ScoredBatch(batch.scores.drop("default"), batch.inputs), SETTINGS)
     assert result.backtest is None
     assert [alert.partition(":")[0] for alert in result.alerts] == ["The score has shifted"]
 
@@ -99,7 +99,7 @@ def test_a_batch_with_no_pd_alerts(baseline):
 
 def test_an_empty_batch_alerts(baseline):
     batch = batch_with(1)
-    result = monitor(baseline, Batch(batch.scores.clear(), batch.inputs.clear()), SETTINGS)
+    result = monitor(baseline, ScoredBatch(batch.scores.clear(), batch.inputs.clear()), SETTINGS)
     assert result.alerts == ["No application could be scored."]
 
 

@@ -4,7 +4,7 @@ from scipy import stats
 
 from tests.evaluation.helpers import baseline_of, population
 from txscore_core.evaluation import month_cycle
-from txscore_core.evaluation.drift import Batch
+from txscore_core.evaluation.drift import ScoredBatch
 from txscore_core.evaluation.monitoring import monitor
 from txscore_core.settings import MonitorSettings
 
@@ -25,7 +25,7 @@ def test_a_batch_from_one_part_of_the_month_alerts_only_on_a_real_change(days):
 def test_an_input_that_follows_the_month_can_still_alert():
     batch = population(1000, np.random.default_rng(2), days=range(7))
     paid_late = batch.inputs.with_columns(batch.inputs["since pay day"] + 10)
-    assert shifted(BASELINE, Batch(batch.scores, paid_late)) == ["since pay day"]
+    assert shifted(BASELINE, ScoredBatch(batch.scores, paid_late)) == ["since pay day"]
 
 
 def test_days_that_training_never_saw_count_as_the_nearest():

@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from tests.evaluation.helpers import held_out_of, population, validation_of
-from txscore_core.evaluation.drift import Batch
+from txscore_core.evaluation.drift import ScoredBatch
 from txscore_core.evaluation.facts import Driver, Population
 from txscore_core.evaluation.validation_record import Validation
 from txscore_core.settings import Settings
@@ -85,7 +85,7 @@ def test_the_filters_audit_pairs_the_variants_and_names_the_outliers(validation)
 
 
 def test_shuffled_labels_get_a_verdict_of_chance():
-    shuffled = held_out_of(Batch(BATCH.scores.with_columns(pl.col("default").reverse()), BATCH.inputs))
+    shuffled = held_out_of(ScoredBatch(BATCH.scores.with_columns(pl.col("default").reverse()), BATCH.inputs))
     assert "not shown to beat chance" in validation_of(shuffled, BATCH.inputs).verdict.headline
 
 

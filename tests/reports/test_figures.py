@@ -8,7 +8,7 @@ import pytest
 
 from txscore_core.evaluation.records import Interval, Outcomes
 from txscore_core.reports import figures
-from txscore_core.reports.outcomes import calibration_chart
+from txscore_core.reports.default_rates import calibration_chart
 
 
 def texts_in(chart):

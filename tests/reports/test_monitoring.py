@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from tests.evaluation.helpers import baseline_of, population
-from txscore_core.evaluation.drift import Batch
+from txscore_core.evaluation.drift import ScoredBatch
 from txscore_core.evaluation.monitoring import monitor
 from txscore_core.reports.monitoring import monitoring_markdown, render_monitoring
 from txscore_core.settings import MonitorSettings
@@ -33,7 +33,7 @@ def test_an_alert_opens_the_page_and_names_its_causes(show, baseline):
 
 def test_a_quiet_batch_lists_every_input_and_says_that_outcomes_were_not_tested(show, baseline):
     batch = sample(2)
-    result = monitor(baseline, Batch(batch.scores.drop("default"), batch.inputs), MonitorSettings())
+    result = monitor(baseline, ScoredBatch(batch.scores.drop("default"), batch.inputs), MonitorSettings())
     page = show(render_monitoring(result))
     assert page.locator("#verdict h2").inner_text().startswith("No alert")
     assert "No outcomes were tested" in page.inner_text("#verdict")
@@ -43,14 +43,14 @@ def test_a_quiet_batch_lists_every_input_and_says_that_outcomes_were_not_tested(
 
 def test_a_batch_with_no_pd_gets_a_report(show, baseline):
     batch = sample(3)
-    result = monitor(baseline, Batch(batch.scores.with_columns(pd=None), batch.inputs), MonitorSettings())
+    result = monitor(baseline, ScoredBatch(batch.scores.with_columns(pd=None), batch.inputs), MonitorSettings())
     assert "No application could be scored" in show(render_monitoring(result)).inner_text("#verdict")
     assert "No application could be scored" in monitoring_markdown(result)
 
 
 def test_users_text_stays_text(show):
     training, batch = (
-        Batch(sample(4).scores, pl.DataFrame({f"use:{MARKUP}": [level] * 1500})) for level in (MARKUP, "new")
+        ScoredBatch(sample(4).scores, pl.DataFrame({f"use:{MARKUP}": [level] * 1500})) for level in (MARKUP, "new")
     )
     result = monitor(baseline_of(training), batch, MonitorSettings())
     page = show(render_monitoring(result))
@@ -80,7 +80,7 @@ def test_the_chart_is_of_the_highest_psi_in_the_table(show, baseline):
 def test_a_fallen_auc_has_a_floor_and_is_not_told_to_back_test(show, baseline):
     batch = sample(6)
     scrambled = batch.scores.with_columns(pl.col("default").shuffle(0))
-    page = show(render_monitoring(monitor(baseline, Batch(scrambled, batch.inputs), MonitorSettings())))
+    page = show(render_monitoring(monitor(baseline, ScoredBatch(scrambled, batch.inputs), MonitorSettings())))
     *ceilings, floor = page.locator("#checks td[data-label=Limit]").all_inner_texts()
     assert floor.startswith("at least")
     assert all(limit.startswith("at most") for limit in ceilings)

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 from txscore_core.errors import InputError
 from txscore_core.studies.classifiers import CLASSIFIERS, check_choices
-from txscore_core.studies.forest import grow_forest
 from txscore_core.studies.rows import Rows
 
 
@@ -36,15 +35,11 @@ def test_constant_inputs_give_the_default_rate(classifier):
     assert classifier.fit(flat, 0, classifier.defaults)(flat.inputs).tolist() == [0.25] * 4
 
 
-def test_the_forest_agrees_with_scikit_learns():
-    options = {"n_estimators": 200, "min_samples_split": 50, "min_samples_leaf": 3}
-    ours = grow_forest(TRAINING, 0, **options)
-    theirs, reseeded = (
-        RandomForestClassifier(random_state=seed, **options).fit(TRAINING.inputs, TRAINING.labels) for seed in (0, 1)
-    )
-    expected, by_chance = (each.predict_proba(TEST.inputs)[:, 1] for each in (theirs, reseeded))
-    assert np.abs(ours.scores(TEST.inputs) - expected).mean() < 1.5 * np.abs(by_chance - expected).mean()
-    assert np.allclose(ours.importances(), theirs.feature_importances_, atol=0.05)
+@pytest.mark.parametrize("classifier", CLASSIFIERS.values(), ids=CLASSIFIERS)
+def test_each_learns_from_a_down_sampled_handful_at_every_point_of_its_grid(classifier):
+    handful = TRAINING.take(np.arange(32))
+    for parameters in classifier.candidates({}, search=classifier is not CLASSIFIERS["dense_network"]):
+        assert np.ptp(classifier.fit(handful, 0, parameters)(TEST.inputs)) > 0, parameters
 
 
 def test_gradient_boosting_ranks_as_well_as_scikit_learns():
@@ -66,7 +61,7 @@ def test_a_fixed_parameter_leaves_the_grid():
     [
         (["forest"], {}, "'forest'. Choose from logistic_regression"),
         ([], {"svc": {"c": 1}}, "no 'c'. Choose from C, gamma, kernel"),
-        ([], {"svc": {"kernel": "round"}}, r"\[study.parameters.svc\].*kernel"),
+        ([], {"svc": {"kernel": "round"}}, "svc.*kernel"),
         ([], {"xgboost": {"n_estimators": 2.5}}, "give a value like 100"),
         ([], {"dense_network": {"widths": [0]}}, "give a value like"),
         ([], {"random_forest": {"min_samples_split": 1}}, "min_samples_split"),

@@ -1,12 +1,17 @@
 from collections import Counter
+from contextlib import nullcontext
 
+import jax
+import numpy as np
 import pytest
 
 from txscore_core.errors import InputError
 from txscore_core.settings import Settings
+from txscore_core.studies.classifiers import CLASSIFIERS
 from txscore_core.studies.designs import plan_study
-from txscore_core.studies.grid import BEST_BASELINE, Plan
+from txscore_core.studies.grid import BEST_BASELINE, StudyPlan
 from txscore_core.studies.records import PortfolioSummary
+from txscore_core.studies.rows import Rows
 
 
 def plan(study, as_published=False, defaulters=99, columns=16, **settings):
@@ -40,7 +45,7 @@ def test_the_papers_tables_share_their_work():
     assert len(configurations(paper)) == 6 + 2 + 6 * 7 + 13
     features = Counter(each.features for each in paper.representations())
     assert features == {"original": 5, "PCA": 5, "encoder": 5 * (6 + 13)}
-    assert Plan.model_validate_json(paper.model_dump_json()) == paper
+    assert StudyPlan.model_validate_json(paper.model_dump_json()) == paper
 
 
 def test_a_cell_follows_the_baselines_of_its_own_fold_and_labels():
@@ -61,5 +66,16 @@ def test_the_widths_follow_the_columns():
 
 def test_a_misspelt_category_is_refused():
     plan("classifiers", income_categories=[" Salary"])
-    with pytest.raises(InputError, match=r"'salry'.*nearest: salary"):
+    with pytest.raises(InputError, match=r"'salry'.*Nearest: salary"):
         plan("classifiers", income_categories=["salry"])
+
+
+def test_the_network_runs_on_the_filters_device():
+    summary = PortfolioSummary(
+        applications=99, defaulters=30, without_transactions=0, vector_kind="", vector_columns=3, categories=()
+    )
+    asked = plan_study("classifiers", summary, Settings(filter={"device": "gpu"}), False).cells[0].cell.parameters
+    rows = Rows(np.eye(4, dtype=np.float32), np.arange(4) % 2, np.arange(4))
+    network = CLASSIFIERS["dense_network"]
+    with pytest.raises(InputError, match="JAX finds none") if jax.default_backend() == "cpu" else nullcontext():
+        network.fit(rows, 0, *network.candidates(asked["dense_network"], search=False))

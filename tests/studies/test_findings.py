@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 import pytest
-from txscore_core.reports.study import report_contents
 
 from tests.studies.helpers import noise_portfolio, portfolio_of, run_study
 from txscore_core.errors import InputError
+from txscore_core.reports.pipeline import report_study
 from txscore_core.settings import Settings
 from txscore_core.studies.paper_findings import filter_headline
 from txscore_core.studies.portfolio import Portfolio
@@ -52,7 +52,7 @@ def thesis(store):
 
 def test_the_paper_finds_the_outliers_and_that_dropping_them_hurts(paper):
     findings = paper.record("findings.json", PaperFindings)
-    assert findings.conclusion.headline == "Filtering defaulters did not help: it lowered the AUC"
+    assert findings.verdict.headline == "Filtering defaulters did not help: it lowered the AUC"
     assert findings.chosen.fitted == {"k_neighbors": 2}
     assert list(findings.importances)[-1] == "idle"
     assert [result.configuration.width for result in findings.sweep] == [2, 3]
@@ -68,7 +68,9 @@ def test_an_effect_is_the_mean_difference_between_matching_configurations(thesis
     effect = next(each for each in findings.effects if each.level == "FCRC")
     assert effect.gain.interval.value == pytest.approx(means["FCRC"] - means["AG"])
     assert findings.ranked[0].auc.value == results["auc"].max()
-    assert findings.conclusion.tone == "good"
+    assert findings.verdict.headline.startswith("The transactions predict default")
+    assert (findings.verdict.tone, findings.portfolio.defaulters < 100) == ("warn", True)
+    assert f"only {findings.portfolio.defaulters} defaults" in findings.verdict.caveats[0].text
 
 
 @pytest.mark.parametrize(
@@ -78,24 +80,19 @@ def test_an_effect_is_the_mean_difference_between_matching_configurations(thesis
         ("classifiers", "thesis", 2, "3 applications are left out"),
     ],
 )
-def test_the_report_opens_offline_with_its_conclusion(study, fixture, images, text, request, browser, tmp_path):
-    contents = report_contents(study, request.getfixturevalue(fixture))
-    (tmp_path / "report.html").write_text(contents["report.html"])
-    page, fetched = browser.new_page(), []
-    page.on("request", lambda sent: fetched.append(sent.url.partition(":")[0]))
-    page.goto((tmp_path / "report.html").as_uri())
-    assert set(fetched) <= {"file", "data"}
-    assert page.locator("h2").first.inner_text() == contents["conclusion.json"].headline
+def test_the_report_opens_offline_with_its_verdict(study, fixture, images, text, request, store, show, off_the_page):
+    report = report_study(store, study, request.getfixturevalue(fixture))
+    page = show(report.text("report.html"))
+    assert report.text("summary.txt").startswith(page.locator("h2").first.inner_text())
     assert "optimistic" in page.inner_text("#verdict")
     assert text in page.inner_text("main")
-    assert page.locator("script").count() == 0
-    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == images
-    assert "| ROC AUC (95%) |" in contents["headlines.md"]
-    page.close()
+    assert (page.locator("script").count(), page.locator("img").count()) == (0, images)
+    assert "| ROC AUC (95%) |" in report.text("headlines.md")
+    assert off_the_page(report.text("report.html")) == []
 
 
 def test_too_few_defaulters_and_unmatched_ids_are_named():
-    with pytest.raises(InputError, match="Too few defaulters: a study needs 20, and there are 10"):
+    with pytest.raises(InputError, match="Too few defaulters: a study needs at least 20, and there are 10"):
         noise_portfolio(100).contents()
     ledger, applications = SyntheticPortfolio(50, 20).frames()
     with pytest.raises(InputError, match=r"50 applications have no transaction.*same client ids"):
@@ -124,8 +121,8 @@ def test_a_column_that_gives_the_label_away_is_named_however_small_its_values(st
     rows = rows.rename({"column_0": "^a$"})
     found = run_study(store, "autoencoder", Portfolio.of_vectors(rows), Settings(study=SMALL_PAPER))
     findings = found.record("findings.json", PaperFindings)
-    assert findings.conclusion.tone == "warn"
-    assert "given away by 'line' (AUC 1.000)." in findings.conclusion.sentences[0]
+    assert findings.verdict.tone == "bad"
+    assert "given away by “line” (AUC 1.000)." in findings.verdict.caveats[0].text
     assert next(iter(findings.importances)) == "line"
 
 
@@ -134,13 +131,13 @@ def test_the_conclusion_warns_of_applications_without_a_date(store, thesis):
     undated = portfolio_of(ledger, applications.with_columns(as_of=pl.lit(None, pl.Date)))
     study = {"split": "holdout", "resampling": ["none"], "classifiers": ["naive_bayes"]}
     found = run_study(store, "classifiers", undated, Settings(study=study))
-    assert "past the loan decision" in found.record("findings.json", ThesisFindings).conclusion.sentences[0]
+    assert "past the loan decision" in found.record("findings.json", ThesisFindings).verdict.caveats[0].text
     assert "past the loan decision" not in thesis.text("findings.json")
 
 
 def test_a_fold_with_too_few_defaulters_for_the_filter_names_the_studys_settings(store):
     settings = Settings(study=SMALL_PAPER | {"split": "folds", "folds": 2})
-    with pytest.raises(InputError, match=r"rows have 10.*`folds` under \[study\]"):
+    with pytest.raises(InputError, match=r"rows have 10.*study.*folds"):
         run_study(store, "autoencoder", noise_portfolio(200, 2), settings)
 
 

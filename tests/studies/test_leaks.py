@@ -29,10 +29,10 @@ def test_noise_scores_one_half_unless_the_steps_are_as_published(store):
     published = results.filter(protocol="as_published", classifier="gradient_boosting")
     assert published["labels"].to_list() == ["real", "shuffled"]
     assert published["auc"].min() > 0.8
-    conclusion = found.record("findings.json", PaperFindings).conclusion
-    assert "not distinguishable" in conclusion.headline
-    assert "not distinguishable from chance" in conclusion.sentences[0]
-    assert "leakage" in conclusion.sentences[-1]
+    findings = found.record("findings.json", PaperFindings)
+    assert "not distinguishable" in findings.verdict.headline
+    assert "not distinguishable from chance" in findings.verdict.summary
+    assert "leakage" in findings.sentences[-1]
 
 
 def test_shuffled_labels_teach_the_thesis_nothing_with_every_option_on(store):
@@ -43,7 +43,7 @@ def test_shuffled_labels_teach_the_thesis_nothing_with_every_option_on(store):
     results = found.frame("results.parquet")
     assert results.filter(protocol="leak_free")["auc"].mean() == pytest.approx(0.5, abs=0.05)
     assert results.filter(protocol="as_published", resampling="up")["auc"].mean() > 0.7
-    assert "not distinguishable from chance" in found.record("findings.json", ThesisFindings).conclusion.headline
+    assert "not distinguishable from chance" in found.record("findings.json", ThesisFindings).verdict.headline
 
 
 @pytest.mark.parametrize("features", ["AG", "FCR", "FCRC", "original", "PCA", "encoder"])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from txscore_core.studies.rows import SYNTHETIC, Rows, down_sample, remove_defaulters, smote, up_sample
+from txscore_core.studies.rows import SYNTHETIC, Rows, down_sample, smote, up_sample
 
 
 def rows(defaulters=10, others=75):
@@ -28,10 +28,6 @@ def test_smote_adds_points_between_defaulters(defaulters):
     assert added.labels.tolist() == [1] * (75 - defaulters)
     assert np.allclose(added.inputs[:, 1], 2 * added.inputs[:, 0])
     assert 0 <= added.inputs[:, 0].min() < added.inputs[:, 0].max() <= defaulters - 1
-
-
-def test_random_removal_takes_only_defaulters():
-    assert np.bincount(remove_defaulters(rows(), 4, 0).labels).tolist() == [75, 6]
 
 
 @pytest.mark.parametrize(("defaulters", "kept"), [(500, 50), (20, 10), (3, 3)])

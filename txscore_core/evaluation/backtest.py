@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
+from txscore_core.evaluation.default_rates import by_grade, effective_size, outcomes, segment
 from txscore_core.evaluation.monitor_record import Backtest, Baseline, RateCheck
-from txscore_core.evaluation.outcomes import by_grade, effective_size, outcomes, segment
 from txscore_core.evaluation.ranking import Ranking, has_auc
 from txscore_core.evaluation.records import Outcomes
 from txscore_core.schema import LABEL

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import betainc, betaincinv, expit, logit
 
+from txscore_core.evaluation.clients import Array, Clients, client_numbers
 from txscore_core.evaluation.ranking import Z_95
 from txscore_core.evaluation.records import Interval
-from txscore_core.evaluation.splits import Array, Clients, client_numbers
 
 MOST_NEWTON_STEPS = 200
 

@@ -1,16 +1,20 @@
 """A scored population, and the baseline that training freezes for later batches to be compared with."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from txscore_core.evaluation import month_cycle, stability
+from txscore_core.evaluation.clients import Array
+from txscore_core.evaluation.default_rates import effective_size
 from txscore_core.evaluation.facts import ModelFacts
 from txscore_core.evaluation.monitor_record import Baseline, InputBaseline
-from txscore_core.evaluation.outcomes import effective_size
 from txscore_core.evaluation.ranking import Ranking
-from txscore_core.evaluation.splits import Array
+from txscore_core.features.table import FeatureTable
+from txscore_core.model.scoring import ScoringModel
 from txscore_core.schema import LABEL, USE
 
 # Name -> wording, and each application's part in the share.
@@ -25,7 +29,7 @@ SHARES = {
 
 
 @dataclass(frozen=True)
-class Batch:
+class ScoredBatch:
     """`scores` has client_id, as_of, status, pd, grade and unknown_share, and `default` once outcomes are known.
 
     `inputs` has the model's named inputs, numbers or text, for the same rows.
@@ -33,6 +37,15 @@ class Batch:
 
     scores: pl.DataFrame
     inputs: pl.DataFrame
+
+    @classmethod
+    def of(cls, model: ScoringModel, table: FeatureTable, unreadable: Collection[str] = ()) -> Self:
+        scores = model.score_table(table, unreadable, explain=False)["client_id", "as_of", "status", "pd", "grade"]
+        outcomes = [table.rows[LABEL]] if LABEL in table.rows.columns else []
+        # A text column is judged whole as well as level by level, or a label in disguise could slip through.
+        texts = [table.rows[USE + name].cast(pl.String) for name, kind in model.use.items() if kind == "text"]
+        unknown_share = pl.Series("unknown_share", model.unknown_share(table))
+        return cls(scores.hstack([unknown_share, *outcomes]), model.inputs(table).hstack(texts))
 
     def scored(self) -> pl.DataFrame:
         return self.scores.filter(pl.col("pd").is_not_null())
@@ -47,7 +60,7 @@ class Batch:
         return {part.name: float(np.sum(part.drop_nulls().to_numpy())) / max(part.count(), 1) for part in parts}
 
 
-def freeze_baseline(training: Batch, held_out: pl.DataFrame, model: ModelFacts) -> Baseline:
+def freeze_baseline(training: ScoredBatch, held_out: pl.DataFrame, model: ModelFacts) -> Baseline:
     """`training` is scored by the final model; `held_out` has the same scored rows, cross-validated.
 
     A model scores its own training rows more confidently than new clients, so held-out PDs are the

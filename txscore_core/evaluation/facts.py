@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from txscore_core.evaluation.records import Record
+from txscore_core.records import Record
 
 
 class Driver(Record):

@@ -3,7 +3,7 @@
 import polars as pl
 
 from txscore_core.evaluation.calibration import jeffreys_interval
-from txscore_core.evaluation.outcomes import effective_size, segment
+from txscore_core.evaluation.default_rates import effective_size, segment
 from txscore_core.evaluation.records import Interval
 from txscore_core.evaluation.validation_record import Audit, AuditGroup, Cutoff
 from txscore_core.schema import AUDIT, LABEL

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from txscore_core.evaluation.clients import Array
 from txscore_core.evaluation.metrics import auc
-from txscore_core.evaluation.splits import Array
 
 ALARM_AUC = 0.95
 ROWS_PER_CLASS = 2_500  # Enough to measure an AUC near the alarm to about 0.005.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from txscore_core.evaluation.clients import Array, Clients
 from txscore_core.evaluation.ranking import Ranking, comparable_rows, share_below
 from txscore_core.evaluation.records import Interval, ThresholdMetrics
-from txscore_core.evaluation.splits import Array, Clients
 
 
 def auc(labels: Array, scores: Array, folds: Array | None = None) -> float:

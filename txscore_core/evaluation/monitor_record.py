@@ -3,7 +3,8 @@
 from datetime import date
 
 from txscore_core.evaluation.facts import Grade
-from txscore_core.evaluation.records import Interval, Outcomes, Record, Segment
+from txscore_core.evaluation.records import Interval, Outcomes, Segment
+from txscore_core.records import Record
 from txscore_core.settings import MonitorSettings
 
 

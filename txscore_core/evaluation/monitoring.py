@@ -8,10 +8,10 @@ import polars as pl
 
 from txscore_core.evaluation import stability
 from txscore_core.evaluation.backtest import backtest, highest_rate
-from txscore_core.evaluation.drift import SHARES, Batch
+from txscore_core.evaluation.default_rates import effective_size, period
+from txscore_core.evaluation.drift import SHARES, ScoredBatch
 from txscore_core.evaluation.monitor_record import Baseline, InputBaseline, Monitoring, ShareCheck, Stability
 from txscore_core.evaluation.month_cycle import DayMatch
-from txscore_core.evaluation.outcomes import effective_size, period
 from txscore_core.schema import LABEL
 from txscore_core.settings import MonitorSettings
 
@@ -20,7 +20,7 @@ BUDGET = {"inputs": 0.5, "score": 0.15, "shares": 0.1, "backtest": 0.25}
 NAMED_INPUTS = 3
 
 
-def monitor(baseline: Baseline, batch: Batch, settings: MonitorSettings) -> Monitoring:
+def monitor(baseline: Baseline, batch: ScoredBatch, settings: MonitorSettings) -> Monitoring:
     chance = {part: share * settings.false_alert_rate for part, share in BUDGET.items()}
     scored = batch.scored()
     score, inputs, tested = None, [], None
@@ -80,7 +80,9 @@ def _compare(
     )
 
 
-def _check_shares(baseline: Baseline, batch: Batch, chance: float, settings: MonitorSettings) -> Iterator[ShareCheck]:
+def _check_shares(
+    baseline: Baseline, batch: ScoredBatch, chance: float, settings: MonitorSettings
+) -> Iterator[ShareCheck]:
     for name, share in batch.shares().items():
         training = baseline.shares[name]
         by_chance = highest_rate(training, baseline.effective_size, effective_size(batch.scores), chance)

@@ -12,9 +12,9 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtrc
 
+from txscore_core.evaluation.clients import Array
+from txscore_core.evaluation.default_rates import effective_size
 from txscore_core.evaluation.monitor_record import Baseline, InputBaseline
-from txscore_core.evaluation.outcomes import effective_size
-from txscore_core.evaluation.splits import Array
 
 DAYS = 31
 SIGNIFICANCE = 0.01

@@ -12,8 +12,8 @@ from typing import Self
 import numpy as np
 from scipy.special import stdtrit
 
+from txscore_core.evaluation.clients import Array, Clients, client_numbers
 from txscore_core.evaluation.records import Gain, Interval, Judgement
-from txscore_core.evaluation.splits import Array, Clients, client_numbers
 
 Z_95 = 1.959964
 # A variance measured on few defaulters is erratic. The textbook variance weighs as much as this many.

@@ -1,8 +1,9 @@
 """Small results that several records share. Imports nothing heavy, so a cached run can read them."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, Self
 
-from txscore_core.records import Record as Record
+from txscore_core.records import Record
 
 Tone = Literal["good", "warn", "bad", "plain"]
 # `could be chance`: the 95% interval excludes zero, but not once it allows for the number of comparisons.
@@ -12,6 +13,26 @@ Judgement = Literal["better", "worse", "could be chance", "not distinguishable"]
 class Caveat(Record):
     tone: Tone
     text: str
+
+
+class Verdict(Record):
+    """What a report opens with."""
+
+    headline: str
+    tone: Tone
+    summary: str
+    caveats: list[Caveat]  # Gravest first.
+
+    @classmethod
+    def of(cls, headline: str, tone: Tone, summary: str, caveats: Iterable[Caveat]) -> Self:
+        """Good news is qualified by any warning."""
+        ranked = sorted(caveats, key=lambda caveat: ("bad", "warn", "plain").index(caveat.tone))
+        if tone == "good" and ranked and ranked[0].tone != "plain":
+            headline, tone = f"{headline}, with warnings", "warn"
+        return cls(headline=headline, tone=tone, summary=summary, caveats=ranked)
+
+    def warnings(self) -> list[str]:
+        return [f"Warning: {caveat.text}" for caveat in self.caveats if caveat.tone != "plain"]
 
 
 class Interval(Record):

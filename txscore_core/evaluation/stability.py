@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtri
 
+from txscore_core.evaluation.clients import Array
 from txscore_core.evaluation.monitor_record import Bins
-from txscore_core.evaluation.splits import Array
 
 DECILES = np.arange(1, 10) / 10
 # A text level, or a number that keeps recurring (such as no spending), has a bin of its own at this share.

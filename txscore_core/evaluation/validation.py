@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from txscore_core.evaluation import metrics
+from txscore_core.evaluation.clients import Array
+from txscore_core.evaluation.default_rates import by_grade, by_pd, period, segment
 from txscore_core.evaluation.facts import Driver, ModelFacts, Population
 from txscore_core.evaluation.fairness import audit
 from txscore_core.evaluation.filter_audit import describe_screening, filter_effect
 from txscore_core.evaluation.leaks import ALARM_AUC, single_input_aucs
-from txscore_core.evaluation.outcomes import by_grade, by_pd, period, segment
-from txscore_core.evaluation.splits import Array
 from txscore_core.evaluation.validation_record import (
     Curves,
     Cutoff,

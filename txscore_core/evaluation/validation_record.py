@@ -3,8 +3,9 @@
 from datetime import date
 
 from txscore_core.evaluation.facts import ModelFacts, Population
-from txscore_core.evaluation.records import Caveat, Interval, Outcomes, Record, Segment, Tone
+from txscore_core.evaluation.records import Interval, Outcomes, Segment, Verdict
 from txscore_core.ingest.summary import IngestSummary
+from txscore_core.records import Record
 from txscore_core.settings import Settings
 
 
@@ -85,13 +86,6 @@ class Audit(Record):
     groups: list[AuditGroup]
 
 
-class Verdict(Record):
-    headline: str
-    tone: Tone
-    summary: str
-    caveats: list[Caveat]  # Gravest first.
-
-
 class Measurements(Record):
     """Everything that the verdict rests on."""
 
@@ -150,5 +144,4 @@ class Validation(Measurements):
         filter_line = f"Filter: {'used' if self.model.filter.used else 'not used'}"
         if effect := self.filter_effect:
             filter_line += f"; AUC {effect.auc_filtered.value:.3f} with it, {effect.auc_unfiltered.value:.3f} without"
-        warnings = [f"Warning: {caveat.text}" for caveat in self.verdict.caveats if caveat.tone != "plain"]
-        return [*lines, filter_line, f"Device: {self.device}", *warnings]
+        return [*lines, filter_line, f"Device: {self.device}", *self.verdict.warnings()]

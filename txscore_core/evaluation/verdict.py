@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from txscore_core.evaluation.caveats import data_caveats, remark, warning
-from txscore_core.evaluation.records import Caveat, Outcomes, Tone
-from txscore_core.evaluation.validation_record import Measurements, Verdict
+from txscore_core.evaluation.records import Caveat, Outcomes, Tone, Verdict
+from txscore_core.evaluation.validation_record import Measurements
 from txscore_core.schema import USE
 
 # Judged by the low end of the AUC's interval, so that a lucky small sample earns no praise.
@@ -16,16 +16,13 @@ SIGNIFICANCE = 0.05
 
 
 def reach_verdict(found: Measurements) -> Verdict:
-    caveats = [caveat for check in CHECKS for caveat in check(found)]
-    caveats.sort(key=lambda caveat: ("bad", "warn", "plain").index(caveat.tone))
-    headline, tone = _headline(found, warned=caveats[0].tone != "plain")
     summary = (
         f"On clients that it had not seen, it gave a defaulter a higher PD than a non-defaulter in "
         f"{found.auc:.0%} of pairs: AUC {found.auc:.3f}, with a 95% interval of {found.auc_low:.3f} "
         f"to {found.auc_high:.3f}, where chance is 0.5. It predicted a default rate of "
         f"{found.mean_pd:.1%}, and {found.default_rate:.1%} defaulted."
     )
-    return Verdict(headline=headline, tone=tone, summary=summary, caveats=caveats)
+    return Verdict.of(*_headline(found), summary, (caveat for check in CHECKS for caveat in check(found)))
 
 
 def understates(outcomes: Outcomes, tests: int = 1) -> bool:
@@ -33,13 +30,12 @@ def understates(outcomes: Outcomes, tests: int = 1) -> bool:
     return outcomes.p_value < SIGNIFICANCE / tests
 
 
-def _headline(found: Measurements, *, warned: bool) -> tuple[str, Tone]:
+def _headline(found: Measurements) -> tuple[str, Tone]:
     if any(each.alarm for each in found.strongest_inputs):
         return "Do not use this model yet: an input may leak the label", "bad"
     for floor, strength in STRENGTHS:
         if found.auc_low > floor:
-            headline = f"The model ranks risk {strength}" + (", with warnings" if warned else "")
-            return headline, "warn" if warned or floor == 0.5 else "good"
+            return f"The model ranks risk {strength}", "warn" if floor == 0.5 else "good"
     return "Do not use this model: it is not shown to beat chance", "bad"
 
 

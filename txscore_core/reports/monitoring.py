@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 
 from txscore_core.evaluation.monitor_record import Backtest, Monitoring, Stability
 from txscore_core.reports import figures, page
+from txscore_core.reports.default_rates import OUTCOME_HEADER, calibration_chart, outcome_cells
 from txscore_core.reports.formats import interval, number, p_value, percent
-from txscore_core.reports.outcomes import OUTCOME_HEADER, calibration_chart, outcome_cells
-from txscore_core.reports.tables import Badge, Rows, Table, markdown_text
+from txscore_core.reports.tables import Badge, ReportTable, Rows, markdown_text
 
 
 def render_monitoring(result: Monitoring) -> str:
@@ -31,7 +31,7 @@ def _result(alert: bool) -> Badge:
     return Badge("Alert", "bad") if alert else Badge("Within limit", "good")
 
 
-def _checks(result: Monitoring) -> Table:
+def _checks(result: Monitoring) -> ReportTable:
     rows: Rows = []
     if score := result.score:
         shifted = sum(each.alert for each in result.inputs)
@@ -49,10 +49,10 @@ def _checks(result: Monitoring) -> Table:
         rows.append(["AUC", interval(tested.original_auc), interval(tested.result.auc), "", Badge("Too few", "plain")])
         if tested.auc_limit is not None:
             rows[-1][-2:] = f"at least {number(tested.auc_limit)}", _result(tested.auc_alert)
-    return Table(["Check", "Expected", "This batch", "Limit", "Result"], rows)
+    return ReportTable(["Check", "Expected", "This batch", "Limit", "Result"], rows)
 
 
-def _inputs(inputs: Sequence[Stability]) -> Table:
+def _inputs(inputs: Sequence[Stability]) -> ReportTable:
     rows: Rows = [
         [
             each.wording + (" \N{DAGGER}" if each.same_days else ""),
@@ -65,15 +65,15 @@ def _inputs(inputs: Sequence[Stability]) -> Table:
         for each in inputs
     ]
     header = ["Input", "Bin whose share moved most", "Weight in the score", "PSI", "Highest allowed", "Result"]
-    return Table(header, rows, text_columns=2)
+    return ReportTable(header, rows, text_columns=2)
 
 
-def _grades(tested: Backtest) -> Table:
+def _grades(tested: Backtest) -> ReportTable:
     rows: Rows = [
         [each.name, *outcome_cells(each), p_value(each.p_value), percent(each.limit), _result(each.alert)]
         for each in (*tested.grades, tested.overall)
     ]
-    return Table(
+    return ReportTable(
         ["Grade", *OUTCOME_HEADER, "Jeffreys p", "Highest rate allowed", "Result"],
         rows,
         "The Jeffreys test takes the PD as exact. The limit, which decides the alert, also allows for "

@@ -2,6 +2,7 @@
 
 from txscore_core.store import Artifact, Contents, step
 from txscore_core.studies.grid import Study
+from txscore_core.studies.records import PaperFindings, StudyFindings, ThesisFindings
 from txscore_core.training.monitoring import MONITOR_FILE
 from txscore_core.training.pipeline import METRICS_FILE
 
@@ -28,15 +29,18 @@ def report_monitoring(compared: Artifact) -> Contents:
 
 @step
 def report_study(study: Study, findings: Artifact) -> Contents:
-    from txscore_core.reports.study_autoencoder import autoencoder_study_markdown, render_autoencoder_study
-    from txscore_core.reports.study_classifiers import classifier_study_markdown, render_classifier_study
-    from txscore_core.studies.records import PaperFindings, ThesisFindings
+    from txscore_core.reports import page, study_autoencoder, study_classifiers
+    from txscore_core.reports.tables import markdown_text, verdict_markdown
 
-    if study == "classifiers":
-        thesis = findings.record("findings.json", ThesisFindings)
-        return _report(render_classifier_study(thesis), classifier_study_markdown(thesis), thesis.conclusion.lines())
-    paper = findings.record("findings.json", PaperFindings)
-    return _report(render_autoencoder_study(paper), autoencoder_study_markdown(paper), paper.conclusion.lines())
+    own, kind = (study_classifiers, ThesisFindings) if study == "classifiers" else (study_autoencoder, PaperFindings)
+    found: StudyFindings = findings.record("findings.json", kind)
+    tables, verdict = own.headline_tables(found), found.verdict
+    blocks = [f"### {markdown_text(title)}\n\n{table.markdown()}" for title, table in tables.items() if table.rows]
+    return _report(
+        page.render(f"study_{study}.html", findings=found, own=own, tables=tables),
+        "\n\n".join([verdict_markdown(verdict, *found.sentences), *blocks]),
+        [f"{verdict.headline}.", verdict.summary, *found.sentences, *verdict.warnings()],
+    )
 
 
 def _report(page: str, headlines: str, lines: list[str]) -> Contents:

@@ -6,47 +6,24 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from txscore_core.reports import formats, page
+from txscore_core.reports import formats
 from txscore_core.reports import study_parts as parts
 from txscore_core.reports.figures import BLUE, GREY, ORANGE, Chart, draw, label
 from txscore_core.reports.study_parts import capitalized
-from txscore_core.reports.tables import Rows, Table
+from txscore_core.reports.tables import ReportTable, Rows
 from txscore_core.studies.records import AutoencoderTable, Leak, PaperFindings
 from txscore_core.studies.wording import autoencoder_name, words
 
 CHARTED_INPUTS = 16
 
 
-def render_autoencoder_study(findings: PaperFindings) -> str:
-    window = findings.tables[0].configuration.window
-    drawn = [table for table in findings.tables if table.configuration.window == window]
-    return page.render(
-        "study_autoencoder.html",
-        findings=findings,
-        subtitle=parts.subtitle(findings),
-        verdict_note=parts.VERDICT_NOTE,
-        baselines=_baseline_table(findings),
-        importance=_importance_chart(findings.importances),
-        filters=[(_title(table), _filter_table(table)) for table in findings.tables],
-        sweep=_sweep_chart(findings),
-        latent=_latent_chart(drawn),
-        distances=_distance_chart(drawn),
-        first_title=autoencoder_name(findings.tables[0].configuration),
-        outliers=_outlier_table(findings),
-        leaks=parts.leak_table(_headline_leaks(findings)),
-    )
+def headline_tables(findings: PaperFindings) -> dict[str, ReportTable]:
+    filters = {title(table): _filter_table(table) for table in findings.tables}
+    leaks = parts.leak_table(_headline_leaks(findings))
+    return {"Baselines": _baseline_table(findings), **filters, "As published": leaks}
 
 
-def autoencoder_study_markdown(findings: PaperFindings) -> str:
-    tables = [
-        ("Baselines", _baseline_table(findings)),
-        *((_title(table), _filter_table(table)) for table in findings.tables),
-        ("As published", parts.leak_table(_headline_leaks(findings))),
-    ]
-    return parts.artifact_markdown(findings, tables)
-
-
-def _title(table: AutoencoderTable) -> str:
+def title(table: AutoencoderTable) -> str:
     return capitalized(autoencoder_name(table.configuration))
 
 
@@ -57,7 +34,7 @@ def _headline_leaks(findings: PaperFindings) -> list[Leak]:
     return [leak for each in shown for leak in findings.leaks if leak.configuration == each.configuration]
 
 
-def _baseline_table(findings: PaperFindings) -> Table:
+def _baseline_table(findings: PaperFindings) -> ReportTable:
     rows = [
         [
             capitalized(words(result.configuration.classifier)),
@@ -68,41 +45,50 @@ def _baseline_table(findings: PaperFindings) -> Table:
         for result in findings.baselines
     ]
     caption = "Each fold's best classifier is the one that won its grid search, on training rows alone."
-    return Table(["Classifier", "ROC AUC (95%)", "Weighted F1", "Folds won"], rows, caption)
+    return ReportTable(["Classifier", "ROC AUC (95%)", "Weighted F1", "Folds won"], rows, caption)
 
 
-def _filter_table(table: AutoencoderTable) -> Table:
+def _filter_table(table: AutoencoderTable) -> ReportTable:
     rows: Rows = [
         [
             capitalized(row.everyone.configuration.features),
             *(formats.number(result.auc.value) for result in (row.everyone, row.random, row.filtered)),
             formats.difference(row.over_everyone.interval),
-            parts.verdict(row.over_everyone),
+            parts.judgement(row.over_everyone),
             formats.difference(row.over_random.interval),
-            parts.verdict(row.over_random),
+            parts.judgement(row.over_random),
         ]
         for row in table.rows
     ]
-    header = ["Features", "All", "Random", "Filtered", "Filtered less all", "", "Filtered less random", ""]
+    header = [
+        "Features",
+        "All",
+        "Random",
+        "Filtered",
+        "Filtered less all",
+        "Finding",
+        "Filtered less random",
+        "Finding",
+    ]
     gain = table.encoder_over_pca
     caption = (
         f"The filter removed {table.removed_share:.0%} of the training defaulters. With all of them, "
         f"the encoder's AUC less PCA's, both of width {table.configuration.width}, is "
-        f"{formats.difference(gain.interval)}: {gain.verdict}."
+        f"{formats.difference(gain.interval)}: {gain.judgement}."
     )
-    return Table(header, rows, caption)
+    return ReportTable(header, rows, caption)
 
 
-def _outlier_table(findings: PaperFindings) -> Table:
+def outlier_table(findings: PaperFindings) -> ReportTable:
     rows = [
         [each.client_id, f"{each.removed} of {each.screened}", formats.percent(each.distance)]
         for each in findings.outliers
     ]
     header = ["Client", "Folds in which removed", "Percentile of distance"]
-    return Table(header, rows, "The furthest defaulters. outliers.csv lists every one, for each autoencoder.")
+    return ReportTable(header, rows, "The furthest defaulters. outliers.csv lists every one, for each autoencoder.")
 
 
-def _importance_chart(importances: dict[str, float]) -> Chart:
+def importance_chart(importances: dict[str, float]) -> Chart:
     shown = list(importances.items())[:CHARTED_INPUTS]
 
     def paint(axes: Axes) -> None:
@@ -115,7 +101,7 @@ def _importance_chart(importances: dict[str, float]) -> Chart:
     return draw(paint, "Feature importance in a random forest on the whole portfolio.")
 
 
-def _sweep_chart(findings: PaperFindings) -> Chart:
+def sweep_chart(findings: PaperFindings) -> Chart:
     widths = [result.configuration.width or 0 for result in findings.sweep]
     aucs = np.array([[result.auc.value, result.auc.low, result.auc.high] for result in findings.sweep]).T
 
@@ -129,7 +115,7 @@ def _sweep_chart(findings: PaperFindings) -> Chart:
     return draw(paint, "AUC by latent width, with 95% intervals.", size=(9.6, 3))
 
 
-def _latent_chart(tables: Sequence[AutoencoderTable]) -> Chart:
+def latent_chart(tables: Sequence[AutoencoderTable]) -> Chart:
     snapshots = [(table, snapshot) for table in tables for snapshot in table.training.snapshots]
 
     def paint(*panels: Axes) -> None:
@@ -149,13 +135,13 @@ def _latent_chart(tables: Sequence[AutoencoderTable]) -> Chart:
     return draw(paint, caption, size=(9.6, 1.9 * len(tables)), grid=grid, raster=True)
 
 
-def _distance_chart(tables: Sequence[AutoencoderTable]) -> Chart:
+def distance_chart(tables: Sequence[AutoencoderTable]) -> Chart:
     def paint(*panels: Axes) -> None:
         for axes, table in zip(panels, tables, strict=True):
             distances = table.training.distances
             axes.plot(np.linspace(0, 1, len(distances)), distances)
             axes.axhline(table.training.radius, color=GREY, linestyle="--")
-            axes.set(title=_title(table), xlabel="Defaulters, nearest first")
+            axes.set(title=title(table), xlabel="Defaulters, nearest first")
             axes.xaxis.set_major_formatter(PercentFormatter(1))
         panels[0].set_ylabel("Distance")
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 
-from txscore_core.reports import formats, page
+from txscore_core.reports import formats
 from txscore_core.reports import study_parts as parts
 from txscore_core.reports.figures import BLUE, GREEN, GREY, ORANGE, Chart, draw
 from txscore_core.reports.study_parts import capitalized
-from txscore_core.reports.tables import Cell, Table
+from txscore_core.reports.tables import Cell, ReportTable
 from txscore_core.studies.records import Effect, Result, ThesisFindings
 from txscore_core.studies.wording import describe, words
 
@@ -23,33 +23,20 @@ CHARTED = {
 METRICS = CHARTED | {"accuracy": "Accuracy", "weighted_f1": "F1"}
 
 
-def render_classifier_study(findings: ThesisFindings) -> str:
-    top = findings.ranked[:TOP]
+def headline_tables(findings: ThesisFindings) -> dict[str, ReportTable]:
+    return {
+        "Top ten": _ranking_table(findings.ranked[:TOP]),
+        "Effect of each factor": _effects_table(findings.effects),
+        "As published": parts.leak_table(findings.leaks[:TOP]),
+    }
+
+
+def subset_table(findings: ThesisFindings) -> ReportTable:
     subsets = [r for r in findings.results if r.configuration.subset and r.configuration.protocol == "leak_free"]
-    return page.render(
-        "study_classifiers.html",
-        findings=findings,
-        subtitle=parts.subtitle(findings),
-        top=_ranking_table(top),
-        subsets=_ranking_table(sorted(subsets, key=lambda result: -result.auc.value)[:TOP]),
-        effects=_effects_table(findings.effects),
-        spread=_spread_chart(findings.ranked),
-        metrics=_metrics_chart(top),
-        confusions=[_confusion_table(place, result) for place, result in enumerate(top, 1)],
-        leaks=parts.leak_table(findings.leaks[:TOP]),
-    )
+    return _ranking_table(sorted(subsets, key=lambda result: -result.auc.value)[:TOP])
 
 
-def classifier_study_markdown(findings: ThesisFindings) -> str:
-    tables = [
-        ("Top ten", _ranking_table(findings.ranked[:TOP])),
-        ("Effect of each factor", _effects_table(findings.effects)),
-        ("As published", parts.leak_table(findings.leaks[:TOP])),
-    ]
-    return parts.artifact_markdown(findings, tables)
-
-
-def _ranking_table(results: Sequence[Result]) -> Table:
+def _ranking_table(results: Sequence[Result]) -> ReportTable:
     def row(place: int, result: Result) -> list[str]:
         each = result.configuration
         resampling = f"subset {each.subset}" if each.subset else each.resampling
@@ -58,30 +45,29 @@ def _ranking_table(results: Sequence[Result]) -> Table:
         return [str(place), *factors, formats.interval(result.auc), *metrics]
 
     header = ["#", "Classifier", "Features", "Resampling", "Selection", "ROC AUC (95%)", *METRICS.values()]
-    return Table(header, [row(*each) for each in enumerate(results, 1)], text_columns=5)
+    return ReportTable(header, [row(*each) for each in enumerate(results, 1)], text_columns=5)
 
 
-def _effects_table(effects: Sequence[Effect]) -> Table:
+def _effects_table(effects: Sequence[Effect]) -> ReportTable:
     def row(effect: Effect) -> list[Cell]:
-        level: list[Cell] = [capitalized(effect.level), parts.auc_bar(effect.auc)]
-        if effect.gain is None:
-            return [effect.factor.capitalize(), *level, "reference", ""]
-        return ["", *level, formats.difference(effect.gain.interval), parts.verdict(effect.gain)]
+        gain, level = effect.gain, [effect.factor.capitalize(), capitalized(effect.level)]
+        found: list[Cell] = [formats.difference(gain.interval), parts.judgement(gain)] if gain else ["reference", ""]
+        return [*level, parts.auc_bar(effect.auc), *found]
 
-    header = ["Factor", "Level", "Mean AUC", "Difference", "Verdict"]
-    return Table(header, [row(effect) for effect in effects], parts.VERDICT_NOTE, text_columns=2)
+    header = ["Factor", "Level", "Mean AUC", "Difference", "Finding"]
+    return ReportTable(header, [row(effect) for effect in effects], parts.JUDGEMENT_NOTE, text_columns=2)
 
 
-def _confusion_table(place: int, result: Result) -> Table:
+def confusion_table(place: int, result: Result) -> ReportTable:
     counts = result.metrics
     rows = [
         ["Repaid", formats.count(counts.true_negatives), formats.count(counts.false_positives)],
         ["Defaulted", formats.count(counts.false_negatives), formats.count(counts.true_positives)],
     ]
-    return Table([f"#{place}", "Cleared", "Flagged"], rows, capitalized(describe(result.configuration)))
+    return ReportTable([f"#{place}", "Cleared", "Flagged"], rows, capitalized(describe(result.configuration)))
 
 
-def _spread_chart(ranked: Sequence[Result]) -> Chart:
+def spread_chart(ranked: Sequence[Result]) -> Chart:
     names = list(dict.fromkeys(result.configuration.classifier for result in ranked))
 
     def paint(axes: Axes) -> None:
@@ -97,7 +83,7 @@ def _spread_chart(ranked: Sequence[Result]) -> Chart:
     return draw(paint, "A dot for each configuration. The dashed line is chance.", size=(9.6, 3.6))
 
 
-def _metrics_chart(top: Sequence[Result]) -> Chart:
+def metrics_chart(top: Sequence[Result]) -> Chart:
     places = range(1, len(top) + 1)
 
     def paint(*panels: Axes) -> None:

@@ -4,7 +4,7 @@ import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from txscore_core.evaluation.records import Tone
+from txscore_core.evaluation.records import Interval, Tone, Verdict
 
 # Character references, since Markdown dialects differ in what a backslash escapes.
 _MARKDOWN_ESCAPES = {ord(mark): f"&#{ord(mark)};" for mark in string.punctuation if mark not in "%'(),-.;"}
@@ -27,7 +27,7 @@ Rows = list[list[Cell]]
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """The first `text_columns` columns hold words and are set flush left; the rest hold figures."""
 
     header: Sequence[str]
@@ -42,6 +42,18 @@ class Table:
         rule = [":--" if column < self.text_columns else "--:" for column in range(len(self.header))]
         table = "\n".join(f"| {' | '.join(row)} |" for row in [line(self.header), rule, *map(line, self.rows)])
         return f"{table}\n\n{markdown_text(self.caption)}".rstrip()
+
+
+def finding(gain: Interval) -> Badge:
+    """Of one paired difference, in which more is better."""
+    if not gain.excludes(0):
+        return Badge("Not distinguishable", "plain")
+    return Badge("Better", "good") if gain.value > 0 else Badge("Worse", "warn")
+
+
+def verdict_markdown(verdict: Verdict, *sentences: str) -> str:
+    items = (f"- {markdown_text(text)}" for text in (*sentences, *(caveat.text for caveat in verdict.caveats)))
+    return "\n".join([f"## {markdown_text(verdict.headline)}", "", markdown_text(verdict.summary), "", *items])
 
 
 def markdown_text(text: str) -> str:

@@ -3,7 +3,7 @@
 from txscore_core.evaluation.leaks import ALARM_AUC
 from txscore_core.evaluation.validation_record import Validation
 from txscore_core.reports import page, validation_charts, validation_tables
-from txscore_core.reports.tables import markdown_text
+from txscore_core.reports.tables import verdict_markdown
 
 # A section's title, its file in templates/validation/, and the module that the template knows as `own`.
 # A section that comes out empty is left out.
@@ -23,13 +23,6 @@ def render_validation(found: Validation) -> str:
 
 
 def validation_markdown(validation: Validation) -> str:
-    verdict = validation.verdict
-    blocks = [
-        f"## {verdict.headline}",
-        markdown_text(verdict.summary),
-        "\n".join(f"- {markdown_text(caveat.text)}" for caveat in verdict.caveats),
-        validation_tables.headline(validation).markdown(),
-        validation_charts.roc(validation).markdown(),
-        validation_charts.calibration(validation).markdown(),
-    ]
-    return "\n\n".join(blocks)
+    charts = validation_charts.roc(validation), validation_charts.calibration(validation)
+    blocks = [each.markdown() for each in (validation_tables.headline(validation), *charts)]
+    return "\n\n".join([verdict_markdown(validation.verdict), *blocks])

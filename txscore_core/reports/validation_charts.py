@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from txscore_core.evaluation.validation_record import Screened, Validation
+from txscore_core.reports.default_rates import calibration_chart
 from txscore_core.reports.figures import BLUE, GREY, ORANGE, Chart, draw, label_as_shares
-from txscore_core.reports.outcomes import calibration_chart
 
 
 def roc(validation: Validation) -> Chart:

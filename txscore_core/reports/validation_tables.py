@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from txscore_core.evaluation.records import Interval, Outcomes, Segment
 from txscore_core.evaluation.validation_record import Audit, FilterEffect, Screened, Validation
 from txscore_core.evaluation.verdict import understates
+from txscore_core.reports.default_rates import OUTCOME_HEADER, outcome_cells
 from txscore_core.reports.formats import ABSENT, count, difference, interval, number, p_value, percent, percent_interval
-from txscore_core.reports.outcomes import OUTCOME_HEADER, outcome_cells
-from txscore_core.reports.tables import Badge, Bar, Rows, Table
+from txscore_core.reports.tables import Badge, Bar, ReportTable, Rows, finding
 
 MOST_ROWS = 15
 TRAINING_SETTINGS = {"seed", "input", "features", "filter", "model"}
@@ -21,7 +21,7 @@ STATUSES = {
 }
 
 
-def headline(validation: Validation) -> Table:
+def headline(validation: Validation) -> ReportTable:
     gini = Interval(value=validation.gini, low=validation.gini_low, high=validation.gini_high)
     rows: Rows = [
         ["AUC", interval(validation.auc_interval)],
@@ -35,23 +35,23 @@ def headline(validation: Validation) -> Table:
     ]
     if validation.out_of_time:
         rows.insert(1, ["AUC out of time", interval(validation.out_of_time.result.auc)])
-    return Table(["Measure", "Held-out result (95% interval)"], rows)
+    return ReportTable(["Measure", "Held-out result (95% interval)"], rows)
 
 
-def segments(first_column: str, found: Sequence[Segment]) -> Table:
+def segments(first_column: str, found: Sequence[Segment]) -> ReportTable:
     rows = [
         [each.name, *outcome_cells(each), interval(each.auc), interval(each.calibration_slope, 2)] for each in found
     ]
-    return Table([first_column, *OUTCOME_HEADER, "AUC", "Calibration slope"], rows)
+    return ReportTable([first_column, *OUTCOME_HEADER, "AUC", "Calibration slope"], rows)
 
 
-def grades(validation: Validation) -> Table:
+def grades(validation: Validation) -> ReportTable:
     ranges = {each.name: f"{percent(each.pd_low)} to {percent(each.pd_high)}" for each in validation.model.grades}
     rows: Rows = [
         [each.name, ranges[each.name], *outcome_cells(each), p_value(each.p_value), _jeffreys(each, validation)]
         for each in validation.grades
     ]
-    return Table(
+    return ReportTable(
         ["Grade", "PD range", *OUTCOME_HEADER, "Jeffreys p", "Result"],
         rows,
         "A small p-value says that the grade's PD is too low. “Watch” is below 0.05, which one grade in "
@@ -60,17 +60,17 @@ def grades(validation: Validation) -> Table:
     )
 
 
-def cutoffs(validation: Validation) -> Table:
+def cutoffs(validation: Validation) -> ReportTable:
     rows: Rows = [
         [*map(percent, (each.pd, each.approval_rate, each.bad_rate, each.defaults_declined, each.repaid_declined))]
         for place, each in enumerate(validation.cutoffs)
         if place % 2 or each.approval_rate > 0.7  # Finer steps where most lenders' cut-offs lie.
     ]
     header = ["Approve up to PD", "Approved", "Bad rate", "Defaults declined", "Repaid loans declined"]
-    return Table(header, rows)
+    return ReportTable(header, rows)
 
 
-def drivers(validation: Validation) -> Table:
+def drivers(validation: Validation) -> ReportTable:
     ranked = sorted((each for each in validation.model.drivers if each.importance), key=lambda it: -it.importance)
     rows: Rows = [
         [
@@ -81,7 +81,7 @@ def drivers(validation: Validation) -> Table:
         ]
         for each in ranked[:MOST_ROWS]
     ]
-    return Table(
+    return ReportTable(
         ["Input", "Family", "A higher value", "Mean effect on log-odds"],
         rows,
         f"The {len(rows)} strongest of {count(len(validation.model.drivers))} inputs. “Raises” and “lowers” "
@@ -90,33 +90,30 @@ def drivers(validation: Validation) -> Table:
     )
 
 
-def families(validation: Validation) -> Table:
+def families(validation: Validation) -> ReportTable:
     shares = list(validation.family_shares.items())[:10]
     rows: Rows = [[family, Bar(share / shares[0][1], percent(share))] for family, share in shares]
-    return Table(["Family of inputs", "Share of the effect"], rows)
+    return ReportTable(["Family of inputs", "Share of the effect"], rows)
 
 
-def choices(validation: Validation) -> Table:
-    return Table(["The final model", ""], list(validation.model.choices.items()), text_columns=2)
+def choices(validation: Validation) -> ReportTable:
+    return ReportTable(["The final model", ""], list(validation.model.choices.items()), text_columns=2)
 
 
-def single_inputs(validation: Validation) -> Table:
+def single_inputs(validation: Validation) -> ReportTable:
     rows: Rows = [
         [each.wording, number(each.auc), Badge("Alarm", "bad") if each.alarm else Badge("No alarm", "good")]
         for each in validation.strongest_inputs[:MOST_ROWS]
     ]
-    return Table(["Input", "AUC alone", "Result"], rows)
+    return ReportTable(["Input", "AUC alone", "Result"], rows)
 
 
-def filter_effect(effect: FilterEffect) -> Table:
+def filter_effect(effect: FilterEffect) -> ReportTable:
     def compared(name: str, auc: Interval, gain: Interval) -> list[str | Badge]:
-        finding = Badge("Not distinguishable", "plain")
-        if gain.excludes(0):
-            finding = Badge("Filter is better", "good") if gain.value > 0 else Badge("Filter is worse", "warn")
-        return [name, interval(auc), difference(gain), finding]
+        return [name, interval(auc), difference(gain), finding(gain)]
 
-    return Table(
-        ["Trained on", "AUC", "The filter's gain (paired)", "Finding"],
+    return ReportTable(
+        ["Trained on", "AUC", "The filter's gain (paired)", "The filter is"],
         [
             ["The defaulters that the filter keeps", interval(effect.auc_filtered), "", ""],
             compared("All defaulters", effect.auc_unfiltered, effect.over_unfiltered),
@@ -126,28 +123,28 @@ def filter_effect(effect: FilterEffect) -> Table:
     )
 
 
-def removed(screened: Screened) -> Table:
+def removed(screened: Screened) -> ReportTable:
     rows: Rows = [
         [each.client_id, str(each.as_of or ABSENT), number(each.distance, 2), percent(each.pd)]
         for each in screened.furthest
     ]
     caption = f"The furthest outliers. held_out.csv marks all {count(screened.removed)}."
-    return Table(["Client", "Applied", "Distance", "Held-out PD"], rows, caption, text_columns=2)
+    return ReportTable(["Client", "Applied", "Distance", "Held-out PD"], rows, caption, text_columns=2)
 
 
-def approvals(audit: Audit) -> Table:
+def approvals(audit: Audit) -> ReportTable:
     rows = [
         [it.name, percent_interval(it.approval_rate), number(it.approval_ratio, 2), percent(it.repaid_approval_rate)]
         for it in audit.groups
     ]
     cutoff = audit.cutoff
     caption = f"Approving PDs up to {percent(cutoff.pd)}, which is {percent(cutoff.approval_rate)} of all applications."
-    return Table(
+    return ReportTable(
         [audit.column, "Approved", "Ratio to the most approved", "Approved, of those who repaid"], rows, caption
     )
 
 
-def transactions(validation: Validation) -> Table:
+def transactions(validation: Validation) -> ReportTable:
     ingest, population = validation.provenance.ingest, validation.population
     counts = [
         ("Rows read", ingest.rows_read),
@@ -157,10 +154,10 @@ def transactions(validation: Validation) -> Table:
         ("On or after its date: not used", population.later_transactions),
     ]
     caption = "The last two count a row once for each application of its client, and leave out clients who have none."
-    return Table(["Transactions", "Rows"], [[name, count(rows)] for name, rows in counts], caption)
+    return ReportTable(["Transactions", "Rows"], [[name, count(rows)] for name, rows in counts], caption)
 
 
-def applications(validation: Validation) -> Table:
+def applications(validation: Validation) -> ReportTable:
     population = validation.population
     counts = [
         ("Clients in the ledger", validation.provenance.ingest.clients),
@@ -168,10 +165,10 @@ def applications(validation: Validation) -> Table:
         ("Applications in the targets file", sum(population.statuses.values())),
         *((wording, population.statuses.get(status, 0)) for status, wording in STATUSES.items()),
     ]
-    return Table(["Clients and applications", "Number"], [[name, count(rows)] for name, rows in counts])
+    return ReportTable(["Clients and applications", "Number"], [[name, count(rows)] for name, rows in counts])
 
 
-def provenance(validation: Validation) -> Table:
+def provenance(validation: Validation) -> ReportTable:
     source = validation.provenance
     rows = [
         ["Model id", validation.model.model_id],
@@ -179,13 +176,13 @@ def provenance(validation: Validation) -> Table:
         ["Device", validation.device],
         ["Versions", ", ".join(f"{name} {version}" for name, version in source.versions.items())],
     ]
-    return Table(["This run", ""], rows, text_columns=2)
+    return ReportTable(["This run", ""], rows, text_columns=2)
 
 
-def settings(validation: Validation) -> Table:
+def settings(validation: Validation) -> ReportTable:
     chosen = validation.provenance.settings.model_dump(mode="json", include=TRAINING_SETTINGS, exclude_none=True)
     rows = [[name, _setting_text(value)] for name, value in chosen.items()]
-    return Table(["Settings", ""], rows, "Settings with no value are left out.", text_columns=2)
+    return ReportTable(["Settings", ""], rows, "Settings with no value are left out.", text_columns=2)
 
 
 def _setting_text(value: object) -> str:

@@ -8,16 +8,16 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from txscore_core.evaluation.clients import Array
 from txscore_core.evaluation.metrics import auc
-from txscore_core.evaluation.splits import Array
 from txscore_core.settings.study import Parameters
 from txscore_core.store import Contents
 from txscore_core.studies import rows as sampling
-from txscore_core.studies.classifiers import CLASSIFIERS
-from txscore_core.studies.forest import grow_forest
+from txscore_core.studies.classifiers import CLASSIFIERS, fit_forest
 from txscore_core.studies.grid import BEST_BASELINE, Cell, Treatment
 from txscore_core.studies.representations import Inputs, fold_of_each
 from txscore_core.studies.rows import SYNTHETIC, Rows
+from txscore_core.training.arms import kept_rows
 from txscore_core.training.splits import assign_folds
 
 INNER_FOLDS = 3
@@ -38,7 +38,7 @@ FITS = pl.Schema(
 
 
 @dataclass
-class Trial:
+class FoldRows:
     """One fold's rows. `balance` is whatever resampling is still to be done to training rows."""
 
     fold: int
@@ -55,7 +55,7 @@ class Trial:
     @cached_property
     def selected(self) -> Array:
         """The inputs of at least the mean importance in a random forest, as `SelectFromModel` has it."""
-        importances = grow_forest(self.balanced, self.seed).importances()
+        importances = fit_forest(self.balanced, self.seed).feature_importances_
         return np.flatnonzero(importances >= min(importances.mean(), importances.max()))
 
     @cached_property
@@ -87,44 +87,42 @@ def run_cell(cell: Cell, inputs: Inputs, removed: Array | None, baseline: pl.Dat
     `removed` marks the autoencoder's outliers, and `baseline` is the FITS of the cell whose winner to train.
     """
     scores, fits = [], []
-    for trial in _trials(cell.treatment, inputs, removed):
-        test = trial.test
+    for rows in _folds(cell.treatment, inputs, removed):
+        test = rows.test
         clients = np.where(test.origins == SYNTHETIC, SYNTHETIC, inputs.clients[test.origins])
-        table = {"fold": np.full(len(test), trial.fold, np.int8), "client": clients, "default": test.labels}
+        table = {"fold": np.full(len(test), rows.fold, np.int8), "client": clients, "default": test.labels}
         for model, (selection, name) in enumerate(cell.models):
-            columns = trial.selected if selection else np.arange(test.inputs.shape[1])
-            name, parameters, inner_auc = _choose(cell, trial, name, columns, baseline)
-            table[str(model)] = trial.scores(name, parameters, columns, trial.balanced, test).astype(float)
-            sizes = len(trial.balanced), len(columns)
-            fits.append((trial.fold, model, name, json.dumps(parameters), inner_auc, *sizes))
+            columns = rows.selected if selection else np.arange(test.inputs.shape[1])
+            name, parameters, inner_auc = _choose(cell, rows, name, columns, baseline)
+            table[str(model)] = rows.scores(name, parameters, columns, rows.balanced, test).astype(float)
+            sizes = len(rows.balanced), len(columns)
+            fits.append((rows.fold, model, name, json.dumps(parameters), inner_auc, *sizes))
         scores.append(pl.DataFrame(table))
     return {"scores.parquet": pl.concat(scores), "fits.parquet": pl.DataFrame(fits, FITS, orient="row")}
 
 
 def _choose(
-    cell: Cell, trial: Trial, name: str, columns: Array, baseline: pl.DataFrame | None
+    cell: Cell, rows: FoldRows, name: str, columns: Array, baseline: pl.DataFrame | None
 ) -> tuple[str, Parameters, float | None]:
     """The classifier to fit, its parameters, and their AUC on the inner folds if they were searched for."""
     if name == BEST_BASELINE and baseline is not None:
-        rivals = baseline.filter(fold=trial.fold).iter_rows(named=True)
+        rivals = baseline.filter(fold=rows.fold).iter_rows(named=True)
         winner = max(rivals, key=lambda rival: rival["inner_auc"])
         return winner["classifier"], json.loads(winner["parameters"]), None
     candidates = CLASSIFIERS[name].candidates(cell.parameters.get(name, {}), search=cell.search)
     if not cell.search:
         return name, candidates[0], None
-    return name, *trial.search(name, candidates, columns)
+    return name, *rows.search(name, candidates, columns)
 
 
-def _trials(treatment: Treatment, inputs: Inputs, removed: Array | None) -> Iterator[Trial]:
+def _folds(treatment: Treatment, inputs: Inputs, removed: Array | None) -> Iterator[FoldRows]:
     """The only difference between the protocols is here: whether the split comes first or last."""
     split, fold, rows = treatment.inputs.split, treatment.inputs.fold, inputs.rows
 
     def screen(rows: Rows) -> Rows:
-        if removed is None:
+        if removed is None or treatment.filter == "none":
             return rows
-        if treatment.filter == "random":
-            return sampling.remove_defaulters(rows, int(removed.sum()), split.seed)
-        return rows.take(~removed[rows.origins])
+        return rows.take(kept_rows(treatment.filter, rows.labels, removed[rows.origins], split.seed))
 
     def balance(rows: Rows) -> Rows:
         if treatment.subset:
@@ -135,9 +133,9 @@ def _trials(treatment: Treatment, inputs: Inputs, removed: Array | None) -> Iter
 
     if fold is not None:
         training, test = rows.take(inputs.folds != fold), rows.take(inputs.folds == fold)
-        yield Trial(fold, screen(training), test, balance, inputs.clients, split.seed)
+        yield FoldRows(fold, screen(training), test, balance, inputs.clients, split.seed)
         return
     rows = balance(screen(rows))
     folds = fold_of_each(rows.labels, None, split)
     for k in range(split.folds):
-        yield Trial(k, rows.take(folds != k), rows.take(folds == k), lambda rows: rows, None, split.seed)
+        yield FoldRows(k, rows.take(folds != k), rows.take(folds == k), lambda rows: rows, None, split.seed)

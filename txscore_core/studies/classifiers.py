@@ -11,22 +11,25 @@ import lightgbm
 import numpy as np
 import xgboost as xgb
 from scipy.special import expit
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from txscore_core.errors import InputError
-from txscore_core.evaluation.splits import Array
+from txscore_core.errors import InputError, setting
+from txscore_core.evaluation.clients import Array
 from txscore_core.settings.study import Parameters
-from txscore_core.studies.forest import ROWS_PER_TREE, grow_forest
 from txscore_core.studies.network import MAX_STEPS, fit_network
 from txscore_core.studies.rows import Rows
 
 Scorer = Callable[[Array], Array]
 Fit = Callable[..., Scorer]
 BINS = 64
+ROWS_PER_TREE = 10_000
+# A tree's draw holds about 63% of the rows, so it could never split under a limit much nearer their number.
+LARGEST_SPLIT_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,13 @@ def classifier(
     return register
 
 
+def fit_forest(rows: Rows, seed: int, **parameters: Any) -> Any:
+    """Squared error on 0/1 labels picks the same splits as the Gini index, and sooner."""
+    draws = min(len(rows), ROWS_PER_TREE)
+    forest = RandomForestRegressor(max_features="sqrt", max_samples=draws, random_state=seed, **parameters)
+    return forest.fit(rows.inputs, rows.labels)
+
+
 def _probability(model: Any, rows: Rows) -> Scorer:
     model.fit(rows.inputs, rows.labels)
     return lambda inputs: model.predict_proba(inputs)[:, 1]
@@ -82,10 +92,13 @@ def decision_tree(rows: Rows, seed: int, **parameters: Any) -> Scorer:
     {"n_estimators": 50, "min_samples_split": 50, "min_samples_leaf": 3},
     {"min_samples_split": 6},
     {"min_samples_split": 400},
-    note=f"Each tree of a random forest draws at most {ROWS_PER_TREE:,} rows.",
+    note=f"Each tree of a random forest draws at most {ROWS_PER_TREE:,} rows, and min_samples_split is at most "
+    f"{LARGEST_SPLIT_SHARE:.0%} of them.",
 )
-def random_forest(rows: Rows, seed: int, **parameters: Any) -> Scorer:
-    return grow_forest(rows, seed, **parameters).scores
+def random_forest(rows: Rows, seed: int, min_samples_split: int, **parameters: Any) -> Scorer:
+    most = max(int(LARGEST_SPLIT_SHARE * min(len(rows), ROWS_PER_TREE)), 2)
+    scorer: Scorer = fit_forest(rows, seed, min_samples_split=min(min_samples_split, most), **parameters).predict
+    return scorer
 
 
 @classifier(
@@ -112,7 +125,7 @@ def gradient_boosting(rows: Rows, seed: int, n_estimators: int, max_depth: int, 
     # With leaves of one row, some shrinkage keeps a Newton step from dividing by next to nothing.
     shape |= {"lambda_l2": 1, "max_bin": BINS}
     running = {"num_threads": 1, "force_row_wise": True, "deterministic": True, "seed": seed, "verbose": -1}
-    options = {"objective": "binary", **shape, **running, **parameters}
+    options = {"objective": "binary", **shape, **parameters, **running}
     data = lightgbm.Dataset(rows.inputs, rows.labels)
     booster = lightgbm.train(options, data, n_estimators, keep_training_booster=True)
     return lambda inputs: np.asarray(booster.predict(inputs, num_threads=1))
@@ -141,9 +154,10 @@ def naive_bayes(rows: Rows, seed: int, **parameters: Any) -> Scorer:
     {"n_neighbors": 5},
     {"n_neighbors": 51},
     max_rows=20_000,
+    note="Nearest neighbours are at most half of the training rows.",
 )
 def k_neighbors(rows: Rows, seed: int, n_neighbors: int, **parameters: Any) -> Scorer:
-    return _probability(KNeighborsClassifier(min(n_neighbors, len(rows)), **parameters), rows)
+    return _probability(KNeighborsClassifier(min(n_neighbors, len(rows) // 2), **parameters), rows)
 
 
 @classifier(
@@ -160,18 +174,18 @@ def check_choices(names: Sequence[str], parameters: Mapping[str, Parameters]) ->
     """Refuse classifiers and parameters from the settings that no learner would take."""
     for name in [*names, *parameters]:
         if name not in CLASSIFIERS:
-            raise InputError(f"[study] names a classifier {name!r}. Choose from {', '.join(CLASSIFIERS)}.")
+            raise InputError(f"The study has no classifier {name!r}. Choose from {', '.join(CLASSIFIERS)}.")
     for name, values in parameters.items():
-        place, chosen = f"[study.parameters.{name}]", CLASSIFIERS[name]
+        place, chosen = setting(f"study.parameters.{name}"), CLASSIFIERS[name]
         if unknown := values.keys() - chosen.defaults.keys():
             raise InputError(f"{place} has no {min(unknown)!r}. Choose from {', '.join(chosen.defaults)}.")
         for key, value in values.items():
             if not _is_like(value, chosen.defaults[key]):
-                raise InputError(f"{place} {key} = {value!r}: give a value like {chosen.defaults[key]!r}.")
+                raise InputError(f"{place} has {key} = {value!r}: give a value like {chosen.defaults[key]!r}.")
         labels = np.arange(8) % 2
-        trial = Rows(np.eye(8, dtype=np.float32), labels, labels)
+        sample = Rows(np.eye(8, dtype=np.float32), labels, labels)
         try:
-            chosen.fit(trial, 0, chosen.defaults | values)(trial.inputs)
+            chosen.fit(sample, 0, chosen.defaults | values)(sample.inputs)
         except ValueError as error:
             raise InputError(f"{place}: {error}") from error
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
 from scipy.spatial import KDTree
 
-from txscore_core.evaluation.splits import Array
+from txscore_core.evaluation.clients import Array
 
 # Ward's method is quadratic in time and memory.
 CLUSTERED_ROWS = 1_500

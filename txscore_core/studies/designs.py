@@ -6,19 +6,11 @@ from difflib import get_close_matches
 from itertools import product
 from typing import get_args
 
-from txscore_core.errors import InputError
+from txscore_core.errors import InputError, private
 from txscore_core.settings import Settings
+from txscore_core.settings.study import Parameters
 from txscore_core.studies.classifiers import CLASSIFIERS, check_choices
-from txscore_core.studies.grid import (
-    BEST_BASELINE,
-    Configuration,
-    Design,
-    Features,
-    Filter,
-    Plan,
-    Study,
-    lay_out,
-)
+from txscore_core.studies.grid import BEST_BASELINE, Configuration, Design, Features, Filter, Study, StudyPlan, lay_out
 from txscore_core.studies.records import PortfolioSummary
 
 THESIS_FEATURES: tuple[Features, ...] = ("AG", "FCR", "FCRC")
@@ -40,7 +32,9 @@ def thesis(portfolio: PortfolioSummary, settings: Settings, as_published: bool) 
     for name in (*study.income_categories, *study.expense_categories):
         if name not in portfolio.categories:
             near = ", ".join(get_close_matches(name, portfolio.categories, n=10, cutoff=0))
-            raise InputError(f"[study] names a category {name!r} that no transaction has. The nearest: {near}.")
+            raise InputError(
+                f"No transaction has the study's category {private(repr(name))}. Nearest: {private(near)}."
+            )
     rare, common = sorted([portfolio.defaulters, portfolio.applications - portfolio.defaulters])
     subsets = range(1, min(study.subsets, common // rare) + 1)
     grid = [
@@ -75,11 +69,11 @@ def paper(portfolio: PortfolioSummary, settings: Settings, as_published: bool) -
     grid += [replace(swept, width=each) for each in study.sweep if each < columns]
 
     # The paper gives neither a distance nor a network, so these two are the plain and quick choices.
-    parameters = {name: dict(values) for name, values in study.parameters.items()}
-    parameters.setdefault("k_neighbors", {}).setdefault("metric", "euclidean")
-    network = parameters.setdefault("dense_network", {})
-    network.setdefault("widths", [64, 32])
-    network.setdefault("batch_size", 128)
+    plain_choices: dict[str, Parameters] = {
+        "k_neighbors": {"metric": "euclidean"},
+        "dense_network": {"widths": [64, 32], "batch_size": 128},
+    }
+    parameters = study.parameters | {name: own | study.parameters.get(name, {}) for name, own in plain_choices.items()}
     return Design("autoencoder", grid, test_share=0.3, search=True, parameters=parameters)
 
 
@@ -95,7 +89,8 @@ def _published(grid: Sequence[Configuration]) -> list[Configuration]:
     return [each.under("as_published", labels) for labels in ("real", "shuffled") for each in grid]
 
 
-def plan_study(study: Study, portfolio: PortfolioSummary, settings: Settings, as_published: bool) -> Plan:
+def plan_study(study: Study, portfolio: PortfolioSummary, settings: Settings, as_published: bool) -> StudyPlan:
     check_choices(settings.study.classifiers, settings.study.parameters)
-    design = thesis if study == "classifiers" else paper
-    return lay_out(design(portfolio, settings, as_published), settings)
+    design = (thesis if study == "classifiers" else paper)(portfolio, settings, as_published)
+    network = design.parameters.get("dense_network", {}) | {"device": settings.filter.device}
+    return lay_out(replace(design, parameters=design.parameters | {"dense_network": network}), settings)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
 
-from txscore_core.evaluation.records import Record
+from txscore_core.records import Record
 from txscore_core.settings import FilterSettings, Settings
 from txscore_core.settings.filter import Regularizer
 from txscore_core.settings.study import Parameters
@@ -102,7 +102,7 @@ class PlannedCell(Record):
     """The place in the plan of the earlier cell whose winner this one trains."""
 
 
-class Plan(Record):
+class StudyPlan(Record):
     study: Study
     split: Split
     cells: tuple[PlannedCell, ...]
@@ -112,7 +112,7 @@ class Plan(Record):
         used = (each for treatment in treatments for each in (treatment.inputs, treatment.screen) if each)
         return list(dict.fromkeys(used))
 
-    def waves(self) -> list["Plan"]:
+    def waves(self) -> list["StudyPlan"]:
         """The cells that stand alone, then those that follow a baseline."""
         groups = groupby(self.cells, key=lambda planned: planned.baseline is None)
         return [self.model_copy(update={"cells": tuple(cells)}) for _, cells in groups]
@@ -129,7 +129,7 @@ class Design:
     parameters: dict[str, Parameters]
 
 
-def lay_out(design: Design, settings: Settings) -> Plan:
+def lay_out(design: Design, settings: Settings) -> StudyPlan:
     """Cells in an order in which each follows its baseline."""
     if settings.study.split == "holdout":
         split = Split(1, design.test_share, settings.seed)
@@ -150,7 +150,7 @@ def lay_out(design: Design, settings: Settings) -> Plan:
         cell = Cell(treatment, models, design.search and not follows, design.parameters)
         baseline = baselines[scope] if follows else None
         cells.append(PlannedCell(cell=cell, configurations=tuple(members), baseline=baseline))
-    return Plan(study=design.study, split=split, cells=tuple(cells))
+    return StudyPlan(study=design.study, split=split, cells=tuple(cells))
 
 
 def _treatments(each: Configuration, split: Split, subsets: int, settings: Settings) -> Iterable[Treatment]:

@@ -10,7 +10,8 @@ import numpy as np
 import optax
 from flax import linen
 
-from txscore_core.evaluation.splits import Array
+from txscore_core.autoencoder.devices import find_device
+from txscore_core.evaluation.clients import Array
 from txscore_core.studies.rows import Rows
 
 MAX_STEPS = 2_000
@@ -37,11 +38,12 @@ class DenseNetwork(linen.Module):
 
 
 def fit_network(
-    rows: Rows, seed: int, *, widths: Sequence[int], epochs: int, batch_size: int
+    rows: Rows, seed: int, *, widths: Sequence[int], epochs: int, batch_size: int, device: str = "cpu"
 ) -> Callable[[Array], Array]:
     network, random = DenseNetwork(tuple(widths)), np.random.default_rng(seed)
     inputs, labels = _pad(rows.inputs, 1), rows.labels.astype(np.float32)
-    weights = _initial_weights([rows.inputs.shape[1], *widths, 1], random)
+    # JAX computes where the weights are.
+    weights = jax.device_put(_initial_weights([rows.inputs.shape[1], *widths, 1], random), find_device(device))
     state = _initial_state(weights)
     batches = _batches(len(rows), epochs, batch_size, random)
     for first in range(0, len(batches), STEPS_PER_CALL):

@@ -6,23 +6,21 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from txscore_core.evaluation.records import Tone
+from txscore_core.evaluation.records import Judgement, Tone
 from txscore_core.store import Artifact
+from txscore_core.studies.classifiers import fit_forest
+from txscore_core.studies.conclusion import Answer, study_findings
 from txscore_core.studies.designs import PAPER_FEATURES, crossed
-from txscore_core.studies.forest import grow_forest
-from txscore_core.studies.grid import BEST_BASELINE, Configuration, Features, Plan, Representation
-from txscore_core.studies.honesty import leak_sentences, notes, with_cautions
+from txscore_core.studies.grid import BEST_BASELINE, Configuration, Features, Representation, StudyPlan
 from txscore_core.studies.portfolio import Columns, Portfolio
 from txscore_core.studies.records import (
     AutoencoderTable,
-    Conclusion,
     FeatureRow,
     FilterTraining,
     Outlier,
     PaperFindings,
     PortfolioSummary,
     Result,
-    Verdict,
 )
 from txscore_core.studies.results import Results
 from txscore_core.studies.rows import Rows
@@ -32,7 +30,7 @@ LISTED_OUTLIERS = 15
 
 
 def paper_findings(
-    plan: Plan,
+    plan: StudyPlan,
     portfolio: Portfolio,
     summary: PortfolioSummary,
     results: Results,
@@ -49,16 +47,9 @@ def paper_findings(
     swept = crossed(autoencoders[0], "encoder", "filtered")
     sweep = [results.of[each] for each in grid if replace(each, width=swept.width) == swept]
     baselines = [results.of[each] for each in grid if each.classifier != BEST_BASELINE]
-    chosen, leaks = results.of[crossed(swept, "original", "none")], results.leaks()
-    conclusion = _conclusion(results, chosen, tables, leak_sentences(leaks))
-    inputs = portfolio.vectors(portfolio.everyone)
+    chosen, inputs = results.of[crossed(swept, "original", "none")], portfolio.vectors(portfolio.everyone)
     findings = PaperFindings(
-        portfolio=summary,
-        split=plan.split,
-        conclusion=with_cautions(conclusion, portfolio, inputs, plan.split.seed),
-        results=list(results.of.values()),
-        leaks=leaks,
-        notes=notes(plan, summary),
+        **dict(study_findings(plan, portfolio, summary, results, inputs, _answer(results, chosen, tables))),
         baselines=baselines,
         chosen=chosen,
         tables=tables,
@@ -69,7 +60,7 @@ def paper_findings(
     return findings, outliers
 
 
-def _screens(plan: Plan, each: Configuration, learned: Mapping[Representation, Artifact]) -> list[Artifact]:
+def _screens(plan: StudyPlan, each: Configuration, learned: Mapping[Representation, Artifact]) -> list[Artifact]:
     """The configuration's autoencoder in each fold."""
     screens = (planned.cell.treatment.screen for planned in plan.cells if each in planned.configurations)
     return [learned[screen] for screen in screens if screen]
@@ -102,9 +93,9 @@ def _table(each: Configuration, results: Results, screens: Sequence[Artifact], t
 def _outliers(portfolio: Portfolio, each: Configuration, screens: Sequence[Artifact]) -> pl.DataFrame:
     """For each defaulter: in how many folds the filter saw and removed them, and their rank in distance."""
     percentile = pl.col("distance").rank() / pl.len()
-    verdicts = pl.concat(screen.frame("screen.parquet").with_columns(distance=percentile) for screen in screens)
+    screened = pl.concat(screen.frame("screen.parquet").with_columns(distance=percentile) for screen in screens)
     rows = (
-        verdicts.group_by("row")
+        screened.group_by("row")
         .agg(removed=pl.col("removed").sum(), screened=pl.len(), distance=pl.col("distance").mean().round(6))
         .sort("distance", "row", descending=[True, False])
     )
@@ -117,25 +108,24 @@ def _importances(portfolio: Portfolio, inputs: Columns, seed: int) -> dict[str, 
     # A tree takes values within 1e-7 of each other for equal, so narrow columns are stretched.
     columns = {name: values / min(np.ptp(values), 1) for name, values in inputs.items() if np.ptp(values)}
     rows = Rows(np.column_stack(list(columns.values())), portfolio.labels, portfolio.everyone)
-    shares = grow_forest(rows, seed, n_estimators=50, min_samples_leaf=10).importances()
+    shares = fit_forest(rows, seed, n_estimators=50, min_samples_leaf=min(10, len(rows) // 10)).feature_importances_
     return dict(sorted(zip(columns, shares.tolist(), strict=True), key=lambda item: -item[1]))
 
 
-def _conclusion(
-    results: Results, chosen: Result, tables: Sequence[AutoencoderTable], closing: Sequence[str]
-) -> Conclusion:
+def _answer(results: Results, chosen: Result, tables: Sequence[AutoencoderTable]) -> Answer:
     rows = [row for table in tables for row in table.rows]
+    rows = [row for row in rows if not (row.everyone.constant or row.random.constant or row.filtered.constant)] or rows
     filtered = [row.filtered.configuration for row in rows]
     over_everyone = results.gain(filtered, [row.everyone.configuration for row in rows], 1)
     over_random = results.gain(filtered, [row.random.configuration for row in rows], 1)
-    helped = [row for row in rows if row.over_everyone.verdict == row.over_random.verdict == "better"]
-    hurt = [row for row in rows if row.over_everyone.verdict == "worse"]
+    helped = [row for row in rows if row.over_everyone.judgement == row.over_random.judgement == "better"]
+    hurt = [row for row in rows if row.over_everyone.judgement == "worse"]
     best = max((row.filtered for row in rows), key=lambda result: result.auc.value)
     over_baseline = results.gain([best.configuration], [chosen.configuration], len(rows))
 
     fitted = " or ".join(words(name) for name in chosen.fitted)
     chance = "" if results.beats_chance(chosen.configuration, 1) else ", not distinguishable from chance"
-    relation = {"better": "better than", "worse": "worse than"}.get(over_baseline.verdict)
+    relation = {"better": "better than", "worse": "worse than"}.get(over_baseline.judgement)
     sentences = [
         f"With every defaulter, the baseline ({fitted}) has an AUC of {chosen.auc:.3f}{chance}.",
         f"Averaged over {len(rows)} set-ups, filtering changes the AUC by {over_everyone.interval:+z.3f}, "
@@ -145,14 +135,12 @@ def _conclusion(
         f"{autoencoder_name(best.configuration)}) has {best.auc.value:.3f}: "
         f"{relation or 'not distinguishable from'} the baseline. "
         "The best of many models is optimistic, because it was picked on the test rows.",
-        *closing,
     ]
-    headline, tone = filter_headline(over_everyone.verdict, over_random.verdict, len(helped), len(rows))
-    return Conclusion(headline=headline, tone=tone, sentences=sentences)
+    return *filter_headline(over_everyone.judgement, over_random.judgement, len(helped), len(rows)), sentences
 
 
-def filter_headline(over_everyone: Verdict, over_random: Verdict, helped: int, set_ups: int) -> tuple[str, Tone]:
-    """From the verdicts on the mean of all set-ups, and the number that helped by themselves."""
+def filter_headline(over_everyone: Judgement, over_random: Judgement, helped: int, set_ups: int) -> tuple[str, Tone]:
+    """From the judgements of the mean of all set-ups, and the number that helped by themselves."""
     if over_everyone == over_random == "better":
         return "Filtering defaulters helped", "good"
     if helped:

@@ -7,7 +7,7 @@ from txscore_core.outcomes.pipeline import APPLICATIONS_FILE
 from txscore_core.runner import Pending, Runner, Stored
 from txscore_core.settings import FeatureSettings, InputSettings, Settings
 from txscore_core.store import Artifact, Contents, step
-from txscore_core.studies.grid import Plan, Representation, Study
+from txscore_core.studies.grid import Representation, Study, StudyPlan
 from txscore_core.studies.portfolio import Portfolio, study_sums
 from txscore_core.studies.wording import features_name, treatment_name
 
@@ -31,7 +31,7 @@ def run_study(run: Runner, study: Study, portfolio: Stored, settings: Settings, 
     planned = run.submit(steps.plan_study, portfolio, study, used, published)
     learned: dict[Representation | None, Stored] = {}
     cells: list[Stored] = []
-    for wave in planned.result().record("plan.json", Plan).waves():
+    for wave in planned.result().record("plan.json", StudyPlan).waves():
         for wanted in wave.representations():
             if wanted not in learned:
                 name = features_name(wanted)

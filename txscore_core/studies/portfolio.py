@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from txscore_core.errors import InputError
-from txscore_core.evaluation.splits import Array
+from txscore_core.evaluation.clients import Array, require_clients
+from txscore_core.evaluation.default_rates import period
 from txscore_core.features.table import CATEGORIES, KINDS, FeatureTable, Kind
 from txscore_core.features.vectors import Vocabulary, build_vectors
 from txscore_core.schema import LABEL
@@ -114,6 +115,7 @@ class Portfolio:
             kind = "spending per MCC group" if self._has_mccs(self.everyone) else "sums per category"
         return PortfolioSummary(
             applications=len(self.labels),
+            **({} if self.ready else period(self.table.rows)),
             defaulters=int(self.labels.sum()),
             without_transactions=self.without_transactions,
             vector_kind=kind,
@@ -128,10 +130,7 @@ class Portfolio:
                 f"{self.without_transactions:,} applications have no transaction before their `as_of`: "
                 "check that the targets file and the transactions use the same client ids."
             )
-        for kind, label in (("defaulters", 1), ("non-defaulters", 0)):
-            count = self.clients.filter(self.labels == label).n_unique()
-            if count < MIN_CLIENTS:
-                raise InputError(f"Too few {kind}: a study needs {MIN_CLIENTS}, and there are {count}. {remedy}")
+        require_clients(self.labels, self.clients, MIN_CLIENTS, "a study needs", remedy)
 
 
 def _refuse_copies_of_the_label(vectors: pl.DataFrame) -> None:

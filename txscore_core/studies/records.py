@@ -1,16 +1,16 @@
 """What a study finds, as the reports and the flows read it. Imports no learner."""
 
-from typing import Literal
+from datetime import date
 
-from txscore_core.evaluation.records import Interval, Record, ThresholdMetrics, Tone
+from txscore_core.evaluation.records import Gain, Interval, ThresholdMetrics, Verdict
+from txscore_core.records import Record
 from txscore_core.studies.grid import Configuration, Split
-
-# `could be chance`: the 95% interval excludes zero, but not once it allows for the number of comparisons.
-Verdict = Literal["better", "worse", "could be chance", "not distinguishable"]
 
 
 class PortfolioSummary(Record):
     applications: int
+    first_as_of: date | None = None
+    last_as_of: date | None = None
     defaulters: int
     without_transactions: int
     vector_kind: str
@@ -27,15 +27,10 @@ class Result(Record):
     """How often each classifier was fitted: a baseline is chosen fold by fold."""
     parameters: tuple[str, ...]
     """The distinct sets used, as JSON."""
+    constant: bool
+    """Whether in some fold it gave everyone the same score, and so says nothing of its factors."""
     training_rows: float
     inputs: float
-
-
-class Gain(Record):
-    """A paired difference of AUCs."""
-
-    interval: Interval
-    verdict: Verdict
 
 
 class Leak(Record):
@@ -47,19 +42,12 @@ class Leak(Record):
     shuffled: Interval
 
 
-class Conclusion(Record):
-    headline: str
-    tone: Tone
-    sentences: list[str]
-
-    def lines(self) -> list[str]:
-        return [f"{self.headline}.", *self.sentences]
-
-
-class Findings(Record):
+class StudyFindings(Record):
     portfolio: PortfolioSummary
     split: Split
-    conclusion: Conclusion
+    verdict: Verdict
+    sentences: list[str]
+    """What follows the verdict's summary."""
     results: list[Result]
     leaks: list[Leak]
     notes: list[str]
@@ -75,7 +63,7 @@ class Effect(Record):
     gain: Gain | None
 
 
-class ThesisFindings(Findings):
+class ThesisFindings(StudyFindings):
     ranked: list[Result]
     """Leak-free, best first, with down-sampled subsets aggregated."""
     effects: list[Effect]
@@ -122,7 +110,7 @@ class Outlier(Record):
     distance: float
 
 
-class PaperFindings(Findings):
+class PaperFindings(StudyFindings):
     baselines: list[Result]
     chosen: Result
     tables: list[AutoencoderTable]

@@ -10,8 +10,8 @@ from sklearn.decomposition import PCA
 from txscore_core.autoencoder.checks import TooFewDefaulters
 from txscore_core.autoencoder.sampler import DefaulterFilter
 from txscore_core.autoencoder.scaling import Scaler
-from txscore_core.errors import InputError
-from txscore_core.evaluation.splits import Array, Clients, client_numbers
+from txscore_core.errors import InputError, setting
+from txscore_core.evaluation.clients import Array, Clients, client_numbers
 from txscore_core.settings import FilterSettings
 from txscore_core.store import Artifact, Contents
 from txscore_core.studies.grid import Representation, Split
@@ -46,7 +46,7 @@ def fold_of_each(labels: Array, clients: Clients, split: Split) -> Array:
 
 
 def learn_representation(portfolio: Portfolio, wanted: Representation) -> Contents:
-    """The inputs; for an autoencoder also its verdict on each training defaulter, and how it trained."""
+    """The inputs; for an autoencoder also which training defaulters it removes, and how it trained."""
     seed, labels = wanted.split.seed, portfolio.labels
     if wanted.labels == "shuffled":
         labels = np.random.default_rng(seed).permutation(labels)
@@ -76,7 +76,7 @@ def _fit_filter(settings: FilterSettings, values: Array, labels: Array, seed: in
     except TooFewDefaulters:  # Its own remedy is an option of `train`.
         raise InputError(
             f"The filter needs more defaulters than its {settings.neighbors} neighbors, and a fold's training "
-            f"rows have {labels.sum()}. Lower `neighbors` under [filter], or raise `folds` under [study]."
+            f"rows have {labels.sum()}. Lower {setting('filter.neighbors')}, or raise {setting('study.folds')}."
         ) from None
 
 

@@ -10,16 +10,17 @@ import polars as pl
 
 from txscore_core.evaluation.metrics import threshold_metrics
 from txscore_core.evaluation.ranking import Ranking
+from txscore_core.evaluation.records import Gain
 from txscore_core.store import Artifact
-from txscore_core.studies.grid import Configuration, Plan
-from txscore_core.studies.records import Gain, Leak, Result, Verdict
+from txscore_core.studies.grid import Configuration, StudyPlan
+from txscore_core.studies.records import Leak, Result
 from txscore_core.studies.rows import SYNTHETIC
 
 THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
-class Tested:
+class TestScores:
     """A configuration's test rows (fold, client, default, score) and its FITS."""
 
     scores: pl.DataFrame
@@ -33,7 +34,7 @@ class Results:
     """Of the leak-free configurations, which all have the same test rows."""
 
     @classmethod
-    def gather(cls, plan: Plan, cells: Sequence[Artifact]) -> Self:
+    def gather(cls, plan: StudyPlan, cells: Sequence[Artifact]) -> Self:
         results, rankings = {}, {}
         for configuration, tested in _with_aggregates(_tested(plan, cells)):
             ranking = _ranking(tested.scores, cross_validated=plan.split.test_share is None)
@@ -46,12 +47,12 @@ class Results:
         return Ranking.mean([self.rankings[each] for each in configurations])
 
     def gain(self, of: Sequence[Configuration], over: Sequence[Configuration], comparisons: int) -> Gain:
-        return judge(self.mean(of), self.mean(over), comparisons)
+        return self.mean(of).judged_against(self.mean(over), comparisons)
 
     def beats_chance(self, configuration: Configuration, comparisons: int) -> bool:
         ranking = self.rankings[configuration]
         chance = replace(ranking, auc=0.5, influence=np.zeros(1))
-        return ranking.interval().low > 0.5 and judge(ranking, chance, comparisons).verdict == "better"
+        return ranking.interval().low > 0.5 and ranking.judged_against(chance, comparisons).judgement == "better"
 
     def leaks(self) -> list[Leak]:
         return [
@@ -66,16 +67,7 @@ class Results:
         ]
 
 
-def judge(ranking: Ranking, reference: Ranking, comparisons: int) -> Gain:
-    """A verdict must survive Bonferroni's allowance for the number of comparisons made."""
-    plain, strict = (ranking.gain_over(reference, 1 - 0.05 / count) for count in (1, comparisons))
-    verdict: Verdict = "could be chance" if plain.excludes(0) else "not distinguishable"
-    if strict.excludes(0):
-        verdict = "better" if strict.value > 0 else "worse"
-    return Gain(interval=plain, verdict=verdict)
-
-
-def _tested(plan: Plan, cells: Sequence[Artifact]) -> Iterator[tuple[Configuration, Tested]]:
+def _tested(plan: StudyPlan, cells: Sequence[Artifact]) -> Iterator[tuple[Configuration, TestScores]]:
     """Joins the folds, reading one group of cells at a time."""
     folds: dict[tuple[Configuration, ...], list[Artifact]] = defaultdict(list)
     for planned, cell in zip(plan.cells, cells, strict=True):
@@ -84,13 +76,11 @@ def _tested(plan: Plan, cells: Sequence[Artifact]) -> Iterator[tuple[Configurati
         scores, fits = (pl.concat(part.frame(f"{name}.parquet") for part in parts) for name in ("scores", "fits"))
         rows, models = scores["fold", "client", "default"], fits.partition_by("model")
         for model, configuration in enumerate(configurations):
-            yield configuration, Tested(rows.hstack([scores[str(model)].alias("score")]), models[model])
+            yield configuration, TestScores(rows.hstack([scores[str(model)].alias("score")]), models[model])
 
 
-def _with_aggregates(
-    tested: Iterator[tuple[Configuration, Tested]],
-) -> Iterator[tuple[Configuration, Tested]]:
-    subsets: dict[Configuration, list[Tested]] = defaultdict(list)
+def _with_aggregates(tested: Iterator[tuple[Configuration, TestScores]]) -> Iterator[tuple[Configuration, TestScores]]:
+    subsets: dict[Configuration, list[TestScores]] = defaultdict(list)
     for configuration, each in tested:
         yield configuration, each
         if configuration.subset:
@@ -104,7 +94,7 @@ def _with_aggregates(
                 part.scores.with_columns(fold=pl.col("fold").cast(pl.Int32) * len(parts) + place)
                 for place, part in enumerate(parts)
             )
-        yield configuration, Tested(scores, pl.concat(part.fits for part in parts))
+        yield configuration, TestScores(scores, pl.concat(part.fits for part in parts))
 
 
 def _ranking(scores: pl.DataFrame, *, cross_validated: bool) -> Ranking:
@@ -114,7 +104,7 @@ def _ranking(scores: pl.DataFrame, *, cross_validated: bool) -> Ranking:
     return replace(ranking, cross_validated=cross_validated)
 
 
-def _result(configuration: Configuration, tested: Tested, ranking: Ranking) -> Result:
+def _result(configuration: Configuration, tested: TestScores, ranking: Ranking) -> Result:
     scores, fits = tested.scores, tested.fits
     fitted = fits["classifier"].to_list()
     return Result(
@@ -123,6 +113,7 @@ def _result(configuration: Configuration, tested: Tested, ranking: Ranking) -> R
         metrics=threshold_metrics(scores["default"].to_numpy(), scores["score"].to_numpy() > THRESHOLD),
         fitted={name: fitted.count(name) for name in sorted(set(fitted))},
         parameters=sorted(set(fits["parameters"])),
+        constant=scores.select(pl.col("score").n_unique().over("fold").min()).item() == 1,
         training_rows=fits["training_rows"].mean(),
         inputs=fits["inputs"].mean(),
     )
@@ -142,6 +133,7 @@ def _row(result: Result) -> dict[str, object]:
         "auc_low": result.auc.low,
         "auc_high": result.auc.high,
         **result.metrics.model_dump(),
+        "constant": result.constant,
         "training_rows": result.training_rows,
         "inputs": result.inputs,
         "fitted": " ".join(result.fitted),

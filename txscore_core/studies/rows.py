@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from imblearn.over_sampling import SMOTE
 
-from txscore_core.evaluation.splits import Array
+from txscore_core.evaluation.clients import Array
 
 SMOTE_NEIGHBORS = 5
 SYNTHETIC = -1
@@ -62,12 +62,6 @@ def smote(rows: Rows, seed: int) -> Rows:
         return up_sample(rows, seed)
     inputs, labels = SMOTE(k_neighbors=neighbors, random_state=seed).fit_resample(rows.inputs, rows.labels)
     return Rows(inputs, labels, np.r_[rows.origins, np.full(len(labels) - len(rows), SYNTHETIC)])
-
-
-def remove_defaulters(rows: Rows, count: int, seed: int) -> Rows:
-    """Without `count` defaulters drawn at random: the control for the filter."""
-    removed = np.random.default_rng(seed).choice(np.flatnonzero(rows.labels), count, replace=False)
-    return rows.take(np.delete(np.arange(len(rows)), removed))
 
 
 def standardized(values: Array, training: Array) -> Array:

@@ -13,7 +13,7 @@ from txscore_core.settings import Settings
 from txscore_core.store import Artifact, Contents, step
 from txscore_core.studies import designs
 from txscore_core.studies.cells import run_cell
-from txscore_core.studies.grid import Cell, Plan, Representation, Study
+from txscore_core.studies.grid import Cell, Representation, Study, StudyPlan
 from txscore_core.studies.paper_findings import paper_findings
 from txscore_core.studies.portfolio import Portfolio
 from txscore_core.studies.records import PortfolioSummary
@@ -52,7 +52,7 @@ def compare_results(
     portfolio: Artifact, planned: Artifact, learned: Sequence[Artifact], cells: Sequence[Artifact]
 ) -> Contents:
     """`learned` and `cells` are in the plan's order."""
-    layout, summary = planned.record("plan.json", Plan), portfolio.record("summary.json", PortfolioSummary)
+    layout, summary = planned.record("plan.json", StudyPlan), portfolio.record("summary.json", PortfolioSummary)
     studied, results = Portfolio.load(portfolio), Results.gather(layout, cells)
     table = results_table(list(results.of.values()))
     if layout.study == "classifiers":

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from txscore_core.categories.roles import OTHER
-from txscore_core.evaluation.splits import Array
+from txscore_core.evaluation.clients import Array
 from txscore_core.studies.clusters import Clusters
 from txscore_core.studies.portfolio import NET, Columns, Portfolio
 from txscore_core.studies.rows import standardized

@@ -1,20 +1,19 @@
 """Hand what training produced to the validation and to monitoring."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 
 from txscore_core.arrays import sample_of
-from txscore_core.evaluation.drift import Batch, freeze_baseline
+from txscore_core.evaluation.drift import ScoredBatch, freeze_baseline
 from txscore_core.evaluation.facts import Driver, FilterFacts, Grade, ModelFacts, Population
 from txscore_core.evaluation.monitor_record import Baseline
 from txscore_core.evaluation.validation import validate
 from txscore_core.evaluation.validation_record import Provenance, Validation
 from txscore_core.features.inputs import SAMPLE_ROWS
-from txscore_core.features.table import FeatureTable
 from txscore_core.model.scoring import ScoringModel
-from txscore_core.schema import APPLICATIONS, AUDIT, LABEL, USE
+from txscore_core.schema import APPLICATIONS, AUDIT, LABEL
 from txscore_core.training.filtering import Screening
 from txscore_core.training.procedure import Tested
 from txscore_core.training.summary import OUT_OF_TIME, Split
@@ -29,7 +28,7 @@ def validate_model(
     """The records behind metrics.json and baseline.json. `screening` is that of the final split."""
     rows = training.table.rows
     unreadable = rows["client_id"].filter(rows["unreadable"])
-    batch = monitoring_batch(model, training.table, unreadable.to_list())
+    batch = ScoredBatch.of(model, training.table, unreadable.to_list())
     held = held_out(model, training, tests)
     facts = ModelFacts(
         model_id=model.model_id,
@@ -81,17 +80,6 @@ def held_out_listing(
         verdicts = screening.defaulters.rename({"distance": "filter_distance", "removed": "filter_removed"})
         rows = rows.join(verdicts, on="application", how="left", maintain_order="left")
     return rows.select("client_id", "as_of", LABEL, "fold", "pd", "grade", pl.selectors.starts_with("pd_", "filter_"))
-
-
-def monitoring_batch(model: ScoringModel, table: FeatureTable, unreadable: Collection[str] = ()) -> Batch:
-    scores = model.score_table(table, unreadable, explain=False).select("client_id", "as_of", "status", "pd", "grade")
-    outcomes = [table.rows[LABEL]] if LABEL in table.rows.columns else []
-    # A text column is judged whole as well as level by level, or a label in disguise could slip through.
-    texts = [table.rows[USE + name].cast(pl.String) for name, kind in model.use.items() if kind == "text"]
-    return Batch(
-        scores=scores.hstack([pl.Series("unknown_share", model.unknown_share(table)), *outcomes]),
-        inputs=model.inputs(table).hstack(texts),
-    )
 
 
 def _with_rows(training: TrainingSet, predictions: pl.DataFrame) -> pl.DataFrame:

@@ -14,17 +14,17 @@ INPUTS_FILE, MONITOR_FILE = "inputs.parquet", "monitor.json"
 
 @step
 def profile_applications(model: Artifact, features: Artifact, unreadable: tuple[str, ...]) -> Contents:
-    from txscore_core.training.held_out import monitoring_batch
+    from txscore_core.evaluation.drift import ScoredBatch
 
-    batch = monitoring_batch(ScoringModel(model.files()), FeatureTable.load(features), unreadable)
+    batch = ScoredBatch.of(ScoringModel(model.files()), FeatureTable.load(features), unreadable)
     return {SCORES_FILE: batch.scores, INPUTS_FILE: batch.inputs}
 
 
 @step
 def compare_with_training(model: Artifact, shards: list[Artifact], settings: MonitorSettings) -> Contents:
-    from txscore_core.evaluation.drift import Batch
+    from txscore_core.evaluation.drift import ScoredBatch
     from txscore_core.evaluation.monitor_record import Baseline
     from txscore_core.evaluation.monitoring import monitor
 
-    batch = Batch(*(pl.concat(shard.frame(name) for shard in shards) for name in (SCORES_FILE, INPUTS_FILE)))
+    batch = ScoredBatch(*(pl.concat(shard.frame(name) for shard in shards) for name in (SCORES_FILE, INPUTS_FILE)))
     return {MONITOR_FILE: monitor(model.record(BASELINE_FILE, Baseline), batch, settings)}

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from txscore_core.errors import InputError
-from txscore_core.evaluation.splits import Array, Clients, client_numbers
+from txscore_core.evaluation.clients import Array, Clients, client_numbers, require_clients
 
 LATE_SHARE = 0.25
 MIN_LATE_CLIENTS = 15  # Of each class. With fewer, an AUC says next to nothing.
@@ -25,12 +25,7 @@ class TimeSplit:
 def assign_folds(labels: Array, clients: Clients, folds: int, seed: int) -> NDArray[np.int64]:
     """Each row's fold, stratified by label. Every fold holds both classes."""
     numbers = client_numbers(clients, len(labels))
-    for kind, count in zip(("defaulters", "non-defaulters"), _class_sizes(labels, numbers), strict=True):
-        if count < folds:
-            raise InputError(
-                f"Too few {kind}: {folds} folds need at least {folds}, and there are {count}. "
-                "Add applications or use fewer folds."
-            )
+    require_clients(labels, numbers, folds, f"{folds} folds need", "Add applications or use fewer folds.")
     return _dealing_order(labels, numbers, seed) % folds
 
 

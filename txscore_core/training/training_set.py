@@ -9,7 +9,7 @@ import polars as pl
 
 from txscore_core.arrays import Ints
 from txscore_core.errors import InputError, in_terminal, private, setting
-from txscore_core.evaluation.splits import client_numbers, require_clients
+from txscore_core.evaluation.clients import client_numbers, require_clients
 from txscore_core.features.table import FeatureTable
 from txscore_core.schema import LABEL
 from txscore_core.store import Artifact, Contents

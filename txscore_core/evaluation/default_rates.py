@@ -5,11 +5,11 @@ from typing import Any
 import polars as pl
 
 from txscore_core.evaluation.calibration import calibration_slope, jeffreys_interval, jeffreys_p
+from txscore_core.evaluation.clients import client_numbers
 from txscore_core.evaluation.facts import Grade
 from txscore_core.evaluation.metrics import auc_interval
 from txscore_core.evaluation.ranking import has_auc
 from txscore_core.evaluation.records import Outcomes, Segment
-from txscore_core.evaluation.splits import client_numbers
 from txscore_core.schema import LABEL
 
 

@@ -1,50 +1,51 @@
-"""What both reports must own up to: leaks in the data or in the sources' order, and the caps that applied."""
+"""What both studies report: a conclusion with its caveats, the sources' leaks, and the caps that applied."""
 
 from collections.abc import Sequence
 
 import polars as pl
 
-from txscore_core.evaluation.leaks import ALARM_AUC, single_input_aucs
+from txscore_core.evaluation.caveats import data_caveats, warning
+from txscore_core.evaluation.leaks import single_input_aucs
+from txscore_core.evaluation.records import Tone, Verdict
 from txscore_core.studies.cells import INNER_FOLDS, TUNING_ROWS
 from txscore_core.studies.classifiers import CLASSIFIERS
 from txscore_core.studies.clusters import CLUSTERED_ROWS
-from txscore_core.studies.grid import ALL_PAIRS_DEFAULTERS, Plan
+from txscore_core.studies.grid import ALL_PAIRS_DEFAULTERS, StudyPlan
 from txscore_core.studies.portfolio import MAX_CATEGORIES, Columns, Portfolio
-from txscore_core.studies.records import Conclusion, Leak, PortfolioSummary
+from txscore_core.studies.records import Leak, PortfolioSummary, StudyFindings
+from txscore_core.studies.results import Results
 from txscore_core.studies.wording import describe, words
 from txscore_core.training.splits import assign_folds
 
-NAMED_INPUTS = 3
+# A headline, its tone, and the sentences under it.
+Answer = tuple[str, Tone, list[str]]
 
 
-def with_cautions(conclusion: Conclusion, portfolio: Portfolio, inputs: Columns, seed: int) -> Conclusion:
-    """Opens the conclusion with any doubt about the data itself, which no order of steps can remove."""
-    cautions = []
-    if telling := _giveaways(portfolio, inputs, seed):
-        cautions.append(
-            f"Possible leak: the label is nearly given away by {', '.join(telling[:NAMED_INPUTS])}"
-            f"{' and others' if len(telling) > NAMED_INPUTS else ''}. "
-            "Unless that was known on the day of each decision, every figure here is too good."
-        )
-    if portfolio.as_of_inferred:
-        cautions.append(
-            "Applications without a date use the client's whole history. "
-            "If one runs past the loan decision, these figures are too good."
-        )
-    if not cautions:
-        return conclusion
-    return Conclusion(headline=conclusion.headline, tone="warn", sentences=[*cautions, *conclusion.sentences])
-
-
-def _giveaways(portfolio: Portfolio, inputs: Columns, seed: int) -> list[str]:
-    folds = assign_folds(portfolio.labels, portfolio.clients, INNER_FOLDS, seed)
+def study_findings(
+    plan: StudyPlan, portfolio: Portfolio, summary: PortfolioSummary, results: Results, inputs: Columns, answer: Answer
+) -> StudyFindings:
+    """No order of steps can remove a doubt about the data itself, so such a doubt qualifies the answer."""
+    folds = assign_folds(portfolio.labels, portfolio.clients, INNER_FOLDS, plan.split.seed)
     unnamed = pl.DataFrame(list(inputs.values()), orient="col")  # Polars takes some names for patterns.
-    aucs = single_input_aucs(unnamed, portfolio.labels, folds).values()
-    ranked = sorted(zip(inputs, aucs, strict=True), key=lambda item: -item[1])
-    return [f"{name!r} (AUC {auc:.3f})" for name, auc in ranked if auc >= ALARM_AUC]
+    aucs = dict(zip(inputs, single_input_aucs(unnamed, portfolio.labels, folds).values(), strict=True))
+    caveats = list(data_caveats(aucs, summary.defaulters, undated=portfolio.as_of_inferred))
+    if constant := sum(results.of[each].constant for each in results.rankings):
+        caveats.append(warning(f"Configurations that gave everyone one score are left out of the means: {constant}."))
+    (headline, tone, (first, *sentences)), leaks = answer, results.leaks()
+    if caveats and caveats[0].tone == "bad":
+        headline, tone = "Do not rely on this study: an input may leak the label", "bad"
+    return StudyFindings(
+        portfolio=summary,
+        split=plan.split,
+        verdict=Verdict.of(headline, tone, first, caveats),
+        sentences=sentences + _leak_sentences(leaks),
+        results=list(results.of.values()),
+        leaks=sorted(leaks, key=lambda leak: -leak.as_published.value),
+        notes=_notes(plan, summary),
+    )
 
 
-def leak_sentences(leaks: Sequence[Leak]) -> list[str]:
+def _leak_sentences(leaks: Sequence[Leak]) -> list[str]:
     if not leaks:
         return []
     proposed = (leak for leak in leaks if leak.configuration.filter != "random")
@@ -59,7 +60,7 @@ def leak_sentences(leaks: Sequence[Leak]) -> list[str]:
     ]
 
 
-def notes(plan: Plan, portfolio: PortfolioSummary) -> list[str]:
+def _notes(plan: StudyPlan, portfolio: PortfolioSummary) -> list[str]:
     cells = [planned.cell for planned in plan.cells]
     used = {name for cell in cells for _, name in cell.models}
     lines = []
