@@ -2,7 +2,8 @@
 
 import polars as pl
 
-# One row per transaction; money in is positive. The last three columns may be null.
+# One row per transaction; money in is positive. A frame from Python needs only the first three columns.
+# The others may be null, which for a flag means no.
 LEDGER = pl.Schema(
     {
         "client_id": pl.String,
@@ -10,7 +11,13 @@ LEDGER = pl.Schema(
         "amount": pl.Float64,
         "category": pl.String,
         "mcc": pl.String,
-        "balance": pl.Float64,
+        "balance": pl.Float64,  # The total of the client's accounts.
+        "description": pl.String,
+        "account": pl.String,  # Null where neither a number nor the balances show a second account.
+        "card": pl.Boolean,  # The account is a credit card or another debt.
+        "failed": pl.Boolean,  # A payment that did not go through. Its amount is 0.
+        "unreconciled": pl.String,  # The place of a material break in the balances, on the day when it shows.
+        "unobserved_days": pl.Int32,  # The days just before this row's that no statement covers. One row has them.
     }
 )
 # Money is summed in whole ten-thousandths, so that sums are exact and row order cannot change them.

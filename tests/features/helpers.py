@@ -16,7 +16,7 @@ def row(days_ago, amount, category=None, *, mcc=None, balance=None, client="a"):
 
 
 def ledger(*rows):
-    return pl.DataFrame(rows, schema=LEDGER, orient="row")
+    return pl.DataFrame(rows, schema=list(LEDGER.items())[:6], orient="row")
 
 
 def applying(*clients):

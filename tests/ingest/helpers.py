@@ -14,6 +14,8 @@ from txscore_core.runner import in_threads
 from txscore_core.settings import InputSettings
 from txscore_core.store import DiskStore
 
+MAIN_COLUMNS = ["client_id", "date", "amount", "category", "mcc", "balance"]
+
 
 def write(path, text, encoding="utf-8"):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -49,7 +51,7 @@ def statement(path, dates, amounts):
 
 
 def read(path, conventions=None, **settings):
-    return read_ledger(path, InputSettings(**settings), conventions)
+    return read_ledger(path, InputSettings(**settings), conventions).select(MAIN_COLUMNS)
 
 
 def refusal(path, conventions=None, **settings):
@@ -69,4 +71,4 @@ def stored(path, conventions=None, **settings):
 
 
 def rows_of(ledger):
-    return pl.concat(shard.read() for shard in ledger.shards).sort(pl.all())
+    return pl.concat(shard.read() for shard in ledger.shards).select(MAIN_COLUMNS).sort(pl.all())

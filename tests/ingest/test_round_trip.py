@@ -8,7 +8,7 @@ from datetime import date, timedelta
 import polars as pl
 import pytest
 
-from tests.ingest.helpers import rows_of, stored, write, write_workbook
+from tests.ingest.helpers import MAIN_COLUMNS, rows_of, stored, write, write_workbook
 from txscore_core.schema import LEDGER
 
 NAMES = {
@@ -101,5 +101,5 @@ def test_round_trip(tmp_path, seed):
             write_export(rng, tmp_path / f"export [{copy}]", client, rng.sample(rows, len(rows)))
     found = stored(tmp_path)
     found.check(False)
-    assert rows_of(found).rows() == pl.DataFrame(ledger, LEDGER).sort(pl.all()).rows()
+    assert rows_of(found).rows() == pl.DataFrame(ledger, LEDGER).select(MAIN_COLUMNS).sort(pl.all()).rows()
     assert found.summary.rows_read == len(ledger) + sum(found.summary.set_aside.values())

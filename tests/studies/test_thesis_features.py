@@ -28,7 +28,9 @@ ROWS = [
 
 def portfolio(rename=None, rows=ROWS):
     records = [(*row[:1], date(2024, 1, row[1]), *row[2:], None, None)[:6] for row in rows]
-    ledger = pl.DataFrame(records, LEDGER, orient="row").with_columns(pl.col("category").replace(rename or {}))
+    ledger = pl.DataFrame(records, list(LEDGER.items())[:6], orient="row").with_columns(
+        pl.col("category").replace(rename or {})
+    )
     applications = pl.DataFrame({"client_id": ["a", "b", "c"], "as_of": date(2024, 1, 21), "default": [0, 1, 0]})
     return portfolio_of(ledger, applications.with_row_index("application"))
 

@@ -10,8 +10,8 @@ import polars as pl
 import xxhash
 from pydantic import BaseModel
 
-from txscore_core.errors import InputError
-from txscore_core.ingest.files import Listing, Paths, find_files, printable, read_up_to
+from txscore_core.errors import InputError, private
+from txscore_core.ingest.files import Listing, Paths, find_files, read_up_to, size_of
 from txscore_core.ingest.formats.table import PIECE_BYTES, PIECE_ROWS
 from txscore_core.ingest.ledger.clients import client_in_name
 from txscore_core.ingest.ledger.stored import ROWS_STEP, store_part
@@ -57,7 +57,7 @@ def list_files(store: Store, paths: Paths, settings: InputSettings, exclude: Seq
     listing = find_files(paths, exclude)
     keys, sizes, seen = list[str](), [], dict[str, int]()
     for path in listing.files:
-        digest, size = _digest(path) if store.lasting else (str(len(keys)), Path(path).stat().st_size)
+        digest, size = _digest(path) if store.lasting else (str(len(keys)), size_of(path))
         key = f"{digest} {client_in_name(path, settings.id_pattern) if store.lasting else ''}"
         seen[key] = copy = seen.get(key, 0) + 1  # A copy is a file of its own, whose rows are accounted for.
         keys.append(f"{key} {copy}")
@@ -79,9 +79,12 @@ def _parsed_with(store: Store, settings: InputSettings) -> str:
 
 
 def _digest(path: str) -> tuple[str, int]:
-    data = read_up_to(path, 1 << 20)
-    if data is None:
-        return file_digest(Path(path)), Path(path).stat().st_size
+    """A file that cannot be read is known by its error, which parsing meets again and reports."""
+    try:
+        if (data := read_up_to(path, 1 << 20)) is None:
+            return file_digest(Path(path)), Path(path).stat().st_size
+    except OSError as error:
+        return f"error-{error.errno}", 0
     return xxhash.xxh3_128_hexdigest(data), len(data)
 
 
@@ -126,7 +129,7 @@ def _parse(store: Store, batch: FileBatch) -> Contents:
         waiting.append(rows)
     for path, file_key in zip(batch.paths, batch.keys, strict=True) if store.lasting else ():
         if not file_key.startswith(digests.get(path) or _digest(path)[0]):
-            raise InputError(f"{printable(path)}: it changed while it was being read. Run the command again.")
+            raise InputError(f"{private(path)}: it changed while it was being read. Run the command again.")
     parts.append(store_part(store, waiting))
     index = BatchIndex(parsed_with=_parsed_with(store, batch.settings), files=list(batch.keys), parts=parts)
     return {INDEX_FILE: index, **FileNotes.joined(file_notes).contents()}

@@ -76,6 +76,10 @@ def printable(path: str) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
+def size_of(path: str) -> int:
+    return os.stat(path).st_size if os.path.isfile(path) else 0
+
+
 def read_up_to(path: str, limit: int) -> bytes | None:
     """The file's content, or None when it is larger than `limit`. A pipe or a device is never opened."""
     found = os.stat(path)

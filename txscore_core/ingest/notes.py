@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from txscore_core.ingest.formats.table import NUMBER_CELL, RawTable
-from txscore_core.ingest.summary import Problem
+from txscore_core.ingest.summary import InputProblem
 from txscore_core.ingest.values.parsing import as_text
 from txscore_core.store import Artifact, Contents
 
@@ -96,7 +96,7 @@ def note_overlong(table: RawTable, counts: pl.Series) -> list[pl.DataFrame]:
     return note_faults(table, table.overlong & counts, 0, TOO_MANY_CELLS)
 
 
-def as_problems(notes: pl.DataFrame, paths: Sequence[str]) -> Iterable[Problem]:
+def as_problems(notes: pl.DataFrame, paths: Sequence[str]) -> Iterable[InputProblem]:
     """The problems of notes whose answers are messages."""
     for file, _, answer, count, row, column, value in notes.select(NOTES.names()).iter_rows():
-        yield Problem(file=paths[file], row=row, column=column, value=value, message=answer, rows=count)
+        yield InputProblem(file=paths[file], row=row, column=column, value=value, message=answer, rows=count)

@@ -12,7 +12,7 @@ from txscore_core.ingest.batches import INDEX_FILE, BatchIndex, Inventory, list_
 from txscore_core.ingest.files import Paths
 from txscore_core.ingest.layout.conventions import Conventions
 from txscore_core.ingest.ledger import stored
-from txscore_core.ingest.ledger.assembly import settle
+from txscore_core.ingest.ledger.assembly import decide_reading
 from txscore_core.ingest.ledger.row_counts import summarise
 from txscore_core.ingest.ledger.rows import readable, tally
 from txscore_core.ingest.ledger.stored import Ledger, Sources, StoredRows, bucket_ranges
@@ -110,13 +110,15 @@ def _assemble(
         return _assemble(store, files, batches, settings, conventions, digest, ledgers)
     shards = math.ceil(found.pieces["rows"].cast(pl.Int64).sum() / SHARD_ROWS) if store.lasting else 1
     sources = Sources(batches=rows, shards=max(1, shards), has_copies=False)
-    settled = settle(paths, found, sources.scan(store), settings, conventions)
-    if not settled.layouts:
-        raise problems_error(settled.damage.problems)
-    tallies = [tally(readable(sources.scan(store, span), settled.reading)) for span in bucket_ranges(sources.shards)]
+    reading = decide_reading(paths, found, sources.scan(store), settings, conventions)
+    if not reading.layouts:
+        raise problems_error(reading.unreadable.problems)
+    tallies = [
+        tally(readable(sources.scan(store, span), reading.corrections)) for span in bucket_ranges(sources.shards)
+    ]
     passed_over = [*files.listing.passed_over, *left_out]
     return {
         stored.LEDGER_FILE: sources.model_copy(update={"has_copies": any(one.copies for one in tallies)}),
-        stored.READING_FILE: settled.reading,
-        stored.SUMMARY_FILE: summarise(paths, passed_over, found, settled, tallies, settings, digest),
+        stored.READING_FILE: reading.corrections,
+        stored.SUMMARY_FILE: summarise(paths, passed_over, found, reading, tallies, settings, digest),
     }

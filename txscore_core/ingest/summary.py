@@ -5,14 +5,14 @@ from datetime import date
 
 from pydantic import BaseModel
 
-from txscore_core.errors import InputError, private
+from txscore_core.errors import InputError, Origin, private, worded
 from txscore_core.ingest.layout.conventions import Conventions
 
 SHOWN_PROBLEMS = 200
 SHOWN_NAMES = 5
 
 
-class Problem(BaseModel):
+class InputProblem(BaseModel):
     """Something wrong with a file, or with `rows` of its rows, of which this is the first."""
 
     file: str
@@ -44,7 +44,7 @@ class LayoutSummary(BaseModel):
 
     def lines(self) -> list[str]:
         return [
-            f"Layout of {_count(self.files, 'file')}, such as {private(self.example)}",
+            f"Layout of {_count(self.files, 'file')}" + (self.example and f", such as {private(self.example)}"),
             *(f"  {role:<10} <- {column}" for role, column in self.columns.items()),
             *([f"  not used:     {', '.join(map(repr, self.ignored))}"] if self.ignored else []),
             f"  conventions:  {'; '.join(self.conventions)}",
@@ -66,9 +66,24 @@ class IngestSummary(BaseModel):
     rows_read: int
     rows_used: int
     set_aside: dict[str, int]
-    problems: list[Problem]
+    problems: list[InputProblem]
     digest: str
     """Of the files' content, and of the ids in their names."""
+
+    def withheld(self) -> "IngestSummary":
+        """Without file names, client ids or cells, for a model's folder and its report."""
+
+        def plain(text: str) -> str:
+            return worded(text, Origin.COMMAND, withhold=True)
+
+        layouts = [
+            LayoutSummary(
+                **dict(layout, example="", conventions=[*map(plain, layout.conventions)])
+                | {"columns": {role: plain(column) for role, column in layout.columns.items()}}
+            )
+            for layout in self.layouts
+        ]
+        return self.model_copy(update={"layouts": layouts, "passed_over": [], "problems": []})
 
     def lines(self) -> list[str]:
         """The summary as plain text. It counts the problems, and `Ledger.check` lists them."""
@@ -87,7 +102,7 @@ class IngestSummary(BaseModel):
         return lines + [f"          {count:,} {reason}" for reason, count in self.set_aside.items()]
 
 
-def problems_error(problems: Sequence[Problem], advice: str = "") -> InputError:
+def problems_error(problems: Sequence[InputProblem], advice: str = "") -> InputError:
     if len(problems) == 1:
         return InputError(f"{problems[0]}\n{advice}".strip())
     lines = [f"{len(problems):,} problems in {_count(len({one.file for one in problems}), 'file')}:"]

@@ -9,7 +9,7 @@ import polars as pl
 
 from txscore_core.errors import InputError, private
 from txscore_core.ingest.layout.header import name_key, targets_finder
-from txscore_core.ingest.summary import Problem, problems_error
+from txscore_core.ingest.summary import InputProblem, problems_error
 from txscore_core.outcomes.columns import ROW, Column, Sheet
 from txscore_core.outcomes.decision_date import AS_OF_NAMES, check_decision_date, is_stray
 from txscore_core.schema import AUDIT, BOOK, DEFINITION, LABEL, USE
@@ -97,6 +97,6 @@ def _check_labels_agree(frame: pl.DataFrame, path: str | Path) -> None:
         places = " and ".join(map(str, rows[:5]))
         ending = f" on {day}. Keep one." if day else ". Keep one, or tell the loans apart with an as_of column."
         message = f"rows {places} give client {private(repr(client))} conflicting labels{ending}"
-        problems.append(Problem(file=str(path), message=message))
+        problems.append(InputProblem(file=str(path), message=message))
     if problems:
         raise problems_error(problems)

@@ -11,7 +11,7 @@ from txscore_core.ingest.formats.reader import read_tables
 from txscore_core.ingest.formats.table import NUMBER_CELL, OVERLONG, RawTable, RefusedFile
 from txscore_core.ingest.layout.ambiguity import choose_reading
 from txscore_core.ingest.layout.header import HeaderFinder, name_key
-from txscore_core.ingest.summary import Problem, problems_error
+from txscore_core.ingest.summary import InputProblem, problems_error
 from txscore_core.ingest.values.amounts import UNREADABLE_NUMBER, parse_numbers
 from txscore_core.ingest.values.codes import UNREADABLE_ID, parse_ids, plain_word
 from txscore_core.ingest.values.dates import UNREADABLE_DATE, note_dates, parse_dates
@@ -144,7 +144,7 @@ class Sheet:
         }
         bad = pl.concat([found.filter(topic=notes.BAD_VALUE), *(choice.doubts for choice in choices.values())])
         if bad.height:
-            raise problems_error(sorted(notes.as_problems(bad, [str(self.path)]), key=Problem.place))
+            raise problems_error(sorted(notes.as_problems(bad, [str(self.path)]), key=InputProblem.place))
         if not self._counts.any():
             raise InputError(f"{self.path}: it has no rows under its header.")
 

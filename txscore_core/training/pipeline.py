@@ -73,7 +73,7 @@ def validate(run: Runner, fits: Fits, ledger: Ledger, applications: Stored, sett
     """The result holds the files of MODEL_FOLDER."""
     used = Settings(**{name: getattr(settings, name) for name in ("seed", "input", "features", "filter", "model")})
     fitted = fits.training, fits.model, fits.tests, fits.screening
-    return run.submit(validate_model, *fitted, ledger.summary, applications, used, note)
+    return run.submit(validate_model, *fitted, ledger.summary.withheld(), applications, used, note)
 
 
 def fit_model(

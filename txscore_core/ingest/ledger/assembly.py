@@ -14,28 +14,28 @@ from txscore_core.ingest.layout.card_signs import settle_signs
 from txscore_core.ingest.layout.conventions import Conventions, Corrections
 from txscore_core.ingest.layout.header import Layout, name_key
 from txscore_core.ingest.ledger.clients import check_folders
-from txscore_core.ingest.ledger.unreadable import Damage, assess
+from txscore_core.ingest.ledger.unreadable import Unreadable, find_unreadable
 from txscore_core.ingest.notes import FileNotes
 from txscore_core.ingest.values.currencies import settle_currency
 from txscore_core.settings.input import InputSettings
 
 
 @dataclass(frozen=True)
-class Settled:
+class BatchReading:
     conventions: Conventions
-    reading: Corrections
+    corrections: Corrections
     layouts: dict[int, Layout]
-    damage: Damage
+    unreadable: Unreadable
     open_topics: set[str]
 
 
-def settle(
+def decide_reading(
     paths: Sequence[str],
     found: FileNotes,
     rows: pl.LazyFrame,
     settings: InputSettings,
     saved: Conventions | None,
-) -> Settled:
+) -> BatchReading:
     """`rows` are read only if a file has a problem or looks like a card export."""
     parse_layout = cache(Layout.model_validate_json)
     layouts = {file: parse_layout(layout) for file, layout, _ in found.pieces.rows()}
@@ -51,8 +51,8 @@ def settle(
     currency, foreign = settle_currency(found.notes, saved)
     bad = found.notes.filter(pl.col("topic").is_in([notes.BAD_VALUE, notes.REFUSED]))
     faults = pl.concat([bad, days.doubts, marks.doubts, foreign], how="diagonal")
-    damage = assess(paths, rows, faults, signs.doubts, settings.id_pattern)
-    if not layouts and not damage.problems:
+    unreadable = find_unreadable(paths, rows, faults, signs.doubts, settings.id_pattern)
+    if not layouts and not unreadable.problems:
         raise InputError(f"{private(paths[0])}: it lists applications, and there are no transaction files.")
     conventions = saved or Conventions(
         month_first=days.second_by_layout,
@@ -61,14 +61,14 @@ def settle(
         balance_is_debt=signs.balance_is_debt,
         currency=currency,
     )
-    reading = Corrections(
+    corrections = Corrections(
         month_first=days.second_files,
         decimal_comma=marks.second_files,
         money_out_positive=signs.flipped_amounts,
         balance_is_debt=signs.flipped_balances,
-        unreadable_clients=damage.clients,
+        unreadable_clients=unreadable.clients,
     )
-    return Settled(conventions, reading, layouts, damage, set(faults["topic"]))
+    return BatchReading(conventions, corrections, layouts, unreadable, set(faults["topic"]))
 
 
 def _check_named_columns(layouts: Collection[Layout], settings: InputSettings) -> None:

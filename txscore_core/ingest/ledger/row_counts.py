@@ -1,4 +1,4 @@
-"""Draws up the summary from what parsing found and what was settled."""
+"""Draws up the summary from what parsing found and what was reading."""
 
 import os
 from collections import defaultdict
@@ -11,7 +11,7 @@ from txscore_core.ingest import notes
 from txscore_core.ingest.files import printable
 from txscore_core.ingest.layout.conventions import Corrections
 from txscore_core.ingest.layout.header import Layout
-from txscore_core.ingest.ledger.assembly import Settled
+from txscore_core.ingest.ledger.assembly import BatchReading
 from txscore_core.ingest.ledger.clients import client_in_name
 from txscore_core.ingest.ledger.rows import Tally
 from txscore_core.ingest.notes import FileNotes
@@ -26,38 +26,38 @@ def summarise(
     paths: Sequence[str],
     others: Sequence[str],
     found: FileNotes,
-    settled: Settled,
+    reading: BatchReading,
     tallies: Sequence[Tally],
     settings: InputSettings,
     digest: str,
 ) -> IngestSummary:
     """`others` are the files beside `paths` whose names showed them to be no statements."""
-    asides = found.notes.filter(topic=notes.SET_ASIDE).group_by("answer").agg(pl.col("count").sum())
-    set_aside = dict(sorted(asides.rows()))
+    reasons = found.notes.filter(topic=notes.SET_ASIDE).group_by("answer").agg(pl.col("count").sum())
+    set_aside = dict(sorted(reasons.rows()))
     set_aside["repeated in an overlapping export"] = sum(tally.copies for tally in tallies)
     read, used = int(found.pieces["rows"].cast(pl.Int64).sum()), sum(tally.rows for tally in tallies)
-    set_aside["of unreadable clients"] = settled.damage.rows
+    set_aside["of unreadable clients"] = reading.unreadable.rows
     tables = [paths[file] for file in found.notes.filter(topic=notes.PASSED_OVER)["file"]]
     by_layout: dict[int, list[int]] = defaultdict(list)
-    for file in sorted(settled.layouts, key=paths.__getitem__):
-        by_layout[id(settled.layouts[file])].append(file)
+    for file in sorted(reading.layouts, key=paths.__getitem__):
+        by_layout[id(reading.layouts[file])].append(file)
     return IngestSummary(
         layouts=[
-            _describe(settled.layouts[files[0]], files, paths[files[0]], found, settled, settings)
+            _describe(reading.layouts[files[0]], files, paths[files[0]], found, reading, settings)
             for files in sorted(by_layout.values(), key=len, reverse=True)
         ],
-        conventions=settled.conventions,
+        conventions=reading.conventions,
         files=sum(map(bool, paths)) - len(tables),
-        bad_files=len({problem.file for problem in settled.damage.problems}),
+        bad_files=len({problem.file for problem in reading.unreadable.problems}),
         passed_over=sorted(_name(path) for path in [*others, *tables]),
         clients=sum(tally.clients for tally in tallies),
-        unreadable_clients=len(settled.reading.unreadable_clients),
+        unreadable_clients=len(reading.corrections.unreadable_clients),
         first_date=min((tally.first for tally in tallies if tally.first), default=None),
         last_date=max((tally.last for tally in tallies if tally.last), default=None),
         rows_read=read,
         rows_used=used,
         set_aside={reason: count for reason, count in set_aside.items() if count},
-        problems=settled.damage.problems,
+        problems=reading.unreadable.problems,
         digest=digest,
     )
 
@@ -67,7 +67,7 @@ def _name(path: str) -> str:
 
 
 def _describe(
-    layout: Layout, files: list[int], example: str, found: FileNotes, settled: Settled, settings: InputSettings
+    layout: Layout, files: list[int], example: str, found: FileNotes, reading: BatchReading, settings: InputSettings
 ) -> LayoutSummary:
     columns = {role: repr(layout.names[at]) if layout.names[at] else layout.title(at) for role, at in layout.roles}
     if "client_id" not in columns:
@@ -76,9 +76,9 @@ def _describe(
     answers = found.notes.filter(pl.col("file").is_in(files)).select("topic", "answer").unique().rows()
     signs = found.signs.filter(pl.col("file").is_in(files))
     conventions = [f"separated by {SEPARATORS[layout.separator]}"] if layout.separator else []
-    conventions += _choices(answers, set(files), settled)
+    conventions += _choices(answers, set(files), reading)
     conventions += sorted(f"currency {answer}" for topic, answer in answers if topic == notes.CURRENCY)
-    conventions += _signs(signs, set(files), settled.reading, settings)
+    conventions += _signs(signs, set(files), reading.corrections, settings)
     columns.pop("description", None)
     if signs["signed"].sum():
         columns.pop("type", None)
@@ -92,16 +92,16 @@ def _describe(
     )
 
 
-def _choices(answers: Collection[tuple[str, ...]], files: set[int], settled: Settled) -> Iterator[str]:
+def _choices(answers: Collection[tuple[str, ...]], files: set[int], reading: BatchReading) -> Iterator[str]:
     """The day order and the decimal mark, in words."""
     for topic, second_files, first, second in [
-        (notes.DAY_ORDER, settled.reading.month_first, "day first", "month first"),
-        (notes.DECIMAL, settled.reading.decimal_comma, "decimal point", "decimal comma"),
+        (notes.DAY_ORDER, reading.corrections.month_first, "day first", "month first"),
+        (notes.DECIMAL, reading.corrections.decimal_comma, "decimal point", "decimal comma"),
     ]:
         shown = [way for way, answer in [(first, FIRST), (second, SECOND)] if (topic, answer) in answers]
         if shown:
             yield shown[0] if len(shown) == 1 else f"{first} or {second}, file by file"
-        elif (topic, OPEN) in answers and topic not in settled.open_topics:
+        elif (topic, OPEN) in answers and topic not in reading.open_topics:
             yield second if files.intersection(second_files) else first
 
 

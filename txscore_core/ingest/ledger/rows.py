@@ -13,10 +13,13 @@ from txscore_core.schema import LEDGER
 ROWS = pl.Schema(
     {
         "file": pl.UInt32(),
-        **LEDGER,
+        "row": pl.UInt32(),
+        **{name: kind for name, kind in LEDGER.items() if name not in ("unreconciled", "unobserved_days")},
         **{f"other_{name}": LEDGER[name] for name in ("date", "amount", "balance")},
         "currency": pl.String(),
-        "account": pl.String(),
+        "stated": pl.Enum(["opening", "closing"]),  # A statement's own balance, and no transaction.
+        "directed": pl.Boolean(),
+        "against": pl.Boolean(),
     }
 )
 
@@ -42,14 +45,16 @@ def readable(rows: pl.LazyFrame, reading: Corrections) -> pl.LazyFrame:
             value = pl.when(within(second)).then(pl.col(f"other_{name}")).fill_null(value)
         return (pl.when(within(flipped)).then(0.0 - value).otherwise(value) if flipped else value).alias(name)
 
-    rows = rows.drop_nulls("client_id")
+    rows = rows.drop_nulls("client_id").filter(pl.col("stated").is_null())
     if reading.unreadable_clients:
         rows = rows.filter(~pl.col("client_id").is_in(reading.unreadable_clients))
     return rows.with_columns(
         resolved("date", reading.month_first, []),
         resolved("amount", reading.decimal_comma, reading.money_out_positive),
         resolved("balance", reading.decimal_comma, reading.balance_is_debt),
-    ).select("file", "account", *LEDGER)
+        unreconciled=pl.lit(None, pl.String),
+        unobserved_days=pl.lit(None, pl.Int32),
+    ).select("file", *LEDGER)
 
 
 def ledger_of(rows: pl.LazyFrame, *, may_overlap: bool) -> pl.DataFrame:

@@ -12,35 +12,35 @@ from txscore_core.errors import private
 from txscore_core.ingest import notes
 from txscore_core.ingest.files import printable
 from txscore_core.ingest.ledger.clients import client_in_name, id_in
-from txscore_core.ingest.summary import Problem
+from txscore_core.ingest.summary import InputProblem
 
 # Words that mark a file of many clients.
 BULK = re.compile(r"(?i)(?<![a-z])(all|archive|backup|batch|clients|customers|data|ledger|part)(?![a-z])")
 
 
 @dataclass(frozen=True)
-class Damage:
-    problems: list[Problem]
+class Unreadable:
+    problems: list[InputProblem]
     clients: list[str]
     rows: int
 
 
-def assess(
+def find_unreadable(
     paths: Sequence[str],
     rows: pl.LazyFrame,
     faults: pl.DataFrame,
     sign_doubts: Mapping[int, str],
     id_pattern: str | None,
-) -> Damage:
+) -> Unreadable:
     """`faults` are NOTES whose answers are messages; those on a currency also name the `currency`."""
     if faults.is_empty() and not sign_doubts:
-        return Damage([], [], 0)
+        return Unreadable([], [], 0)
     shown = [private(printable(path)) for path in paths]
     refused = faults.filter(topic=notes.REFUSED)
     owners = _owners(refused["file"].to_list(), paths, rows, id_pattern)
     problems = [
         *notes.as_problems(faults.filter(pl.col("topic") != notes.REFUSED), shown),
-        *(Problem(file=shown[file], message=doubt) for file, doubt in sign_doubts.items()),
+        *(InputProblem(file=shown[file], message=doubt) for file, doubt in sign_doubts.items()),
     ]
     for problem, owner in zip(notes.as_problems(refused, shown), owners, strict=True):
         problems.append(problem.model_copy(update={"clients_known": owner is not None}))
@@ -48,7 +48,7 @@ def assess(
     at_fault = _clients_at_fault(rows, {*whole_files, *sign_doubts}, faults.filter(topic=notes.CURRENCY))
     clients = sorted(at_fault.union(filter(None, owners)))
     left_out = rows.select(pl.col("client_id").is_in(clients).fill_null(True).sum()).collect().item()
-    return Damage(sorted(problems, key=Problem.place), clients, left_out)
+    return Unreadable(sorted(problems, key=InputProblem.place), clients, left_out)
 
 
 def _clients_at_fault(rows: pl.LazyFrame, whole_files: Iterable[int], foreign: pl.DataFrame) -> set[str]:
