@@ -3,6 +3,7 @@ import pytest
 
 from txscore_core.errors import InputError
 from txscore_core.ingest import read_applications, read_ledger
+from txscore_core.outcomes.targets import label_book
 from txscore_core.schema import LEDGER
 from txscore_core.synthetic import SyntheticPortfolio
 
@@ -49,3 +50,12 @@ def test_the_files_read_back_with_no_settings(tmp_path, kind, file_format, per_c
 def test_an_impossible_size_is_refused():
     with pytest.raises(InputError, match="rows per client"):
         SyntheticPortfolio(1_000_000, 100_000_000)
+
+
+def test_the_loan_book_gives_the_same_labels_as_the_targets_where_it_gives_any(tmp_path):
+    SyntheticPortfolio(600, 10).write(tmp_path, per_client=False)
+    labelled = label_book(tmp_path / "loan_book.csv").table
+    both = labelled.join(read_applications(tmp_path / "targets.csv", labelled=True), on=["client_id", "as_of"])
+    assert len(both) == 600 and 50 < both["default"].null_count() < 150
+    assert (both["default"] == both["default_right"]).all()
+    assert both.select(pl.corr("bureau_score", "default_right")).item() < -0.1

@@ -15,6 +15,7 @@ from txscore_core.settings.input import InputSettings
 from txscore_core.settings.model import ModelSettings
 from txscore_core.settings.monitor import MonitorSettings
 from txscore_core.settings.operating import CacheSettings, ComputeSettings, Schedule, ServeSettings
+from txscore_core.settings.policy import PolicySettings
 from txscore_core.settings.study import StudySettings
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "InputSettings",
     "ModelSettings",
     "MonitorSettings",
+    "PolicySettings",
     "Schedule",
     "Settings",
     "SettingsFile",
@@ -39,6 +41,7 @@ class Settings(Section):
     features: FeatureSettings = FeatureSettings()
     filter: FilterSettings = FilterSettings()
     model: ModelSettings = ModelSettings()
+    policy: PolicySettings = PolicySettings()
     study: StudySettings = StudySettings()
     monitor: MonitorSettings = MonitorSettings()
     compute: ComputeSettings = ComputeSettings()

@@ -11,6 +11,7 @@ import polars as pl
 from txscore_core.errors import InputError
 from txscore_core.schema import APPLICATIONS, LABEL, LEDGER
 from txscore_core.synthetic.ledger import draw_ledger
+from txscore_core.synthetic.loans import TERMS, draw_loans
 from txscore_core.synthetic.people import draw_people
 from txscore_core.tables import write_table
 
@@ -49,7 +50,7 @@ class SyntheticPortfolio:
         return ledger.cast(LEDGER), applications.select(*APPLICATIONS, LABEL)
 
     def write(self, folder: Path, file_format: str = "csv", *, per_client: bool = True) -> None:
-        """Write `transactions/` and `targets.<format>`, with a file per client or per million rows."""
+        """Write `targets`, `loan_book` and `transactions/`, which has a file per client or per million rows."""
         (folder / "transactions").mkdir(parents=True)
         targets = []
         for number, (ledger, chunk_targets) in enumerate(self._chunks()):
@@ -58,7 +59,10 @@ class SyntheticPortfolio:
             for (name,), table in (ledger.partition_by("client_id", as_dict=True) if per_client else tables).items():
                 write_table(self._as_exported(table), folder / "transactions" / f"transactions_{name}.{file_format}")
         names = {"client_id": "CaseId" if self.kind == "category" else "client_id", "as_of": "loan_date"}
-        write_table(pl.concat(targets).rename(names), folder / f"targets.{file_format}")
+        loans = pl.concat(targets)
+        write_table(loans.drop("default_date").rename(names), folder / f"targets.{file_format}")
+        book = loans.select("client_id", pl.col("as_of").alias("origination_date"), "default_date", *TERMS)
+        write_table(book, folder / f"loan_book.{file_format}")
 
     def _as_exported(self, ledger: pl.DataFrame) -> pl.DataFrame:
         return ledger.select(SHOWN[self.kind]).rename(THESIS_COLUMNS if self.kind == "category" else {})
@@ -70,4 +74,5 @@ class SyntheticPortfolio:
             people = draw_people(random, min(step, self.clients - start), self.rows)
             ids = (pl.int_range(len(people.income), eager=True) + self.first_id + start).cast(pl.String)
             targets = pl.DataFrame({"client_id": ids, "as_of": people.as_of, LABEL: people.default})
+            targets = targets.hstack(draw_loans(np.random.default_rng([self.seed, start, 1]), people))
             yield draw_ledger(random, people, ids, described=self.kind == "description"), targets
