@@ -1,48 +1,50 @@
-"""What each category and MCC means: the built-in tables under the user's entries."""
+"""The words in a category and the merchant category codes (MCCs): the built-in tables under the user's entries."""
 
 import re
 import tomllib
 from collections.abc import Mapping
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from importlib.resources import files
 from itertools import groupby
-from typing import TypeVar, get_args
+from typing import Self, TypeVar
 
+from txscore_core.categories.kinds import OTHER, ROLES
 from txscore_core.records import Record
 from txscore_core.settings.features import FeatureSettings, Role
 
-ROLES: tuple[Role, ...] = get_args(Role)
-OTHER = "other"
-UNCATEGORISED = "uncategorised"
-PAY_WORDS = {"pay", "allowance", "krankengeld"}  # They mean income only in a sensitive category.
 Meaning = TypeVar("Meaning", bound=str)
+PAY_WORDS = {"pay", "allowance", "krankengeld"}  # They mean income only in a sensitive category.
 
 
-class Categoriser(Record):
+class RoleTables(Record):
     """The tables written out in full, so that no upgrade changes a saved model."""
 
     category_roles: dict[str, Role]
+    own_words: tuple[str, ...]  # Those of `category_roles` that came from the settings.
     mcc_roles: dict[str, Role]
     mcc_groups: dict[str, str]
-    fold_sensitive: bool
 
-    @staticmethod
-    def from_settings(settings: FeatureSettings) -> "Categoriser":
-        return _cached_meanings(settings.model_dump_json())
-
-    @property
-    def hides_sensitive(self) -> bool:
-        return self.fold_sensitive and "sensitive" in {*self.category_roles.values(), *self.mcc_roles.values()}
+    @classmethod
+    def of(cls, settings: FeatureSettings) -> Self:
+        layers = [_built_in(), settings] if settings.built_in_tables else [settings]
+        return cls(
+            category_roles={_plain(phrase): role for layer in layers for phrase, role in layer.category_roles.items()},
+            own_words=tuple(map(_plain, settings.category_roles)),
+            mcc_roles=_by_range(dict(item for layer in layers for item in _by_code(layer.mcc_roles).items())),
+            mcc_groups=_by_range(dict(item for layer in layers for item in _by_code(layer.mcc_groups).items())),
+        )
 
     def category_role(self, category: str) -> Role:
         if self.mcc_role(category) == "sensitive":  # Some exports put the MCC in the category column.
             return "sensitive"
         return min(self._roles_in(category), key=ROLES.index, default="ordinary")
 
-    def folded_role(self, category: str) -> Role:
-        """The role of a sensitive row. A disability benefit or maternity pay is income like any other."""
-        is_income = "income" in self._roles_in(category) or PAY_WORDS & set(_plain(category).split())
-        return "income" if is_income else "ordinary"
+    def names_income(self, category: str) -> bool:
+        """Whether a sensitive category is income, as a disability benefit or maternity pay is."""
+        return "income" in self._roles_in(category) or not PAY_WORDS.isdisjoint(_plain(category).split())
+
+    def is_own(self, category: str) -> bool:
+        return not set(self._phrase.findall(_plain(category))).isdisjoint(self.own_words)
 
     def mcc_role(self, mcc: str) -> Role:
         return self._mcc_roles.get(mcc, "ordinary")
@@ -65,22 +67,6 @@ class Categoriser(Record):
 
     def _roles_in(self, category: str) -> list[Role]:
         return [self.category_roles[phrase] for phrase in self._phrase.findall(_plain(category))]
-
-
-def self_contained(settings: FeatureSettings) -> FeatureSettings:
-    return FeatureSettings(**Categoriser.from_settings(settings).model_dump(), built_in_tables=False)
-
-
-@lru_cache(maxsize=8)
-def _cached_meanings(settings_json: str) -> Categoriser:
-    settings = FeatureSettings.model_validate_json(settings_json)
-    layers = [_built_in(), settings] if settings.built_in_tables else [settings]
-    return Categoriser(
-        category_roles={_plain(phrase): role for layer in layers for phrase, role in layer.category_roles.items()},
-        mcc_roles=_by_range(dict(item for layer in layers for item in _by_code(layer.mcc_roles).items())),
-        mcc_groups=_by_range(dict(item for layer in layers for item in _by_code(layer.mcc_groups).items())),
-        fold_sensitive=settings.fold_sensitive,
-    )
 
 
 @cache

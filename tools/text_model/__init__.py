@@ -1,0 +1,1 @@
+"""Rebuilds the text model that ships in the package."""
