@@ -5,7 +5,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from tests.model.helpers import portfolio, trained
-from txscore_core.categories import roles
+from txscore_core.categories import categoriser
 from txscore_core.errors import InputError
 from txscore_core.model.folder import FORMAT_1_FILES, MODEL_FILES
 from txscore_core.model.scoring import ScoringModel
@@ -22,8 +22,8 @@ def folder(tmp_path):
 
 def test_a_saved_model_gives_identical_scores_without_the_built_in_tables(folder, monkeypatch):
     expected = trained().score(*portfolio(80, seed=5))
-    monkeypatch.delattr(roles, "_built_in")
-    roles._cached_meanings.cache_clear()
+    monkeypatch.delattr(categoriser, "_from_settings")
+    categoriser._shared.cache_clear()
     (folder / "report.html").unlink()
     assert_frame_equal(ScoringModel.load(folder).score(*portfolio(80, seed=5)), expected, check_exact=True)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 import xxhash
+from pydantic_core import core_schema
 
 from txscore_core.arrays import Ints, distinct
 from txscore_core.categories.kinds import KINDS
@@ -22,7 +23,7 @@ from txscore_core.ingest.values.codes import plain_word
 from txscore_core.records import Record
 from txscore_core.settings.features import FeatureSettings, Role
 
-RULES_FILE, PHRASES_FILE, MODEL_FILE = FILE_NAMES = "categoriser.json", "phrases.csv", "text_model.npz"
+RULES_FILE, PHRASES_FILE, MODEL_FILE = FILE_NAMES = "categoriser.json", "phrases.tsv", "text_model.npz"
 GROUP_CONFIDENCE, ROLE_CONFIDENCE = 0.3, 0.7
 UNREAD = {"kind": "unknown", "role": "ordinary", "tier": Tier.NONE.value, "sensitive": False}
 
@@ -47,18 +48,6 @@ class Categoriser:
     @staticmethod
     def from_settings(settings: FeatureSettings) -> "Categoriser":
         return _from_settings(settings.model_dump_json())
-
-    @staticmethod
-    def from_tables(settings: FeatureSettings) -> "Categoriser":
-        """One that knows only the words of categories, and MCCs."""
-        rules = Rules(
-            tables=RoleTables.of(settings),
-            fold_sensitive=settings.fold_sensitive,
-            fold_income=False,
-            merchants_refund=False,
-            text=None,
-        )
-        return Categoriser({RULES_FILE: rules.model_dump_json(indent=1).encode()})
 
     @staticmethod
     def from_files(files: Mapping[str, bytes]) -> "Categoriser":
@@ -163,6 +152,12 @@ class Categoriser:
     @cached_property
     def _category_roles(self) -> dict[str, Role]:
         return {}
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:
+        """In a record, and so in a step's key, it is written as its fingerprint."""
+        as_text = core_schema.plain_serializer_function_ser_schema(lambda self: self.fingerprint, when_used="json")
+        return core_schema.is_instance_schema(cls, serialization=as_text)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Categoriser) and self.fingerprint == other.fingerprint

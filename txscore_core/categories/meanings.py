@@ -107,8 +107,9 @@ def decide(clues: pl.DataFrame, *, fold_income: bool, merchants_refund: bool) ->
         .otherwise(given_role)
     )  # fmt: skip
     agrees = (final == role) & ~is_unknown & ((final != "ordinary") | text_decides)
+    is_fine_category = (pl.col("category_kind") != _kind_of(final)) & (pl.col("category_kind") != "unknown")
     final_kind = (
-        pl.when(firm & (final == category_role) & (pl.col("category_kind") != _kind_of(final)) & (pl.col("category_kind") != "unknown")).then("category_kind")
+        pl.when(firm & (final == category_role) & is_fine_category).then("category_kind")
         .when(agrees).then(kind)
         .when(is_returned & own_role.is_null() & (final == "refund")).then(pl.lit("merchant credit", KIND))
         .when((final != "ordinary") | own_role.is_not_null()).then(_kind_of(final))

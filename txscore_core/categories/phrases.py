@@ -63,10 +63,10 @@ class Phrases:
 
     @classmethod
     def from_bytes(cls, saved: bytes) -> Self:
-        return cls(pl.read_csv(saved, schema=SCHEMA))
+        return cls(pl.read_csv(saved, separator="\t", schema=SCHEMA))
 
     def to_bytes(self) -> bytes:
-        return self.table.write_csv().encode()
+        return self.table.write_csv(separator="\t").encode()
 
     @cached_property
     def with_digits(self) -> list[str]:

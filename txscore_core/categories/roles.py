@@ -13,7 +13,7 @@ from txscore_core.records import Record
 from txscore_core.settings.features import FeatureSettings, Role
 
 Meaning = TypeVar("Meaning", bound=str)
-PAY_WORDS = {"pay", "allowance", "krankengeld"}  # They mean income only in a sensitive category.
+PAY_WORDS = ("pay", "allowance", "krankengeld")
 
 
 class RoleTables(Record):
@@ -21,6 +21,7 @@ class RoleTables(Record):
 
     category_roles: dict[str, Role]
     own_words: tuple[str, ...]  # Those of `category_roles` that came from the settings.
+    pay_words: tuple[str, ...]  # They mean income only in a sensitive category.
     mcc_roles: dict[str, Role]
     mcc_groups: dict[str, str]
 
@@ -30,6 +31,7 @@ class RoleTables(Record):
         return cls(
             category_roles={_plain(phrase): role for layer in layers for phrase, role in layer.category_roles.items()},
             own_words=tuple(map(_plain, settings.category_roles)),
+            pay_words=PAY_WORDS,
             mcc_roles=_by_range(dict(item for layer in layers for item in _by_code(layer.mcc_roles).items())),
             mcc_groups=_by_range(dict(item for layer in layers for item in _by_code(layer.mcc_groups).items())),
         )
@@ -41,7 +43,7 @@ class RoleTables(Record):
 
     def names_income(self, category: str) -> bool:
         """Whether a sensitive category is income, as a disability benefit or maternity pay is."""
-        return "income" in self._roles_in(category) or not PAY_WORDS.isdisjoint(_plain(category).split())
+        return "income" in self._roles_in(category) or not set(_plain(category).split()).isdisjoint(self.pay_words)
 
     def is_own(self, category: str) -> bool:
         return not set(self._phrase.findall(_plain(category))).isdisjoint(self.own_words)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, ratio
-from txscore_core.categories.roles import ROLES
+from txscore_core.categories.kinds import ROLES
 from txscore_core.features.facts import Facts
 from txscore_core.features.history import WINDOWS
 from txscore_core.features.periods import MONTH_DAYS

@@ -1,9 +1,10 @@
 """What a model's inputs mean. A model saves this as data, so that a later release builds them as it was trained on."""
 
+import json
 from collections.abc import Mapping
 from typing import Self
 
-from txscore_core.categories.roles import Categoriser
+from txscore_core.categories.categoriser import Categoriser
 from txscore_core.records import Record
 from txscore_core.settings.features import FeatureSettings, Role
 
@@ -24,8 +25,11 @@ class FeatureDefinitions(Record):
         return cls(categoriser=categoriser, not_income=("loan", "transfer", "gambling"), not_spending=("transfer",))
 
     def files(self) -> dict[str, bytes]:
-        return {DEFINITIONS_FILE: self.model_dump_json(indent=1).encode()}
+        return {
+            DEFINITIONS_FILE: self.model_dump_json(indent=1, exclude={"categoriser"}).encode(),
+            **self.categoriser.to_files(),
+        }
 
     @classmethod
     def load(cls, files: Mapping[str, bytes]) -> Self:
-        return cls.model_validate_json(files[DEFINITIONS_FILE])
+        return cls(categoriser=Categoriser.from_files(files), **json.loads(files[DEFINITIONS_FILE]))

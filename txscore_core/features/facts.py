@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from txscore_core.arrays import ByPeriod, Flags, Floats, latest_marked, sums
-from txscore_core.categories.roles import ROLES
+from txscore_core.categories.kinds import ROLES
 from txscore_core.features.balances import Level, balance_offsets, level
 from txscore_core.features.definitions import FeatureDefinitions
 from txscore_core.features.history import Histories

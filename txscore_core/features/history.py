@@ -8,8 +8,7 @@ import numpy as np
 import polars as pl
 
 from txscore_core.arrays import Floats, Ints, opens_run
-from txscore_core.categories.meanings import Meanings
-from txscore_core.categories.roles import Categoriser
+from txscore_core.categories.categoriser import Categoriser
 from txscore_core.coded import CodedText
 from txscore_core.errors import InputError
 from txscore_core.schema import APPLICATIONS, LARGEST_AMOUNT, LEDGER, MONEY_UNIT
@@ -38,7 +37,7 @@ class SortedLedger:
         keys += ledger["date"].to_physical().to_numpy()
         self.order = np.argsort(keys, kind="stable")
         self.keys = keys.take(self.order)
-        self.meanings = Meanings.of(ledger, categoriser)
+        self.meanings = categoriser.apply(ledger).folded()
         self.applications = self._locate(applications)
 
     @cached_property
@@ -91,7 +90,7 @@ class Histories:
         self.age = np.repeat(ledger.origin[positions] + self.as_of, count) - ledger.keys.take(places)
         self.window = reduce(np.add, [(self.age > days).view(np.int8) for days in WINDOWS])
         self.amount = np.rint(ledger.amount.take(self._rows) * MONEY_UNIT)
-        self._pair = ledger.meanings.pair.take(self._rows).astype(np.intp)
+        self._pair = ledger.meanings.index.take(self._rows).astype(np.intp)
 
     @property
     def balance(self) -> Floats:
@@ -99,11 +98,12 @@ class Histories:
 
     @cached_property
     def role(self) -> Ints:
-        return self._ledger.meanings.role.take(self._pair)
+        return self._ledger.meanings.table["role"].to_physical().to_numpy().astype(np.int8).take(self._pair)
 
     def named_by(self, kind: str) -> CodedText | None:
         """Each transaction's `category` or `mcc_group`; None if the ledger has no such thing."""
-        names: CodedText = getattr(self._ledger.meanings, kind)
+        group = pl.when(pl.col("group_source") != "category").then("spending_group")
+        names = CodedText.of(self._ledger.meanings.table.select(kind if kind == "category" else group).to_series())
         return names.take(self._pair) if any(names.names) else None
 
 

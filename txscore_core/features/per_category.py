@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 
 from txscore_core.arrays import Flags, Floats, InputMatrix, Ints, sums
-from txscore_core.categories.roles import OTHER, UNCATEGORISED, Categoriser
+from txscore_core.categories.categoriser import Categoriser
+from txscore_core.categories.kinds import OTHER, UNCATEGORISED
 from txscore_core.features.catalogue import EITHER, RISKIER, SAFER, Direction, Input, Unit
 from txscore_core.features.history import WINDOWS
 from txscore_core.features.periods import SPANS, observed_months

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from txscore_core.arrays import Floats, Ints, distinct, sums
-from txscore_core.categories.roles import OTHER, Categoriser
+from txscore_core.categories.categoriser import Categoriser
+from txscore_core.categories.kinds import OTHER
 from txscore_core.coded import CodedText
 from txscore_core.features.history import WINDOWS, Histories, SortedLedger
 from txscore_core.features.table import CATEGORIES, KINDS, FeatureTable, Kind

@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, PositiveInt, ValidationError
 from xxhash import xxh3_128_hexdigest
 
+from txscore_core.categories.categoriser import FILE_NAMES as CATEGORISER_FILES
 from txscore_core.errors import InputError
 from txscore_core.features.definitions import DEFINITIONS_FILE
 from txscore_core.model.migrations import FORMAT_VERSION, migrated
@@ -13,7 +14,9 @@ from txscore_core.store import Contents, as_bytes
 MODEL_RECORD, MODEL_ARRAYS, CHECKSUMS = "model.json", "members.npz", "checksums.json"
 TREES_FILE = "trees.json"
 FORMAT_1_FILES = ("scorecard.npz", "trees.txt", "trees_without_balances.txt")
-MODEL_FILES = frozenset({MODEL_RECORD, MODEL_ARRAYS, CHECKSUMS, TREES_FILE, DEFINITIONS_FILE, *FORMAT_1_FILES})
+MODEL_FILES = frozenset(
+    {MODEL_RECORD, MODEL_ARRAYS, CHECKSUMS, TREES_FILE, DEFINITIONS_FILE, *CATEGORISER_FILES, *FORMAT_1_FILES}
+)
 FOR_PEOPLE = (".html", ".csv")  # Such files are not checked: people may move or annotate them.
 
 

@@ -23,15 +23,22 @@ def _from_format_1(files: Files) -> Files:
         "blends": [_format_1_blend(choices) for choices in old["choices"]],
         "plan": old["plan"],
     }
-    tables = ("category_roles", "mcc_roles", "mcc_groups", "fold_sensitive")
+    tables = {name: old["features"][name] for name in ("category_roles", "mcc_roles", "mcc_groups")}
+    categoriser = {
+        "tables": tables | {"own_words": [], "pay_words": ["pay", "allowance", "krankengeld"]},
+        "fold_sensitive": old["features"]["fold_sensitive"],
+        "fold_income": False,
+        "merchants_refund": False,
+        "text": None,
+    }
     definitions = {
-        "categoriser": {name: old["features"][name] for name in tables},
         "not_income": ["loan", "transfer", "gambling"],
         "not_spending": ["transfer"],
     }
     return files | {
         "model.json": json.dumps(record).encode(),
         "features.json": json.dumps(definitions).encode(),
+        "categoriser.json": json.dumps(categoriser).encode(),
         "members.npz": _format_1_arrays(files["scorecard.npz"]),
     }
 

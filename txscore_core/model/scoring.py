@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from xxhash import xxh3_64_hexdigest
 
 from txscore_core.arrays import Flags, Floats, InputMatrix, Ints, ratio, sums
-from txscore_core.categories.roles import OTHER
+from txscore_core.categories.kinds import OTHER
 from txscore_core.errors import InputError
 from txscore_core.features.build import build_features
 from txscore_core.features.definitions import FeatureDefinitions

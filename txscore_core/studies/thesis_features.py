@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from txscore_core.categories.roles import OTHER
+from txscore_core.categories.kinds import OTHER
 from txscore_core.evaluation.clients import Array
 from txscore_core.studies.clusters import Clusters
 from txscore_core.studies.portfolio import NET, Columns, Portfolio

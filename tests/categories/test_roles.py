@@ -2,7 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from tests.features.helpers import applying, features, ledger, row
-from txscore_core.categories.roles import Categoriser
+from txscore_core.categories.categoriser import Categoriser
 from txscore_core.features.build import build_features
 from txscore_core.settings import FeatureSettings
 
@@ -45,8 +45,8 @@ def test_a_category_takes_the_role_of_its_words(category, role):
 
 
 def test_there_are_sixteen_mcc_groups_and_narrow_ranges_win():
-    assert len({BUILT_IN.mcc_group(code) for code in CODES} - {"other"}) == 16
-    assert [BUILT_IN.mcc_group(code) for code in ("5411", "6011", "6012", "0000")] == [
+    assert len({BUILT_IN.rules.tables.mcc_group(code) for code in CODES} - {"other"}) == 16
+    assert [BUILT_IN.rules.tables.mcc_group(code) for code in ("5411", "6011", "6012", "0000")] == [
         "groceries",
         "cash",
         "financial services",
@@ -55,8 +55,8 @@ def test_there_are_sixteen_mcc_groups_and_narrow_ranges_win():
 
 
 def test_all_of_the_health_group_is_sensitive():
-    health = [code for code in CODES if BUILT_IN.mcc_group(code) == "health"]
-    assert {BUILT_IN.mcc_role(code) for code in health} == {"sensitive"}
+    health = [code for code in CODES if BUILT_IN.rules.tables.mcc_group(code) == "health"]
+    assert {BUILT_IN.rules.tables.mcc_role(code) for code in health} == {"sensitive"}
 
 
 def test_settings_override_the_built_in_tables_even_with_a_wider_range():
@@ -68,12 +68,16 @@ def test_settings_override_the_built_in_tables_even_with_a_wider_range():
         "ordinary",
         "bills",
     ]
-    assert [table.mcc_group(code) for code in ("6011", "5411")] == ["bank", "groceries"]
+    assert [table.rules.tables.mcc_group(code) for code in ("6011", "5411")] == ["bank", "groceries"]
 
 
 def test_settings_can_replace_the_built_in_tables():
     table = Categoriser.from_settings(FeatureSettings(built_in_tables=False))
-    assert (table.category_role("salary"), table.mcc_role("7995"), table.mcc_group("5411")) == (
+    assert (
+        table.category_role("salary"),
+        table.rules.tables.mcc_role("7995"),
+        table.rules.tables.mcc_group("5411"),
+    ) == (
         "ordinary",
         "ordinary",
         "other",
