@@ -6,8 +6,11 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from txscore_core.evaluation.compare import Scored
+from txscore_core.evaluation.compare_record import Contender
 from txscore_core.evaluation.drift import ScoredBatch, freeze_baseline
 from txscore_core.evaluation.facts import Driver, FilterFacts, Grade, ModelFacts, Population
+from txscore_core.evaluation.records import Verdict
 from txscore_core.evaluation.validation import validate
 from txscore_core.evaluation.validation_record import Provenance
 from txscore_core.ingest.layout.conventions import Conventions
@@ -67,6 +70,8 @@ def population(size, random, *, income=1.0, risk=0.0, sharpness=1.0, extra_input
         "client_id": np.arange(size).astype(str),
         "as_of": as_of,
         "status": np.where(random.random(size) < 0.03, "thin", "ok"),
+        "as_of_inferred": False,
+        "trained_on": False,
         "pd": pd,
         "grade": graded(pd),
         "unknown_share": 0.1 * (random.random(size) < 0.05),
@@ -95,6 +100,7 @@ def baseline_of(training):
 def validation_of(held_out, inputs, **changes):
     defaulters = held_out.filter(pl.col("default") == 1)
     arguments = {
+        "unmodelled": held_out.clear(),
         "screened": defaulters.select("application", distance=-pl.col("pd").log(), removed=pl.col("pd") < 0.22),
         "out_of_time": held_out.tail(len(held_out) // 4).select("client_id", "as_of", "default", "pd"),
         "model": MODEL,
@@ -110,3 +116,19 @@ def validation_of(held_out, inputs, **changes):
         ),
     }
     return validate(held_out, inputs=inputs, **arguments | changes)
+
+
+def written_too_early(scores, window=365):
+    """Outcomes as at the last application: a default comes at any time in the window, and until then reads 0."""
+    age = (scores["as_of"].max() - scores["as_of"]).dt.total_days().to_numpy()
+    return scores.with_columns(pl.col("default") * (np.random.default_rng(0).uniform(0, window, len(scores)) < age))
+
+
+def warnings_of(found):
+    return " ".join(found.verdict.warnings())
+
+
+def contender(model_id, loans, pd):
+    sound = Verdict(headline="The model ranks risk well", tone="good", summary="", caveats=[])
+    model = Contender(model_id=model_id, grades=GRADES, validation=sound, definition=None, applications=3000)
+    return Scored(model, loans.with_columns(pd=pd, grade=graded(pd)))

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from tests.evaluation.helpers import held_out_of, population, validation_of
+from tests.evaluation.helpers import held_out_of, population, validation_of, warnings_of
 from txscore_core.evaluation.drift import ScoredBatch
 from txscore_core.evaluation.facts import Driver, Population
 from txscore_core.evaluation.validation_record import Validation
@@ -21,10 +21,6 @@ HELD_OUT = held_out_of(BATCH)
 @pytest.fixture(scope="module")
 def validation():
     return validation_of(HELD_OUT, BATCH.inputs)
-
-
-def warnings_of(validation):
-    return "\n".join(line for line in validation.lines() if line.startswith("Warning"))
 
 
 def mean_fold_auc(column):
@@ -114,17 +110,18 @@ def test_a_model_that_ages_badly_is_a_warning():
     assert "Out of time, it predicted" in warnings
 
 
-def test_inferred_dates_and_unscored_applications_are_warnings():
+def test_without_dates_the_headline_says_that_a_leak_cannot_be_ruled_out():
     counts = Population(
         as_of_inferred=True,
-        statuses={"ok": 3000, "no_data": 1000},
+        statuses={"ok": 3000},
         transactions_used=9,
         clients_without_application=0,
     )
     result = validation_of(HELD_OUT, BATCH.inputs, population=counts, out_of_time=None)
     assert result.as_of_inferred
     assert "as_of was inferred" in warnings_of(result)
-    assert "1,000 of 4,000" in warnings_of(result)
+    assert result.verdict.headline.startswith("A leak cannot be ruled out")
+    assert result.vintages == []
 
 
 def test_application_columns_and_unfolded_sensitive_spending_are_caveats(validation):

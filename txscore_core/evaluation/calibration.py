@@ -16,26 +16,37 @@ def calibration_slope(labels: Array, pd: Array, clients: Clients = None) -> Inte
     The interval is the sandwich estimate, clustered by client. None where no finite slope exists, as
     when the PDs are constant or split the classes perfectly.
     """
-    log_odds = logit(np.clip(pd.astype(np.float64), 1e-9, 1 - 1e-9))
+    log_odds = log_odds_of(pd)
     bad, good = log_odds[labels == 1], log_odds[labels == 0]
     if not (len(bad) and len(good) and bad.min() < good.max() and good.min() < bad.max()):
         return None
     spread = log_odds.std()
-    x = (log_odds - log_odds.mean()) / spread
-    coefficients = np.array([logit(labels.mean()), 0.0])
+    design = np.column_stack([np.ones(len(pd)), (log_odds - log_odds.mean()) / spread])
+    coefficients, covariance = fit_logistic(design, labels)
+    if covariance is None:
+        return None
+    errors = labels - expit(design @ coefficients)
+    influence = np.bincount(client_numbers(clients, len(pd)), errors * (design @ covariance[1]))
+    return Interval.around(coefficients[1] / spread, Z_95 * np.sqrt(np.sum(influence**2)) / spread)
+
+
+def log_odds_of(pd: Array) -> Array:
+    return np.asarray(logit(np.clip(pd.astype(np.float64), 1e-9, 1 - 1e-9)))
+
+
+def fit_logistic(design: Array, labels: Array, ridge: float = 0) -> tuple[Array, Array | None]:
+    """Newton's method on a few columns: the coefficients and, if they settled, their covariance."""
+    coefficients = np.zeros(design.shape[1])
     for _ in range(MOST_NEWTON_STEPS):
-        fitted = expit(coefficients[0] + coefficients[1] * x)
-        error, weight = labels - fitted, fitted * (1 - fitted)
-        cross = (weight * x).sum()
-        inverse = np.linalg.pinv([[weight.sum(), cross], [cross, (weight * x * x).sum()]])
-        step = inverse @ [error.sum(), (error * x).sum()]
+        fitted = expit(design @ coefficients)
+        # Unlike BLAS, einsum sums in one order however many cores there are.
+        curvature = np.einsum("ri,rj,r->ij", design, design, fitted * (1 - fitted))
+        covariance = np.linalg.pinv(curvature + ridge * np.eye(len(coefficients)))
+        step = covariance @ (np.einsum("ri,r->i", design, labels - fitted) - ridge * coefficients)
         if np.abs(step).max() < 1e-7:
-            influence = np.bincount(client_numbers(clients, len(x)), error * (inverse[1, 0] + inverse[1, 1] * x))
-            slope, margin = coefficients[1] / spread, Z_95 * np.sqrt(np.sum(influence**2)) / spread
-            return Interval(value=slope, low=slope - margin, high=slope + margin)
-        # A full step can overshoot when defaults are rare.
-        coefficients += step / max(1.0, np.abs(step).max())
-    return None
+            return coefficients, covariance
+        coefficients += step / max(1.0, np.abs(step).max())  # A full step can overshoot when defaults are rare.
+    return coefficients, None
 
 
 def jeffreys_p(defaults: float, count: float, pd: float) -> float:

@@ -1,16 +1,22 @@
-"""Summaries of scored rows whose outcome is known: frames with `client_id`, `default` and `pd`."""
+"""Summaries of scored rows whose outcome is known: frames with `client_id`, `default` and `pd`.
 
+Rows that have a `fold` column count as cross-validated.
+"""
+
+import math
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from txscore_core.evaluation.calibration import calibration_slope, jeffreys_interval, jeffreys_p
-from txscore_core.evaluation.clients import client_numbers
+from txscore_core.evaluation.clients import Array
 from txscore_core.evaluation.facts import Grade
-from txscore_core.evaluation.metrics import auc_interval
-from txscore_core.evaluation.ranking import has_auc
-from txscore_core.evaluation.records import Outcomes, Segment
+from txscore_core.evaluation.ranking import Ranking, has_auc
+from txscore_core.evaluation.records import DefaultRate, Outcomes, Segment
 from txscore_core.schema import LABEL
+
+APPROVAL_PERCENTS = range(5, 101, 5)
 
 
 def effective_size(rows: pl.DataFrame) -> float:
@@ -23,30 +29,35 @@ def period(rows: pl.DataFrame) -> dict[str, Any]:
     return {"first_as_of": rows["as_of"].min(), "last_as_of": rows["as_of"].max()}
 
 
-def outcomes(name: str, rows: pl.DataFrame) -> Outcomes:
+def default_rate(name: str, rows: pl.DataFrame) -> DefaultRate:
     defaults, size = int(rows[LABEL].sum()), effective_size(rows)
-    effective_defaults = defaults * (size / len(rows))
-    mean_pd = float(rows["pd"].to_numpy().mean(dtype=float))
-    return Outcomes(
-        name=name,
-        applications=len(rows),
-        defaults=defaults,
-        mean_pd=mean_pd,
-        default_rate=jeffreys_interval(effective_defaults, size),
-        p_value=jeffreys_p(effective_defaults, size, mean_pd),
-    )
+    rate = jeffreys_interval(defaults * (size / len(rows)), size)
+    return DefaultRate(name=name, applications=len(rows), defaults=defaults, default_rate=rate)
+
+
+def outcomes(name: str, rows: pl.DataFrame) -> Outcomes:
+    found, size, mean_pd = default_rate(name, rows), effective_size(rows), rows["pd"].to_numpy().mean(dtype=float)
+    p_value = jeffreys_p(found.defaults * (size / len(rows)), size, mean_pd)
+    return Outcomes(**dict(found), mean_pd=mean_pd, p_value=p_value)
 
 
 def segment(name: str, rows: pl.DataFrame) -> Segment:
-    """Rows that have a `fold` column count as cross-validated."""
-    labels, pd = rows[LABEL].to_numpy(), rows["pd"].to_numpy()
-    folds = rows["fold"].to_numpy() if "fold" in rows.columns else None
-    ranked, clients = has_auc(labels, folds), client_numbers(rows["client_id"], len(rows))
+    labels = rows[LABEL].to_numpy()
     return Segment(
         **dict(outcomes(name, rows)),
-        auc=auc_interval(labels, pd, folds=folds, clients=clients) if ranked else None,
-        calibration_slope=calibration_slope(labels, pd, clients),
+        auc=ranking_of(rows).interval() if has_auc(labels, _folds(rows)) else None,
+        calibration_slope=calibration_slope(labels, rows["pd"].to_numpy(), rows["client_id"]),
     )
+
+
+def ranking_of(rows: pl.DataFrame, score: str = "pd") -> Ranking:
+    return Ranking.of(rows[LABEL].to_numpy(), rows[score].to_numpy(), folds=_folds(rows), clients=rows["client_id"])
+
+
+def approved_at(scores: Array, percent: int) -> Array:
+    """Those under the lowest cut-off that approves at least this percentage. Equal scores fare alike."""
+    place = math.ceil(len(scores) * percent / 100) - 1
+    return np.asarray(scores <= np.partition(scores, place)[place])
 
 
 def by_grade(rows: pl.DataFrame, grades: list[Grade]) -> list[Outcomes]:
@@ -60,3 +71,7 @@ def by_pd(rows: pl.DataFrame, bands: int) -> list[Outcomes]:
     band = (pl.col("pd").rank("min").cast(pl.Int64) - 1) * bands // pl.len()
     parts = rows.select("client_id", LABEL, "pd", band=band).partition_by("band", as_dict=True)
     return [outcomes(str(number), parts[key]) for number, key in enumerate(sorted(parts), 1)]
+
+
+def _folds(rows: pl.DataFrame) -> Array | None:
+    return rows["fold"].to_numpy() if "fold" in rows.columns else None

@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 
 from txscore_core.evaluation import month_cycle, stability
+from txscore_core.evaluation.book import book_columns, definition_of
 from txscore_core.evaluation.clients import Array
-from txscore_core.evaluation.default_rates import effective_size
+from txscore_core.evaluation.default_rates import effective_size, ranking_of
 from txscore_core.evaluation.facts import ModelFacts
 from txscore_core.evaluation.monitor_record import Baseline, InputBaseline
-from txscore_core.evaluation.ranking import Ranking
 from txscore_core.features.table import FeatureTable
 from txscore_core.model.scoring import ScoringModel
-from txscore_core.schema import LABEL, USE
+from txscore_core.schema import USE
 
 # Name -> wording, and each application's part in the share.
 SHARES = {
@@ -30,7 +30,7 @@ SHARES = {
 
 @dataclass(frozen=True)
 class ScoredBatch:
-    """`scores` has client_id, as_of, status, pd, grade and unknown_share, and `default` once outcomes are known.
+    """`scores` has client_id, as_of, status, pd, grade and unknown_share, and the `book.book_columns`.
 
     `inputs` has the model's named inputs, numbers or text, for the same rows.
     """
@@ -41,11 +41,13 @@ class ScoredBatch:
     @classmethod
     def of(cls, model: ScoringModel, table: FeatureTable, unreadable: Collection[str] = ()) -> Self:
         scores = model.score_table(table, unreadable, explain=False)["client_id", "as_of", "status", "pd", "grade"]
-        outcomes = [table.rows[LABEL]] if LABEL in table.rows.columns else []
         # A text column is judged whole as well as level by level, or a label in disguise could slip through.
         texts = [table.rows[USE + name].cast(pl.String) for name, kind in model.use.items() if kind == "text"]
         unknown_share = pl.Series("unknown_share", model.unknown_share(table))
-        return cls(scores.hstack([unknown_share, *outcomes]), model.inputs(table).hstack(texts))
+        return cls(scores.hstack([unknown_share, *book_columns(table.rows)]), model.inputs(table).hstack(texts))
+
+    def where(self, chosen: pl.Series) -> Self:
+        return self if chosen.all() else type(self)(self.scores.filter(chosen), self.inputs.filter(chosen))
 
     def scored(self) -> pl.DataFrame:
         return self.scores.filter(pl.col("pd").is_not_null())
@@ -70,8 +72,7 @@ def freeze_baseline(training: ScoredBatch, held_out: pl.DataFrame, model: ModelF
     days = month_cycle.day_numbers(held_out)
     score = _freeze(held_out["pd"], days, wording="PD", importance=1)
     in_sample = stability.shares_of(stability.places_in(score.bins, training.scored()["pd"]), len(score.bins))
-    labels, pd, folds = (held_out[name].to_numpy() for name in (LABEL, "pd", "fold"))
-    ranking = Ranking.of(labels, pd, folds=folds, clients=held_out["client_id"])
+    ranking = ranking_of(held_out)
     wording = {driver.name: driver.wording for driver in model.drivers}
     importance = {driver.name: driver.importance for driver in model.drivers}
     total = sum(importance.values()) or 1
@@ -79,7 +80,8 @@ def freeze_baseline(training: ScoredBatch, held_out: pl.DataFrame, model: ModelF
         model_id=model.model_id,
         applications=len(held_out),
         effective_size=size,
-        mean_pd=pd.mean(),
+        definition=definition_of(held_out),
+        mean_pd=held_out["pd"].to_numpy().mean(),
         day_shares=stability.shares_of(days, month_cycle.DAYS).tolist(),
         score=score,
         score_allowance=stability.psi(np.array(score.shares), in_sample, noise=1 / size),

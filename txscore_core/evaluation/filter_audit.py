@@ -3,9 +3,8 @@
 import numpy as np
 import polars as pl
 
-from txscore_core.evaluation.ranking import Ranking
+from txscore_core.evaluation.paired import compare_scores
 from txscore_core.evaluation.validation_record import FilterEffect, RemovedDefaulter, Screened
-from txscore_core.schema import LABEL
 
 VARIANTS = ("pd_unfiltered", "pd_filtered", "pd_random")
 MOST_LISTED = 10
@@ -16,16 +15,13 @@ def filter_effect(held_out: pl.DataFrame) -> FilterEffect | None:
     """Paired AUCs on the same untouched test rows. None unless the filter ran in every fold."""
     if any(held_out[name].has_nulls() for name in VARIANTS):
         return None
-    labels, folds = held_out[LABEL].to_numpy(), held_out["fold"].to_numpy()
-    unfiltered, filtered, random = (
-        Ranking.of(labels, held_out[name].to_numpy(), folds=folds, clients=held_out["client_id"]) for name in VARIANTS
-    )
+    unfiltered, random = (compare_scores(held_out, old, "pd_filtered") for old in ("pd_unfiltered", "pd_random"))
     return FilterEffect(
-        auc_unfiltered=unfiltered.interval(),
-        auc_filtered=filtered.interval(),
-        auc_random=random.interval(),
-        over_unfiltered=filtered.gain_over(unfiltered),
-        over_random=filtered.gain_over(random),
+        auc_unfiltered=unfiltered.old,
+        auc_filtered=unfiltered.new,
+        auc_random=random.old,
+        over_unfiltered=unfiltered.gain,
+        over_random=random.gain,
     )
 
 

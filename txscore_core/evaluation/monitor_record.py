@@ -2,6 +2,9 @@
 
 from datetime import date
 
+from pydantic import Field
+
+from txscore_core.evaluation.book_record import LoanCounts, Shortfall, Vintage
 from txscore_core.evaluation.facts import Grade
 from txscore_core.evaluation.records import Interval, Outcomes, Segment
 from txscore_core.records import Record
@@ -34,6 +37,7 @@ class Baseline(Record):
     model_id: str
     applications: int  # Those with a PD.
     effective_size: float  # What they are worth as independent applications.
+    definition: str | None = None  # Of default.
     mean_pd: float
     day_shares: list[float]  # By day of the month.
     score: InputBaseline  # Of held-out PDs.
@@ -88,6 +92,10 @@ class Backtest(Record):
     auc_alert: bool
     overall: RateCheck
     grades: list[RateCheck]
+    shortfall: Shortfall | None = None
+    definition: str | None = None
+    training_definition: str | None = None
+    vintages: list[Vintage] = Field(default_factory=list)
 
     @property
     def alert(self) -> bool:
@@ -107,6 +115,7 @@ class Monitoring(Record):
     training_mean_pd: float
     shares: list[ShareCheck]
     score: Stability | None  # None, and no inputs, when no application has a PD.
+    loans: LoanCounts | None = None  # None unless outcomes were given.
     backtest: Backtest | None
     inputs: list[Stability]  # Those past their limits first, and then by PSI.
     settings: MonitorSettings
@@ -115,6 +124,10 @@ class Monitoring(Record):
     def headline(self) -> str:
         if self.backtest and self.backtest.alert:
             return "Alert: the model fails its back-test"
+        if self.backtest and self.backtest.shortfall:
+            return "Alert: the loans look too young for a back-test"
+        if self.loans and not self.backtest:
+            return "Alert: no loan could be back-tested"
         if self.alert:
             return "Alert: this batch differs from what the model was built on"
         return "No alert: no change beyond the limits was found"
@@ -128,7 +141,8 @@ class Monitoring(Record):
                 f"Mean PD {self.mean_pd:.1%} (training {self.training_mean_pd:.1%}); "
                 f"score PSI {self.score.psi:.3f} (limit {self.score.limit:.3f})"
             )
-        if self.backtest:
+        if self.loans and self.backtest:
+            lines.append(str(self.loans))
             result = self.backtest.result
             ranking = f", AUC {result.auc:.3f}" if result.auc else ""
             lines.append(

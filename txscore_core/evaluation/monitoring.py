@@ -8,6 +8,7 @@ import polars as pl
 
 from txscore_core.evaluation import stability
 from txscore_core.evaluation.backtest import backtest, highest_rate
+from txscore_core.evaluation.book import testable
 from txscore_core.evaluation.default_rates import effective_size, period
 from txscore_core.evaluation.drift import SHARES, ScoredBatch
 from txscore_core.evaluation.monitor_record import Baseline, InputBaseline, Monitoring, ShareCheck, Stability
@@ -16,21 +17,20 @@ from txscore_core.schema import LABEL
 from txscore_core.settings import MonitorSettings
 
 # How the allowed rate of false alerts is shared out. Each part is split again among its own checks.
-BUDGET = {"inputs": 0.5, "score": 0.15, "shares": 0.1, "backtest": 0.25}
+BUDGET = {"inputs": 0.4, "score": 0.1, "shares": 0.1, "backtest": 0.4}
 NAMED_INPUTS = 3
 
 
 def monitor(baseline: Baseline, batch: ScoredBatch, settings: MonitorSettings) -> Monitoring:
     chance = {part: share * settings.false_alert_rate for part, share in BUDGET.items()}
     scored = batch.scored()
-    score, inputs, tested = None, [], None
+    score, inputs = None, []
+    loans = testable(batch.scores)[1] if LABEL in batch.scores.columns else None
     if len(scored):
         match = DayMatch.of(baseline, scored)
         score = _compare(baseline.score, scored["pd"], match, chance["score"], settings, baseline.score_allowance)
         each = chance["inputs"] / max(len(baseline.inputs), 1)
         inputs = [_compare(it, batch.scored_input(it.name), match, each, settings) for it in baseline.inputs]
-        if LABEL in scored.columns:
-            tested = backtest(baseline, scored, chance["backtest"])
     result = Monitoring(
         alert=False,
         alerts=[],
@@ -43,7 +43,8 @@ def monitor(baseline: Baseline, batch: ScoredBatch, settings: MonitorSettings) -
         training_mean_pd=baseline.mean_pd,
         shares=list(_check_shares(baseline, batch, chance["shares"] / len(SHARES), settings)),
         score=score,
-        backtest=tested,
+        loans=loans,
+        backtest=backtest(baseline, batch.scores, chance["backtest"]) if loans and loans.tested else None,
         inputs=sorted(inputs, key=lambda moved: (not moved.alert, -moved.psi)),
         settings=settings,
     )
@@ -109,7 +110,10 @@ def _population_alerts(result: Monitoring) -> Iterator[str]:
 
 def _backtest_alerts(result: Monitoring) -> Iterator[str]:
     if not (tested := result.backtest):
+        yield from [f"No loan could be back-tested. {result.loans}"] if result.loans and result.scored else []
         return
+    if tested.shortfall:
+        yield str(tested.shortfall)
     if tested.auc_alert:
         yield f"The AUC has fallen to {tested.result.auc:.3f}, from {tested.original_auc.value:.3f}."
     checks = {"Overall": tested.overall} | {f"In grade {grade.name}": grade for grade in tested.grades}

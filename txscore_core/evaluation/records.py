@@ -42,6 +42,10 @@ class Interval(Record):
     low: float
     high: float
 
+    @classmethod
+    def around(cls, value: float, margin: float) -> Self:
+        return cls(value=value, low=value - margin, high=value + margin)
+
     def excludes(self, value: float) -> bool:
         return not self.low <= value <= self.high
 
@@ -56,14 +60,17 @@ class Gain(Record):
     judgement: Judgement
 
 
-class Outcomes(Record):
-    """What was predicted for a set of applications, and what happened."""
-
+class DefaultRate(Record):
     name: str
     applications: int
     defaults: int
-    mean_pd: float
     default_rate: Interval
+
+
+class Outcomes(DefaultRate):
+    """What was predicted for a set of applications, and what happened."""
+
+    mean_pd: float
     p_value: float  # Of the Jeffreys test: small when the PDs are too low.
 
 

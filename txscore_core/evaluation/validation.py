@@ -1,6 +1,5 @@
 """From held-out PDs to the record that `metrics.json` and the validation report show."""
 
-import math
 from collections import defaultdict
 from typing import Any
 
@@ -8,12 +7,15 @@ import numpy as np
 import polars as pl
 
 from txscore_core.evaluation import metrics
+from txscore_core.evaluation.book import describe_book, vintages
 from txscore_core.evaluation.clients import Array
-from txscore_core.evaluation.default_rates import by_grade, by_pd, period, segment
+from txscore_core.evaluation.default_rates import APPROVAL_PERCENTS, approved_at, by_grade, by_pd, period, segment
 from txscore_core.evaluation.facts import Driver, ModelFacts, Population
 from txscore_core.evaluation.fairness import audit
 from txscore_core.evaluation.filter_audit import describe_screening, filter_effect
+from txscore_core.evaluation.incumbent import against_incumbent
 from txscore_core.evaluation.leaks import ALARM_AUC, single_input_aucs
+from txscore_core.evaluation.profit import profit_by_cutoff
 from txscore_core.evaluation.validation_record import (
     Curves,
     Cutoff,
@@ -26,7 +28,6 @@ from txscore_core.evaluation.validation_record import (
 from txscore_core.evaluation.verdict import reach_verdict
 from txscore_core.schema import AUDIT, LABEL, USE
 
-APPROVAL_PERCENTS = range(5, 101, 5)
 AUDIT_APPROVAL_PERCENT = 80
 CURVE_POINTS = 200
 STRONGEST_INPUTS = 5
@@ -35,21 +36,25 @@ STRONGEST_INPUTS = 5
 def validate(
     held_out: pl.DataFrame,
     *,
+    unmodelled: pl.DataFrame,
     inputs: pl.DataFrame,
     screened: pl.DataFrame | None,
     out_of_time: pl.DataFrame | None,
     model: ModelFacts,
     population: Population,
     provenance: Provenance,
+    incumbent: str | None = None,
     **sections: Any,
 ) -> Validation:
     """Judge a model by its cross-validated predictions.
 
     held_out: application, client_id, as_of, default, fold, pd, grade, pd_unfiltered, pd_filtered,
-        pd_random (the last three null where the filter did not run), and the audit columns.
+        pd_random (the last three null where the filter did not run), and the AUDIT and BOOK columns.
+    unmodelled: client_id, as_of and default of the applications with no usable history, or no outcome yet.
     inputs: the model's named inputs, numbers or text, in the same row order.
     screened: application, distance and removed, for each defaulter.
     out_of_time: client_id, as_of, default and pd, from a model trained on earlier rows.
+    incumbent: the name of the targets' column that holds the lender's own score.
     sections: further fields of the record, measured elsewhere.
     """
     labels, pd, folds = (held_out[name].to_numpy() for name in (LABEL, "pd", "fold"))
@@ -59,6 +64,8 @@ def validate(
     standing = held_out.select(((pl.col("pd").rank() - 0.5) / pl.len()).over("fold")).to_series().to_numpy()
     by_fold = held_out.select("client_id", LABEL, "pd", "fold").partition_by("fold", as_dict=True)
     audit_cutoff = _cutoff(labels, pd, AUDIT_APPROVAL_PERCENT)
+    everyone = pl.concat([held_out, unmodelled["client_id", "as_of", LABEL]], how="diagonal_relaxed")
+    book, settings = describe_book(everyone, dated=not population.as_of_inferred), provenance.settings
     found = Measurements(
         auc=overall.auc.value,
         auc_low=overall.auc.low,
@@ -93,6 +100,10 @@ def validate(
         model=model,
         provenance=provenance,
         curves=_curves(labels, standing),
+        book=book,
+        vintages=[] if population.as_of_inferred else vintages(everyone, book.shortfall),
+        incumbent=against_incumbent(held_out, incumbent) if incumbent else None,
+        profit=profit_by_cutoff(held_out, settings.profit, settings.seed),
         **sections,
     )
     return Validation(**dict(found), verdict=reach_verdict(found))
@@ -103,12 +114,10 @@ def _out_of_time(rows: pl.DataFrame) -> OutOfTime:
 
 
 def _cutoff(labels: Array, pd: Array, percent: int) -> Cutoff:
-    """The lowest cut-off that approves at least this percentage."""
-    place = math.ceil(len(pd) * percent / 100) - 1
-    highest = np.partition(pd, place)[place]
-    approved = labels[pd <= highest]
+    chosen = approved_at(pd, percent)
+    approved = labels[chosen]
     return Cutoff(
-        pd=highest,
+        pd=pd[chosen].max(),
         approval_rate=len(approved) / len(labels),
         bad_rate=approved.mean(),
         defaults_declined=1 - approved.sum() / labels.sum(),

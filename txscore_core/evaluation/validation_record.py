@@ -2,6 +2,9 @@
 
 from datetime import date
 
+from pydantic import Field
+
+from txscore_core.evaluation.book_record import Book, Incumbent, Profit, Vintage
 from txscore_core.evaluation.facts import ModelFacts, Population
 from txscore_core.evaluation.records import Interval, Outcomes, Segment, Verdict
 from txscore_core.ingest.summary import IngestSummary
@@ -123,6 +126,11 @@ class Measurements(Record):
     model: ModelFacts
     provenance: Provenance
     curves: Curves
+    # The rest have defaults, since a model of format 1 lacks them.
+    book: Book | None = None
+    vintages: list[Vintage] = Field(default_factory=list)
+    incumbent: Incumbent | None = None
+    profit: Profit | None = None
 
     @property
     def auc_interval(self) -> Interval:
@@ -141,6 +149,10 @@ class Validation(Measurements):
         ]
         if self.out_of_time and self.out_of_time.result.auc:
             lines.append(f"Out of time: AUC {self.out_of_time.result.auc:.3f}")
+        if found := self.incumbent:
+            lines.append(f"{found.column}: AUC {found.auc.value:.3f}; together with it, a gain of {found.gain:+z.3f}")
+        if self.profit:
+            lines.append(f"Most profitable cut-off: PD {self.profit.best_pd:.1%}")
         filter_line = f"Filter: {'used' if self.model.filter.used else 'not used'}"
         if effect := self.filter_effect:
             filter_line += f"; AUC {effect.auc_filtered.value:.3f} with it, {effect.auc_unfiltered.value:.3f} without"

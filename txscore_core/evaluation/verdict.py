@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from txscore_core.evaluation.caveats import data_caveats, remark, warning
+from txscore_core.evaluation.book_record import Incumbent
+from txscore_core.evaluation.caveats import UNDATED, alarm, data_caveats, remark, warning
+from txscore_core.evaluation.leaks import ALARM_AUC
 from txscore_core.evaluation.records import Caveat, Outcomes, Tone, Verdict
 from txscore_core.evaluation.validation_record import Measurements
 from txscore_core.schema import USE
@@ -13,6 +15,7 @@ SOUND_SLOPES = (0.8, 1.25)
 LOW_APPROVAL_RATIO = 0.8
 MANY_UNSCORED = 0.1
 SIGNIFICANCE = 0.05
+USEFUL_GAIN = 0.02  # Of AUC. Where the interval reaches past this, more loans might yet show a gain.
 
 
 def reach_verdict(found: Measurements) -> Verdict:
@@ -22,6 +25,8 @@ def reach_verdict(found: Measurements) -> Verdict:
         f"to {found.auc_high:.3f}, where chance is 0.5. It predicted a default rate of "
         f"{found.mean_pd:.1%}, and {found.default_rate:.1%} defaulted."
     )
+    if (rival := found.incumbent) and rival.adds:
+        summary += f" Used together with {rival.column}, it raises that score's AUC by {rival.gain:.3f}."
     return Verdict.of(*_headline(found), summary, (caveat for check in CHECKS for caveat in check(found)))
 
 
@@ -31,12 +36,57 @@ def understates(outcomes: Outcomes, tests: int = 1) -> bool:
 
 
 def _headline(found: Measurements) -> tuple[str, Tone]:
+    """The gravest finding."""
+    strength = next((words for floor, words in STRENGTHS if found.auc_low > floor), None)
     if any(each.alarm for each in found.strongest_inputs):
         return "Do not use this model yet: an input may leak the label", "bad"
-    for floor, strength in STRENGTHS:
-        if found.auc_low > floor:
-            return f"The model ranks risk {strength}", "warn" if floor == 0.5 else "good"
-    return "Do not use this model: it is not shown to beat chance", "bad"
+    if strength is None:
+        return "Do not use this model: it is not shown to beat chance", "bad"
+    if found.book and found.book.shortfall:
+        return "Do not rely on the PDs: the latest vintages look immature", "bad"
+    if found.as_of_inferred:
+        return f"{UNDATED}. If there is none, the model ranks risk {strength}", "warn"
+    if (rival := found.incumbent) and not rival.adds:
+        return _adds_nothing(rival), "warn"
+    return f"The model ranks risk {strength}", "warn" if strength == STRENGTHS[-1][1] else "good"
+
+
+def _adds_nothing(rival: Incumbent) -> str:
+    return f"Transactions add nothing to {rival.column}" + " that these loans can show" * (
+        rival.gain.high > USEFUL_GAIN
+    )
+
+
+def _book(found: Measurements) -> Iterator[Caveat]:
+    if not (book := found.book):
+        return
+    if book.shortfall:
+        advice = "If so, every PD is too low. Leave their outcomes blank, as txscore label does, and train again."
+        yield alarm(f"{book.shortfall} {advice}")
+    if book.without_outcome:
+        yield remark(f"Applications with no outcome yet are left out: {book.without_outcome:,}.")
+    if left_out := book.left_out:
+        whole, many = book.whole.default_rate.value, left_out.applications > MANY_UNSCORED * book.whole.applications
+        yield (warning if many or book.left_out_differ else remark)(
+            f"Applications with no usable history are left out: {left_out.applications:,} of "
+            f"{book.whole.applications:,}, with {left_out.defaults:,} of the {book.whole.defaults:,} defaults. Their "
+            f"default rate is {left_out.default_rate.value:.1%}, against {found.default_rate:.1%} for the modelled ones"
+            + (f", so the PDs do not describe the whole book ({whole:.1%})." if book.left_out_differ else ".")
+        )
+
+
+def _incumbent(found: Measurements) -> Iterator[Caveat]:
+    if not (rival := found.incumbent):
+        return
+    if not rival.adds:
+        yield warning(
+            f"{_adds_nothing(rival)}: its AUC is {rival.auc.value:.3f} alone and {rival.combined_auc.value:.3f} "
+            f"together with the model, a gain of {rival.gain:+z.3f}."
+        )
+    elif any(driver.name.startswith(USE) for driver in found.model.drivers):
+        yield remark(f"The gain over {rival.column} may come from the application's columns as well as transactions.")
+    if rival.auc.value >= ALARM_AUC:
+        yield warning(f"{rival.column} nearly equals the label. Check that it dates from the day of each decision.")
 
 
 def _inputs(found: Measurements) -> Iterator[Caveat]:
@@ -51,11 +101,6 @@ def _inputs(found: Measurements) -> Iterator[Caveat]:
 def _sample(found: Measurements) -> Iterator[Caveat]:
     aucs = {each.wording: each.auc for each in found.strongest_inputs}
     yield from data_caveats(aucs, found.defaults, undated=found.as_of_inferred)
-    labelled = sum(found.population.statuses.values())
-    if (unscored := labelled - found.applications) > 0:
-        yield (warning if unscored > MANY_UNSCORED * labelled else remark)(
-            f"Applications with no readable transactions before their date are left out: {unscored:,} of {labelled:,}."
-        )
     if bad_files := found.provenance.ingest.bad_files:
         yield warning(f"Files that could not be read were skipped: {bad_files:,}.")
 
@@ -105,4 +150,4 @@ def _scope(_: Measurements) -> Iterator[Caveat]:
     yield remark("This is statistical evidence. It does not establish compliance with any law or regulation.")
 
 
-CHECKS = (_inputs, _sample, _out_of_time, _calibration, _filter, _groups, _scope)
+CHECKS = (_inputs, _sample, _book, _incumbent, _out_of_time, _calibration, _filter, _groups, _scope)

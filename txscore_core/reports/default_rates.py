@@ -20,7 +20,7 @@ def outcome_cells(found: Outcomes) -> list[str]:
     return [count(found.applications), count(found.defaults), percent(found.mean_pd), rate]
 
 
-def calibration_chart(bands: Sequence[Outcomes], caption: str) -> figures.Chart:
+def calibration_chart(bands: Sequence[Outcomes], caption: str, title: str = "Calibration") -> figures.Chart:
     def paint(axes: Axes) -> None:
         predicted, rates = [band.mean_pd for band in bands], [band.default_rate for band in bands]
         top = 1.05 * max(*predicted, *(rate.high for rate in rates))
@@ -30,7 +30,7 @@ def calibration_chart(bands: Sequence[Outcomes], caption: str) -> figures.Chart:
         # Most PDs are small, and would crowd into one corner of a linear scale.
         axes.set_xscale("function", functions=ROOT_SCALE)
         axes.set_yscale("function", functions=ROOT_SCALE)
-        axes.set(title="Calibration", xlabel="Mean PD", ylabel="Default rate", xlim=(0, top), ylim=(0, top))
+        axes.set(title=title, xlabel="Mean PD", ylabel="Default rate", xlim=(0, top), ylim=(0, top))
         figures.label_as_shares(axes.xaxis, axes.yaxis)
         ticks = [0.0]
         for tick in RATE_TICKS:

@@ -21,6 +21,11 @@ def percent(value: float | None) -> str:
     return ABSENT if value is None else f"{value:z.{2 if 0 < abs(value) < 0.01 else 1}%}"
 
 
+def money(amount: float) -> str:
+    """In the targets' own currency, or in loans where they give no exposure."""
+    return f"{amount:z,.{0 if abs(amount) >= 100 or amount == round(amount) else 1}f}"
+
+
 def p_value(value: float | None) -> str:
     return "< 0.001" if value is not None and value < 0.001 else number(value)
 

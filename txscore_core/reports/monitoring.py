@@ -7,13 +7,14 @@ from matplotlib.axes import Axes
 
 from txscore_core.evaluation.monitor_record import Backtest, Monitoring, Stability
 from txscore_core.reports import figures, page
+from txscore_core.reports.book import vintage_table
 from txscore_core.reports.default_rates import OUTCOME_HEADER, calibration_chart, outcome_cells
 from txscore_core.reports.formats import interval, number, p_value, percent
 from txscore_core.reports.tables import Badge, ReportTable, Rows, markdown_text
 
 
 def render_monitoring(result: Monitoring) -> str:
-    parts = {"checks": _checks, "inputs": _inputs, "grades": _grades, "shift": _shift_chart}
+    parts = {"checks": _checks, "inputs": _inputs, "grades": _grades, "shift": _shift_chart, "vintages": vintage_table}
     return page.render("monitoring.html", m=result, calibration=calibration_chart, **parts)
 
 
@@ -21,6 +22,7 @@ def monitoring_markdown(result: Monitoring) -> str:
     blocks = [
         f"## {result.headline}",
         "\n".join(f"- {markdown_text(alert)}" for alert in result.alerts),
+        markdown_text(str(result.loans or "")),
         _checks(result).markdown(),
         _shift_chart(result.score, "The score").markdown() if result.score else "",
     ]
@@ -46,6 +48,7 @@ def _checks(result: Monitoring) -> ReportTable:
     for name, expected, found, limit, alert in rates:
         rows.append([name, percent(expected), percent(found), f"at most {percent(limit)}", _result(alert)])
     if tested:
+        rows.append(["The loans have had time to default", "", "", "", _result(tested.shortfall is not None)])
         rows.append(["AUC", interval(tested.original_auc), interval(tested.result.auc), "", Badge("Too few", "plain")])
         if tested.auc_limit is not None:
             rows[-1][-2:] = f"at least {number(tested.auc_limit)}", _result(tested.auc_alert)

@@ -1,12 +1,16 @@
 """The steps that turn finished records into a page, headlines for the dashboard, and lines for the terminal."""
 
+import re
+
+from txscore_core.errors import private
+from txscore_core.evaluation.pipeline import COMPARE_FILE, METRICS_FILE, MONITOR_FILE
 from txscore_core.store import Artifact, Contents, step
 from txscore_core.studies.grid import Study
 from txscore_core.studies.records import PaperFindings, StudyFindings, ThesisFindings
-from txscore_core.training.monitoring import MONITOR_FILE
-from txscore_core.training.pipeline import METRICS_FILE
 
 REPORT_FILE, HEADLINES_FILE, SUMMARY_FILE = "report.html", "headlines.md", "summary.txt"
+# A value of a `--use` or `--audit` column, as an input's wording or a caveat quotes it.
+QUOTED_LEVEL = re.compile("(?:(?<= is “)|(?<= group “)).*?(?=”)")
 
 
 @step
@@ -28,6 +32,15 @@ def report_monitoring(compared: Artifact) -> Contents:
 
 
 @step
+def report_comparison(compared: Artifact) -> Contents:
+    from txscore_core.evaluation.compare_record import Comparison
+    from txscore_core.reports.compare import comparison_markdown, render_comparison
+
+    found = compared.record(COMPARE_FILE, Comparison)
+    return _report(render_comparison(found), comparison_markdown(found), found.lines())
+
+
+@step
 def report_study(study: Study, findings: Artifact) -> Contents:
     from txscore_core.reports import page, study_autoencoder, study_classifiers
     from txscore_core.reports.tables import markdown_text, verdict_markdown
@@ -44,4 +57,5 @@ def report_study(study: Study, findings: Artifact) -> Contents:
 
 
 def _report(page: str, headlines: str, lines: list[str]) -> Contents:
-    return {REPORT_FILE: page, HEADLINES_FILE: headlines, SUMMARY_FILE: "\n".join(lines)}
+    summary = QUOTED_LEVEL.sub(lambda level: private(level[0]), "\n".join(lines))
+    return {REPORT_FILE: page, HEADLINES_FILE: QUOTED_LEVEL.sub("withheld", headlines), SUMMARY_FILE: summary}

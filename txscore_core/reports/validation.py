@@ -2,14 +2,17 @@
 
 from txscore_core.evaluation.leaks import ALARM_AUC
 from txscore_core.evaluation.validation_record import Validation
-from txscore_core.reports import page, validation_charts, validation_tables
+from txscore_core.reports import book, page, validation_charts, validation_tables
 from txscore_core.reports.tables import verdict_markdown
 
 # A section's title, its file in templates/validation/, and the module that the template knows as `own`.
 # A section that comes out empty is left out.
 SECTIONS = (
+    ("Against the incumbent", "incumbent.html", book),
     ("Ranking", "ranking.html", validation_tables),
     ("Calibration and cut-offs", "calibration.html", validation_tables),
+    ("Profit", "profit.html", book),
+    ("The loan book", "book.html", book),
     ("What drives the score", "drivers.html", validation_tables),
     ("Defaulter filter", "filter.html", validation_tables),
     ("Group audit", "audit.html", validation_tables),

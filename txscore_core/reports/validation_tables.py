@@ -11,7 +11,7 @@ from txscore_core.reports.formats import ABSENT, count, difference, interval, nu
 from txscore_core.reports.tables import Badge, Bar, ReportTable, Rows, finding
 
 MOST_ROWS = 15
-TRAINING_SETTINGS = {"seed", "input", "features", "filter", "model"}
+TRAINING_SETTINGS = {"seed", "input", "features", "filter", "model", "profit"}
 DIRECTIONS = {1: "raises risk", -1: "lowers risk", 0: "either way"}
 STATUSES = {
     "ok": "Modelled, with enough history",
@@ -162,7 +162,7 @@ def applications(validation: Validation) -> ReportTable:
     counts = [
         ("Clients in the ledger", validation.provenance.ingest.clients),
         ("Of them, with no application", population.clients_without_application),
-        ("Applications in the targets file", sum(population.statuses.values())),
+        ("Applications with an outcome", sum(population.statuses.values())),
         *((wording, population.statuses.get(status, 0)) for status, wording in STATUSES.items()),
     ]
     return ReportTable(["Clients and applications", "Number"], [[name, count(rows)] for name, rows in counts])
@@ -181,7 +181,7 @@ def provenance(validation: Validation) -> ReportTable:
 
 def settings(validation: Validation) -> ReportTable:
     chosen = validation.provenance.settings.model_dump(mode="json", include=TRAINING_SETTINGS, exclude_none=True)
-    rows = [[name, _setting_text(value)] for name, value in chosen.items()]
+    rows = [[name, _setting_text(value)] for name, value in chosen.items() if value != {}]
     return ReportTable(["Settings", ""], rows, "Settings with no value are left out.", text_columns=2)
 
 

@@ -16,6 +16,7 @@ from txscore_core.settings.model import ModelSettings
 from txscore_core.settings.monitor import MonitorSettings
 from txscore_core.settings.operating import CacheSettings, ComputeSettings, Schedule, ServeSettings
 from txscore_core.settings.policy import PolicySettings
+from txscore_core.settings.profit import ProfitSettings
 from txscore_core.settings.study import StudySettings
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "ModelSettings",
     "MonitorSettings",
     "PolicySettings",
+    "ProfitSettings",
     "Schedule",
     "Settings",
     "SettingsFile",
@@ -42,6 +44,7 @@ class Settings(Section):
     filter: FilterSettings = FilterSettings()
     model: ModelSettings = ModelSettings()
     policy: PolicySettings = PolicySettings()
+    profit: ProfitSettings = ProfitSettings()
     study: StudySettings = StudySettings()
     monitor: MonitorSettings = MonitorSettings()
     compute: ComputeSettings = ComputeSettings()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from txscore_core.evaluation.caveats import data_caveats, warning
+from txscore_core.evaluation.caveats import UNDATED, data_caveats, warning
 from txscore_core.evaluation.leaks import single_input_aucs
 from txscore_core.evaluation.records import Tone, Verdict
 from txscore_core.studies.cells import INNER_FOLDS, TUNING_ROWS
@@ -34,6 +34,8 @@ def study_findings(
     (headline, tone, (first, *sentences)), leaks = answer, results.leaks()
     if caveats and caveats[0].tone == "bad":
         headline, tone = "Do not rely on this study: an input may leak the label", "bad"
+    elif portfolio.as_of_inferred:
+        headline, tone = f"{UNDATED}. {headline}", "warn"
     return StudyFindings(
         portfolio=summary,
         split=plan.split,

@@ -41,12 +41,14 @@ class Portfolio:
     table: FeatureTable
     """Its rows have at least `client_id` and the label. Ready vectors have no categories."""
     without_transactions: int = 0
+    without_outcome: int = 0
 
     @classmethod
     def of_transactions(cls, tables: Sequence[FeatureTable]) -> Self:
         table = FeatureTable.concat(tables)
-        rows = table.rows.filter(pl.col("transactions") > 0)
-        return cls(FeatureTable(rows, table.categories), len(table.rows) - len(rows))
+        known = table.rows.drop_nulls(LABEL)
+        rows = known.filter(pl.col("transactions") > 0)
+        return cls(FeatureTable(rows, table.categories), len(known) - len(rows), len(table.rows) - len(known))
 
     @classmethod
     def of_vectors(cls, vectors: pl.DataFrame) -> Self:
@@ -63,7 +65,8 @@ class Portfolio:
 
     @classmethod
     def load(cls, stored: Artifact) -> Self:
-        return cls(FeatureTable.load(stored), stored.record("summary.json", PortfolioSummary).without_transactions)
+        summary = stored.record("summary.json", PortfolioSummary)
+        return cls(FeatureTable.load(stored), summary.without_transactions, summary.without_outcome)
 
     @property
     def ready(self) -> bool:
@@ -118,6 +121,7 @@ class Portfolio:
             **({} if self.ready else period(self.table.rows)),
             defaulters=int(self.labels.sum()),
             without_transactions=self.without_transactions,
+            without_outcome=self.without_outcome,
             vector_kind=kind,
             vector_columns=sum(bool(np.ptp(values)) for values in self.vectors(self.everyone).values()),
             categories=tuple(self.table.categories["name"].unique().cast(pl.String).sort()),

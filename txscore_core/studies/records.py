@@ -13,6 +13,7 @@ class PortfolioSummary(Record):
     last_as_of: date | None = None
     defaulters: int
     without_transactions: int
+    without_outcome: int = 0
     vector_kind: str
     vector_columns: int
     categories: tuple[str, ...]

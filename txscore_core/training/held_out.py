@@ -13,7 +13,7 @@ from txscore_core.evaluation.validation import validate
 from txscore_core.evaluation.validation_record import Provenance, Validation
 from txscore_core.features.inputs import SAMPLE_ROWS
 from txscore_core.model.scoring import ScoringModel
-from txscore_core.schema import APPLICATIONS, AUDIT, LABEL
+from txscore_core.schema import APPLICATIONS, AUDIT, BOOK, LABEL
 from txscore_core.training.filtering import Screening
 from txscore_core.training.procedure import Tested
 from txscore_core.training.summary import OUT_OF_TIME, Split
@@ -23,12 +23,17 @@ Tests = Mapping[Split, Tested]
 
 
 def validate_model(
-    model: ScoringModel, training: TrainingSet, tests: Tests, screening: Screening | None, provenance: Provenance
+    model: ScoringModel,
+    training: TrainingSet,
+    tests: Tests,
+    screening: Screening | None,
+    provenance: Provenance,
+    incumbent: str | None = None,
 ) -> tuple[Validation, Baseline]:
     """The records behind metrics.json and baseline.json. `screening` is that of the final split."""
     rows = training.table.rows
     unreadable = rows["client_id"].filter(rows["unreadable"])
-    batch = ScoredBatch.of(model, training.table, unreadable.to_list())
+    batch = ScoredBatch.of(model, training.table, unreadable.to_list()).where(rows[LABEL].is_not_null())
     held = held_out(model, training, tests)
     facts = ModelFacts(
         model_id=model.model_id,
@@ -54,12 +59,14 @@ def validate_model(
     )
     validation = validate(
         held,
+        unmodelled=rows["client_id", "as_of", LABEL][np.setdiff1d(np.arange(len(rows)), training.modelled["row"])],
         inputs=batch.inputs.filter(batch.scores["pd"].is_not_null()),
         screened=screening.defaulters if screening and not screening.boundary.failure else None,
         out_of_time=_with_rows(training, tests[OUT_OF_TIME].predictions) if OUT_OF_TIME in tests else None,
         model=facts,
         population=population,
         provenance=provenance,
+        incumbent=incumbent,
     )
     return validation, freeze_baseline(batch, held, facts)
 
@@ -83,7 +90,7 @@ def held_out_listing(
 
 
 def _with_rows(training: TrainingSet, predictions: pl.DataFrame) -> pl.DataFrame:
-    own = training.table.rows.select(*APPLICATIONS, LABEL, pl.selectors.starts_with(AUDIT))
+    own = training.table.rows.select(*APPLICATIONS, LABEL, pl.selectors.starts_with(AUDIT, BOOK))
     return own[predictions["row"]].hstack(predictions.drop("row"))
 
 

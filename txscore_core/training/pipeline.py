@@ -1,18 +1,22 @@
 """Features -> per split: filter -> classifier -> validation. A step loads its libraries only when it has work."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
+from txscore_core.evaluation.pipeline import BASELINE_FILE, HELD_OUT_FILE, METRICS_FILE
 from txscore_core.ingest.ledger.stored import Ledger
 from txscore_core.ingest.summary import IngestSummary
 from txscore_core.keys import library_versions
 from txscore_core.model.folder import MODEL_FILES
 from txscore_core.model.reading import READING_FILE, SavedReading
-from txscore_core.outcomes.pipeline import DIGEST_FILE
+from txscore_core.model.trained_on import TRAINED_ON_FILE, training_loans
+from txscore_core.outcomes.pipeline import APPLICATIONS_FILE, DIGEST_FILE, applications_from
 from txscore_core.runner import CORES, Runner, Stored, in_threads
-from txscore_core.settings import FilterSettings, ModelSettings, Settings
-from txscore_core.store import Artifact, Contents, MemoryArtifact, step
+from txscore_core.settings import FilterSettings, ModelSettings, ProfitSettings, Settings
+from txscore_core.store import Artifact, Contents, MemoryArtifact, Store, step
 from txscore_core.tables import csv_text
 from txscore_core.training.recipe import Recipe
 from txscore_core.training.summary import FINAL, Split, TrainingSummary
@@ -22,8 +26,7 @@ if TYPE_CHECKING:
     from txscore_core.training.filtering import Screening
     from txscore_core.training.training_set import TrainingSet
 
-METRICS_FILE, BASELINE_FILE, HELD_OUT_FILE = "metrics.json", "baseline.json", "held_out.csv"
-MODEL_FOLDER = MODEL_FILES | {METRICS_FILE, BASELINE_FILE, HELD_OUT_FILE, READING_FILE}
+MODEL_FOLDER = MODEL_FILES | {METRICS_FILE, BASELINE_FILE, HELD_OUT_FILE, READING_FILE, TRAINED_ON_FILE}
 
 
 class Threads:
@@ -41,6 +44,15 @@ class Fits(NamedTuple):
     model: Stored
     screening: Stored | None  # That of the saved model's rows.
     tests: list[Stored]  # For each of the summary's test splits.
+
+
+def read_targets(
+    run: Runner, path: Path, settings: Settings, use: Sequence[str], audit: Sequence[str], incumbent: str | None
+) -> Stored:
+    numbers = settings.profit.columns() | ({"incumbent": incumbent} if incumbent else {})
+    targets = applications_from(run, path, settings.input, labelled=True, use=use, audit=audit, numbers=numbers)
+    run.submit(check_targets, targets, settings.profit, incumbent).result()
+    return targets
 
 
 def fit_splits(
@@ -69,11 +81,21 @@ def fit_splits(
     return Fits(training, summary, model, filters.get(FINAL), tests)
 
 
-def validate(run: Runner, fits: Fits, ledger: Ledger, applications: Stored, settings: Settings, note: str) -> Stored:
+def validate(
+    run: Runner,
+    fits: Fits,
+    ledger: Ledger,
+    applications: Stored,
+    settings: Settings,
+    note: str,
+    incumbent: str | None = None,
+) -> Stored:
     """The result holds the files of MODEL_FOLDER."""
-    used = Settings(**{name: getattr(settings, name) for name in ("seed", "input", "features", "filter", "model")})
+    used = Settings(
+        **{name: getattr(settings, name) for name in ("seed", "input", "features", "filter", "model", "profit")}
+    )
     fitted = fits.training, fits.model, fits.tests, fits.screening
-    return run.submit(validate_model, *fitted, ledger.summary.withheld(), applications, used, note)
+    return run.submit(validate_model, *fitted, ledger.summary.withheld(), applications, used, note, incumbent)
 
 
 def fit_model(
@@ -89,6 +111,16 @@ def fit_model(
         return ScoringModel(
             fit_splits(run, [features], (), settings, tested=False, threads=threads).model.result().files()
         )
+
+
+def check_targets(_: Store, targets: Artifact, profit: ProfitSettings, incumbent: str | None) -> None:
+    """What only the validation would find, after all the training."""
+    from txscore_core.evaluation.incumbent import check_incumbent
+    from txscore_core.evaluation.profit import loan_terms
+
+    loan_terms(rows := targets.frame(APPLICATIONS_FILE), profit)
+    if incumbent:
+        check_incumbent(rows, incumbent)
 
 
 @step
@@ -135,6 +167,7 @@ def validate_model(
     applications: Artifact,
     settings: Settings,
     note: str,
+    incumbent: str | None,
 ) -> Contents:
     from txscore_core.evaluation.validation_record import Provenance
     from txscore_core.model.scoring import ScoringModel
@@ -145,11 +178,13 @@ def validate_model(
     provenance = Provenance(ingest=ingest, digests=digests, settings=settings, versions=library_versions(), note=note)
     model, (training_set, screening) = ScoringModel(fitted.files()), _loaded(training, filtered)
     tests = dict(zip(training_set.summary.test_splits, map(Tested.load, classifiers), strict=True))
-    validation, baseline = validate_model(model, training_set, tests, screening, provenance)
+    validation, baseline = validate_model(model, training_set, tests, screening, provenance, incumbent)
+    listing = held_out_listing(model, training_set, tests, screening)
     beside: Contents = {
         METRICS_FILE: validation,
         BASELINE_FILE: baseline,
-        HELD_OUT_FILE: csv_text(held_out_listing(model, training_set, tests, screening)),
+        HELD_OUT_FILE: csv_text(listing),
+        TRAINED_ON_FILE: training_loans(listing, model.model_id, dated=not validation.as_of_inferred),
         READING_FILE: SavedReading(settings=settings.input, conventions=ingest.conventions),
     }
     return model.contents(beside)

@@ -26,6 +26,7 @@ class TrainingSummary(Record):
     applications: int
     modelled: int  # Those with transactions before `as_of`.
     defaults: int  # Among the modelled.
+    without_outcome: int  # The counts below are of the others.
     unreadable: int
     unmatched: int  # Their client is in no file.
     unmatched_examples: tuple[str, ...]
@@ -40,8 +41,9 @@ class TrainingSummary(Record):
         return (*folds, *([OUT_OF_TIME] if self.time_cutoff else []))
 
     def lines(self) -> list[str]:
-        too_late = self.applications - self.modelled - self.unreadable - self.unmatched
+        too_late = self.applications - self.modelled - self.without_outcome - self.unreadable - self.unmatched
         left_out = {
+            "with no outcome yet": self.without_outcome,
             f"whose client is in no file (such as {private(', '.join(self.unmatched_examples))})": self.unmatched,
             "with no transaction before their date": too_late,
             "whose files could not be read": self.unreadable,

@@ -22,7 +22,7 @@ EXAMPLES = 3
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """`table` has every application. `modelled` has those with a history: their row in it, and their splits."""
+    """`table` has every application. `modelled` has those with a history and an outcome: row and splits."""
 
     table: FeatureTable
     modelled: pl.DataFrame
@@ -31,14 +31,17 @@ class TrainingSet:
     @classmethod
     def build(cls, table: FeatureTable, folds: int, seed: int, unreadable: Collection[str] = ()) -> Self:
         rows = table.rows
-        if LABEL not in rows.columns or not set(rows[LABEL].cast(pl.Float64).unique()) <= {0, 1}:
-            raise InputError(f"Training needs a `{LABEL}` of 0 or 1 for every application.")
+        if LABEL not in rows.columns or not set(rows[LABEL].cast(pl.Float64).drop_nulls().unique()) <= {0, 1}:
+            raise InputError(f"Training needs a `{LABEL}` of 0 or 1, or a blank for no outcome yet.")
+        known = rows[LABEL].is_not_null()
+        if not known.any():
+            raise InputError(f"Every `{LABEL}` in the targets is blank, so there is no outcome to learn from.")
         is_unreadable = rows["client_id"].is_in(list(unreadable))
-        in_no_file = (rows["transactions"] + rows["later_transactions"] == 0) & ~is_unreadable
+        in_no_file = (rows["transactions"] + rows["later_transactions"] == 0) & ~is_unreadable & known
         unmatched = rows["client_id"].filter(in_no_file)
-        positions = np.flatnonzero(((rows["transactions"] > 0) & ~is_unreadable).to_numpy())
+        positions = np.flatnonzero(((rows["transactions"] > 0) & ~is_unreadable & known).to_numpy())
         modelled = rows["client_id", "as_of", LABEL][positions]
-        _check(modelled, len(rows), unmatched, folds)
+        _check(modelled, int(known.sum()), unmatched, folds)
         labels = modelled[LABEL].to_numpy()
         clients = client_numbers(modelled["client_id"], len(modelled))
         as_of_inferred = bool(rows["as_of_inferred"].any())
@@ -53,7 +56,8 @@ class TrainingSet:
             applications=len(rows),
             modelled=len(modelled),
             defaults=int(labels.sum()),
-            unreadable=int(is_unreadable.sum()),
+            without_outcome=rows[LABEL].null_count(),
+            unreadable=int((is_unreadable & known).sum()),
             unmatched=len(unmatched),
             unmatched_examples=tuple(unmatched.head(EXAMPLES)),
             as_of_inferred=as_of_inferred,

@@ -1,0 +1,67 @@
+"""What the model adds to the score that the lender uses now."""
+
+import numpy as np
+import polars as pl
+from scipy.special import ndtri
+
+from txscore_core.errors import InputError, option
+from txscore_core.evaluation.book_record import Incumbent
+from txscore_core.evaluation.calibration import fit_logistic, log_odds_of
+from txscore_core.evaluation.clients import Array, require_clients
+from txscore_core.evaluation.default_rates import segment
+from txscore_core.evaluation.metrics import auc
+from txscore_core.evaluation.paired import compare_scores, swap_sets
+from txscore_core.evaluation.ranking import has_auc, share_below
+from txscore_core.schema import BOOK, LABEL
+
+INCUMBENT = BOOK + "incumbent"
+MIN_CLIENTS = 10  # Of each class.
+SMALLEST_GAIN = 0.002  # Of AUC. A large book can prove a smaller gain, but nobody would pay for it.
+
+
+def check_incumbent(rows: pl.DataFrame, column: str) -> None:
+    rows = rows.drop_nulls([LABEL, INCUMBENT])
+    remedy = f"Fill in the column {column!r}, or leave out {option('incumbent')}."
+    require_clients(rows[LABEL].to_numpy(), rows["client_id"], MIN_CLIENTS, "the incumbent's comparison needs", remedy)
+
+
+def against_incumbent(held_out: pl.DataFrame, column: str) -> Incumbent:
+    check_incumbent(held_out, column)
+    rows = held_out.select("client_id", LABEL, "fold", "pd", INCUMBENT)
+    rows, unscored = rows.drop_nulls(INCUMBENT), rows.filter(pl.col(INCUMBENT).is_null())
+    labels, folds, pd, score = (rows[name].to_numpy() for name in (LABEL, "fold", "pd", INCUMBENT))
+    if not has_auc(labels, folds) or np.ptp(folds) == 0:
+        raise InputError(f"Too few of the modelled applications have a value in the incumbent's column {column!r}.")
+    higher_is_riskier = auc(labels, score, folds) >= 0.5
+    risk = score if higher_is_riskier else -score
+    rows = rows.with_columns(incumbent=risk, combined=_combined(risk, pd, labels, folds))
+    alone, together = (compare_scores(rows, "incumbent", new) for new in ("pd", "combined"))
+    return Incumbent(
+        column=column,
+        higher_is_riskier=higher_is_riskier,
+        applications=len(rows),
+        auc=alone.old,
+        model_auc=alone.new,
+        combined_auc=together.new,
+        gain=together.gain,
+        model_gain=alone.gain,
+        adds=together.gain.low > 0 and together.gain.value >= SMALLEST_GAIN,
+        swaps=swap_sets(rows, "incumbent", "pd"),
+        combined_swaps=swap_sets(rows, "incumbent", "combined"),
+        unscored=segment("No incumbent score", unscored) if len(unscored) else None,
+    )
+
+
+def _combined(risk: Array, pd: Array, labels: Array, folds: Array) -> Array:
+    """Log-odds from a logistic fit to both scores on the other folds.
+
+    The incumbent enters by its rank, as a normal score, so points and PDs serve alike.
+    """
+    combined = np.empty(len(labels))
+    for fold in np.unique(folds):
+        own = folds == fold
+        others = len(own) - own.sum()
+        standing = ndtri((share_below(risk, risk[~own]) * others + 0.5) / (others + 1))
+        design = np.column_stack([np.ones(len(own)), standing, log_odds_of(pd)])
+        combined[own] = design[own] @ fit_logistic(design[~own], labels[~own], ridge=0.1)[0]
+    return combined
