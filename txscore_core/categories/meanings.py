@@ -123,7 +123,9 @@ def decide(clues: pl.DataFrame, *, fold_income: bool, merchants_refund: bool) ->
     sources = {
         "payee": pl.col("own_group"),
         "mcc": pl.col("mcc_group"),
-        "category": pl.when(firm & (own_role.is_null() | (own_role == category_role))).then("category_group"),
+        "category": pl.when(
+            firm & (own_role.is_null() | (own_role == category_role)) | pl.col("guessed") & (final == role)
+        ).then("category_group"),
         "text": text_group,
     }
     is_private = pl.col("category_sensitive") | (mcc_role == "sensitive") | pl.col("sensitive") & (final == role)
@@ -136,6 +138,7 @@ def decide(clues: pl.DataFrame, *, fold_income: bool, merchants_refund: bool) ->
                 for name in ("kind", "role", "group")
             ),
             sensitive=pl.col("sensitive") & ~last_resort,
+            guessed=last_resort,
             given_role=pl.when(by_category).then(category_role).otherwise(mcc_role),
             given_group=pl.coalesce("mcc_group", pl.when(firm).then("category_group")),
         )
