@@ -35,9 +35,9 @@ def test_an_open_decimal_mark_in_debit_and_credit_columns(tmp_path):
 
 
 def test_an_unknown_flag_is_refused_until_it_is_listed(tmp_path):
-    path = table(tmp_path, "amount;D/C", "10;S", "5;H")
-    assert "row 2, column 'D/C': 'S' means neither" in refusal(path)
-    assert read(path, debit_flags=["S"], credit_flags=["H"])["amount"].to_list() == [-10, 5]
+    path = table(tmp_path, "amount;D/C", "10;A", "5;B")
+    assert "row 2, column 'D/C': 'A' means neither" in refusal(path)
+    assert read(path, debit_flags=["A"], credit_flags=["B"])["amount"].to_list() == [-10, 5]
 
 
 def test_a_row_with_neither_debit_nor_credit(tmp_path):
@@ -60,14 +60,13 @@ def test_lines_that_are_no_transactions_are_set_aside_by_name(tmp_path):
         "-9;Shop;DECLINED",
     ]
     ledger = stored(table(tmp_path, "amount;details;status", *lines, "55;Closing Balance 31/01/2024;"))
-    assert ledger.shards[0].read()["amount"].to_list() == [-40, -5]
+    assert ledger.shards[0].read()["amount"].to_list() == [-40, -5, 0]
     assert ledger.summary.set_aside == {
         "closing balance": 1,
-        "declined": 1,
         "opening balance": 1,
         "pending": 1,
     }
-    assert "Rows:     6 read = 2 used + 4 set aside" in ledger.summary.lines()
+    assert "Rows:     6 read = 3 used + 3 set aside" in ledger.summary.lines()
 
 
 @pytest.mark.parametrize(

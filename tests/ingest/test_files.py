@@ -54,7 +54,7 @@ def test_a_file_counts_once_and_may_be_excluded(tmp_path):
 def test_a_statement_with_an_unknown_date_column_is_never_passed_over(tmp_path):
     write(tmp_path / "1.csv", ROW)
     write(tmp_path / "ids.csv", "client_id\n1\n")
-    write(tmp_path / "2.csv", "client_id,when,amount,label\n2,2024-01-31,1,x\n")
+    write(tmp_path / "2.csv", "client_id,when,amount,label\n2,January,1,x\n")
     assert refusal(tmp_path).startswith(f"{tmp_path / '2.csv'}: found no date column")
 
 

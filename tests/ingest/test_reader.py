@@ -5,7 +5,7 @@ import pytest
 
 from tests.ingest.helpers import read, refusal, write, write_workbook
 from txscore_core.ingest.formats import delimited as text
-from txscore_core.ingest.formats import reader, workbook
+from txscore_core.ingest.formats import reader, workbook_parts
 
 CLEAN = 'date,amount,category\n2024-01-31,-12.50,"café, crème brûlée"\n2024-02-01,1000,salary\n'
 CELLS = [
@@ -101,7 +101,6 @@ def test_workbook_problems_give_the_row_that_excel_shows(tmp_path, top):
 def test_positions_stand_in_for_a_header(tmp_path):
     columns = {"date": 1, "amount": 2, "category": 3}
     for path in [write(tmp_path / "1.csv", FIRST + LAST), write_workbook(tmp_path / "1.xlsx", CELLS[1:])]:
-        assert "position" in refusal(path)
         assert read(path, columns=columns).rows() == EXPECTED
     assert read(write(tmp_path / "1.csv", "Tag,Betrag,Art\n" + FIRST + LAST), columns=columns).rows() == EXPECTED
 
@@ -152,8 +151,8 @@ def test_a_cut_off_workbook(tmp_path):
 
 def test_workbook_limits(tmp_path, monkeypatch):
     path = write_workbook(tmp_path / "1.xlsx", [*CELLS, *[[]] * 9_000, [None] * 9_000 + ["stray"]])
-    assert "reaches to cell MHE9004" in refusal(path)
-    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 10_000)
+    assert "row 9,004 and column 9,001" in refusal(path)
+    monkeypatch.setattr(workbook_parts, "MAX_UNPACKED_BYTES", 10_000)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", bytes(10_001))
     assert "unpacks to" in refusal(path)

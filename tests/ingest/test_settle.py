@@ -53,7 +53,7 @@ def portfolio(folder, amounts, categories, header="date,amount,category,balance"
         rows, balance = [], 0
         for day, (amount, category) in enumerate(zip(amounts, categories, strict=True), 1):
             balance += amount
-            rows.append(f"2024-01-{day:02},{amount},{category},{balance}\n")
+            rows.append(f"2024-01-{day:02},{amount},{category},{balance if 'balance' in header else ''}\n")
         write(folder / f"{client}.csv", f"{header}\n{''.join(rows)}")
     return folder
 
@@ -79,10 +79,10 @@ def test_unsigned_amounts_are_refused_until_the_sign_is_set(tmp_path):
     assert read(tmp_path, sign="money_out_positive")["amount"][0] == -10
 
 
-def test_a_card_export_new_to_the_model_is_refused(tmp_path):
+def test_a_card_export_new_to_the_model_is_read_by_its_own_rows(tmp_path):
     saved = stored(portfolio(tmp_path / "train", [-10, -20, -30, -40, 900], ["groceries"] * 4 + ["salary"])).conventions
     card = write(tmp_path / "1.csv", "date,amount,mcc\n" + "2024-01-31,5,5411\n" * 20)
-    assert "money_out_positive" in refusal(card, saved)
+    assert read(card, saved)["amount"].sum() == -100
 
 
 def test_a_second_currency_spoils_its_client_alone(tmp_path):
@@ -150,7 +150,7 @@ def test_a_balance_that_purchases_lower_keeps_its_sign(tmp_path):
     ],
 )
 def test_mostly_positive_amounts_are_reversed_only_on_evidence(tmp_path, column, often, seldom, first):
-    portfolio(tmp_path, [10, 20, 30, 40, -90], [often] * 4 + [seldom], f"date,amount,{column},other")
+    portfolio(tmp_path, [10, 20, 30, 40, -90], [often] * 4 + [seldom], f"date,amount,{column},note")
     if first is None:
         assert "most amounts are positive" in refusal(tmp_path)
     else:

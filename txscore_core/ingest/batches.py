@@ -121,7 +121,8 @@ def _parse(store: Store, batch: FileBatch) -> Contents:
         return data
 
     file_notes, parts, waiting = [], list[str](), list[pl.DataFrame]()
-    for rows, found in parse_files(batch.paths, batch.settings, read):
+    clients = [client_in_name(path, batch.settings.id_pattern) for path in batch.paths]
+    for rows, found in parse_files(batch.paths, clients, batch.settings, read):
         if sum(frame.height for frame in waiting) >= PIECE_ROWS:
             parts.append(store_part(store, waiting))
             waiting = []

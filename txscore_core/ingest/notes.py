@@ -12,6 +12,10 @@ from txscore_core.store import Artifact, Contents
 
 DAY_ORDER, DECIMAL, CURRENCY = "day_order", "decimal", "currency"
 SET_ASIDE, BAD_VALUE, REFUSED, PASSED_OVER = "set aside", "bad value", "refused", "passed over"
+# Topics and their answers that only `inspect` shows.
+BALANCES, LINK, BREAK = "balances", "link", "break"
+SIGNS, DIRECTED, AGAINST, BY_STEPS = "signs", "directed", "against", "by steps"
+INFERRED = "inferred"
 EXAMPLES_PER_COLUMN = 20
 TOO_MANY_CELLS = "starts a row with more cells than the header. Put quotes around values that hold the separator."
 
@@ -29,19 +33,12 @@ NOTES = pl.Schema(
 )
 # A line for each piece of a file that has a header; `layout` is JSON.
 PIECES = pl.Schema({"file": pl.UInt32, "layout": pl.String, "rows": pl.UInt32})
-# How many rows of each kind a piece has, and how many of them are positive.
-SIGN_COUNTS = (
-    *("signed", "signed_positive", "purchases", "purchases_positive", "income", "income_positive"),
-    *("bills", "repayments", "balances"),
-)
-SIGNS = pl.Schema(dict.fromkeys(["file", *SIGN_COUNTS], pl.UInt32))
 
 
 class FileNotes(NamedTuple):
-    """PIECES, SIGNS and NOTES. Each frame names its `file` by number."""
+    """PIECES and NOTES. Each frame names its `file` by number."""
 
     pieces: pl.DataFrame
-    signs: pl.DataFrame
     notes: pl.DataFrame
 
     def contents(self) -> Contents:
@@ -62,7 +59,7 @@ class FileNotes(NamedTuple):
     @staticmethod
     def of_whole_file(file: int, topic: str, message: str) -> "FileNotes":
         note = pl.DataFrame([(file, topic, message, 1, None, None, None)], NOTES, orient="row")
-        return FileNotes(PIECES.to_frame(), SIGNS.to_frame(), note)
+        return FileNotes(PIECES.to_frame(), note)
 
 
 def note(table: RawTable, topic: str, answers: pl.Series, position: int) -> list[pl.DataFrame]:

@@ -41,13 +41,17 @@ class LayoutSummary(BaseModel):
     """The column, or the file's name, by role."""
     ignored: list[str]
     conventions: list[str]
+    proved: list[str] = []
+    inferred: list[str] = []
 
     def lines(self) -> list[str]:
         return [
             f"Layout of {_count(self.files, 'file')}" + (self.example and f", such as {private(self.example)}"),
-            *(f"  {role:<10} <- {column}" for role, column in self.columns.items()),
+            *(f"  {role:<11} <- {column}" for role, column in self.columns.items()),
             *([f"  not used:     {', '.join(map(repr, self.ignored))}"] if self.ignored else []),
             f"  conventions:  {'; '.join(self.conventions)}",
+            *(f"  proved:       {claim}" for claim in self.proved),
+            *(f"  inferred:     {claim}" for claim in self.inferred),
         ]
 
 

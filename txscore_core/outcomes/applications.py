@@ -8,7 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from txscore_core.errors import InputError, private
-from txscore_core.ingest.layout.header import name_key, targets_finder
+from txscore_core.ingest.layout.header import targets_finder
+from txscore_core.ingest.layout.names import name_key
 from txscore_core.ingest.summary import InputProblem, problems_error
 from txscore_core.outcomes.columns import ROW, Column, Sheet
 from txscore_core.outcomes.decision_date import AS_OF_NAMES, check_decision_date, is_stray

@@ -10,7 +10,8 @@ from txscore_core.ingest import notes
 from txscore_core.ingest.formats.reader import read_tables
 from txscore_core.ingest.formats.table import NUMBER_CELL, OVERLONG, RawTable, RefusedFile
 from txscore_core.ingest.layout.ambiguity import choose_reading
-from txscore_core.ingest.layout.header import HeaderFinder, name_key
+from txscore_core.ingest.layout.header import HeaderFinder
+from txscore_core.ingest.layout.names import name_key
 from txscore_core.ingest.summary import InputProblem, problems_error
 from txscore_core.ingest.values.amounts import UNREADABLE_NUMBER, parse_numbers
 from txscore_core.ingest.values.codes import UNREADABLE_ID, parse_ids, plain_word

@@ -6,7 +6,7 @@ from datetime import date
 import polars as pl
 
 from txscore_core.errors import InputError, setting
-from txscore_core.ingest.layout.header import name_key
+from txscore_core.ingest.layout.names import name_key
 from txscore_core.outcomes.columns import Sheet
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from txscore_core.errors import InputError, option, private, setting
-from txscore_core.ingest.layout.header import TARGET_NAMES, HeaderFinder
+from txscore_core.ingest.layout.header import HeaderFinder
+from txscore_core.ingest.layout.names import TARGET_NAMES
 from txscore_core.outcomes.columns import ROW, Column, Sheet
 from txscore_core.outcomes.decision_date import DECISION_NAMES, LOAN_START_NAMES, is_stray
 from txscore_core.settings.input import InputSettings
@@ -32,7 +33,7 @@ class LoanBook:
 
     def __init__(self, path: Path, settings: InputSettings) -> None:
         self._path = path
-        finder = HeaderFinder(BOOK_NAMES, settings.book.model_dump(exclude={"keep"}), _lacks, "book", settings.sheet)
+        finder = HeaderFinder(BOOK_NAMES, _lacks, "book", settings)
         self._sheet = sheet = Sheet(path, settings, finder)
         roles = sheet.table.roles
         self.is_monthly = "days_past_due" in roles and ("month" in roles or "months_on_book" in roles)

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from txscore_core.errors import InputError, option, setting
-from txscore_core.ingest.layout.header import LABEL_NAMES, name_key
+from txscore_core.ingest.layout.names import LABEL_NAMES, name_key
 from txscore_core.outcomes.labels import Definition, label_loans
 from txscore_core.outcomes.loan_book import LoanBook
 from txscore_core.schema import DEFINITION, LABEL

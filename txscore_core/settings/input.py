@@ -1,9 +1,9 @@
 """The `[input]` section: what the files cannot say for themselves."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from txscore_core.settings.base import Section
 
@@ -36,6 +36,10 @@ class Columns(Section):
     """The currency of the amount. Give "" if that column shows a purchase's original currency."""
     status: Column = None
     """Marks pending and declined transactions."""
+    description: Column = None
+    """The text that says what the transaction was."""
+    fee: Column = None
+    """A fee on top of the amount. Give "" if the amount holds it already."""
     account: Column = None
     """Tells a client's accounts apart, so that their like rows are not taken for copies."""
 
@@ -70,12 +74,10 @@ class BookColumns(Section):
     """Columns that were known at origination, although their names or values suggest otherwise."""
 
 
-class InputSettings(Section):
-    """How to read files that are ambiguous or use other column names."""
+class StatementSettings(Section):
+    """What can be said of all statements, or of those in one layout."""
 
     columns: Columns = Columns()
-    targets: TargetColumns = TargetColumns()
-    book: BookColumns = BookColumns()
     date_format: str | None = Field(None, max_length=60)
     """Such as "%d/%m/%Y". Settles the order of day and month, and adds a form of date."""
     decimal: Literal[".", ","] | None = None
@@ -86,10 +88,12 @@ class InputSettings(Section):
     """More words of the flag column that mean money out."""
     credit_flags: tuple[str, ...] = ()
     """More words of the flag column that mean money in."""
-    sheet: str | None = None
-    """The sheet to read, in workbooks that have one of this name."""
-    id_pattern: str | None = Field(None, max_length=200)
-    """A regular expression whose one group finds the client's id in a file's path."""
+    booked_statuses: tuple[str, ...] = ()
+    """More words of the status column that mean that the money moved."""
+    pending_statuses: tuple[str, ...] = ()
+    """More words of the status column whose rows are set aside."""
+    failed_statuses: tuple[str, ...] = ()
+    """More words of the status column that mean that a payment failed."""
 
     @field_validator("date_format")
     @classmethod
@@ -97,6 +101,46 @@ class InputSettings(Section):
         if value is not None and not all(re.search(part, value) for part in ("%d", "%[mbB]", "%[Yy]")):
             raise ValueError('needs a day, a month and a year, such as "%d/%m/%Y"')
         return value
+
+
+class LayoutSettings(StatementSettings):
+    """Settings for the statements of one layout. They outrank the general ones."""
+
+    header: tuple[str, ...] = ()
+    """Applies to files whose header has all of these names."""
+    width: int | None = Field(None, ge=2, le=5_000)
+    """Applies to files with no header and this many columns."""
+
+    @model_validator(mode="after")
+    def _names_its_files(self) -> Self:
+        if bool(self.header) == bool(self.width):
+            raise ValueError("needs either header or width, to say which files it is for")
+        return self
+
+
+class InputSettings(StatementSettings):
+    """How to read files that are ambiguous or use other column names."""
+
+    targets: TargetColumns = TargetColumns()
+    book: BookColumns = BookColumns()
+    sheet: str | None = None
+    """The sheet to read, in workbooks that have one of this name."""
+    id_pattern: str | None = Field(None, max_length=200)
+    """A regular expression whose one group finds the client's id in a file's path."""
+    trust_names: bool = False
+    """Where no balance says otherwise, unknown statuses count as booked, amounts as holding their fees, and
+    an Account ID as the client."""
+    layouts: tuple[LayoutSettings, ...] = ()
+    """Settings for one layout each. The first that fits a file applies."""
+
+    def for_layout(self, number: int | None) -> "InputSettings":
+        """These settings under the entries of one of `layouts`."""
+        if number is None:
+            return self
+        own = self.layouts[number]
+        given = own.model_dump(exclude_defaults=True, include=set(StatementSettings.model_fields))
+        columns = self.columns.model_copy(update=given.get("columns"))
+        return self.model_copy(update=given | {"columns": columns})
 
     @field_validator("id_pattern")
     @classmethod

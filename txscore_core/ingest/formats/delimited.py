@@ -3,23 +3,25 @@
 import csv
 import io
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
 
 from txscore_core.errors import InputError
 from txscore_core.ingest.formats.decoding import open_text
-from txscore_core.ingest.formats.table import OVERLONG, PIECE_BYTES, RawTable, RefusedFile, RowRun, positions
-from txscore_core.ingest.layout.header import HEADER_SEARCH_ROWS, HeaderFinder, Layout
+from txscore_core.ingest.formats.table import PIECE_BYTES, RawTable, RefusedFile, RowRun, positions, text_cells
+from txscore_core.ingest.layout.header import HEADER_SEARCH_ROWS, HeaderFinder, first_transaction
+from txscore_core.ingest.layout.layout import Layout
 
 # Where a line has several, the first of these wins: a comma is the likeliest to be part of the text.
 SEPARATORS = "\t;|,"
 LINE = re.compile(rb'((?:[^"\n]+|"[^"]{0,200}"|")*+)\n')
-MAX_LINE_BYTES = 130_000
+# Some banks write ="007", so that a spreadsheet keeps the cell as text.
+FORMULA_QUOTE = re.compile(rf'(?<![^\n{SEPARATORS}])=(?=")')
+MAX_LINE_BYTES, MAX_STRAY_LINE = 130_000, 2_000
 STRAY_QUOTE = "row {} has a quotation mark out of place ({}). Correct it."
 TOO_LONG = f"it has a line longer than the limit of {MAX_LINE_BYTES:,} bytes. Check that it is a table."
 
@@ -31,6 +33,10 @@ class Body:
     file: int
     first_row: int
     text: bytes
+    titles: Sequence[Sequence[str]] = ()
+
+    def run(self, rows: int) -> RowRun:
+        return RowRun(self.file, self.first_row, rows, self.titles)
 
 
 def read_texts(files: Mapping[int, bytes], finder: HeaderFinder) -> Iterator[RawTable | RefusedFile]:
@@ -79,7 +85,9 @@ def _next_piece(stream: io.TextIOBase) -> bytes:
 
 
 def _whole_lines(text: str) -> bytes:
-    return (text if text.endswith("\n") else text + "\n").removeprefix("\ufeff").encode()
+    text = text.removeprefix("\ufeff")
+    text = FORMULA_QUOTE.sub("", text) if "=" in text and '="' in text else text
+    return (text if text.endswith("\n") else text + "\n").encode()
 
 
 def _split_header(file: int, text: bytes, finder: HeaderFinder) -> tuple[Layout, Body]:
@@ -87,26 +95,29 @@ def _split_header(file: int, text: bytes, finder: HeaderFinder) -> tuple[Layout,
         raise InputError("it is an HTML or XML page, not a table. Open it in Excel and save it as .xlsx.")
     if b"\0" in text[:20]:
         raise InputError("it is not text, a workbook or Parquet. Export it as CSV in UTF-8, or as .xlsx.")
-    top, end = list[str](), 0
-    while len(top) < HEADER_SEARCH_ROWS and (line := LINE.match(text, end, end + MAX_LINE_BYTES)):
+    top, ends = list[str](), [0]
+
+    def below(above: int, layout: Layout) -> tuple[Layout, Body]:
+        titles = [_cells(line, layout.separator) for line in top[: max(above - 1, 0)]]
+        return layout, Body(file, above + 1, text[ends[above] :], titles)
+
+    while len(top) < HEADER_SEARCH_ROWS and (line := LINE.match(text, ends[-1], ends[-1] + MAX_LINE_BYTES)):
         top.append(line[1].decode(errors="replace"))
-        separator, end = _separator(top[-1]), line.end()
-        if layout := finder.header(_cells(top[-1], separator), separator):
-            return layout, Body(file, len(top) + 1, text[end:])
+        ends.append(line.end())
+        for separator in _separators(top[-1]):
+            if layout := finder.header(_cells(top[-1], separator), separator):
+                return below(len(top), layout)
     if not top:
         raise InputError(TOO_LONG)
-    separator = _separator("\n".join(top))
-    return finder.headerless([_cells(line, separator) for line in top], separator), Body(file, 1, text)
+    splits = {separator: [_cells(line, separator) for line in top] for separator in _separators("".join(top))}
+    dated = (one for one, rows in splits.items() if first_transaction(rows))
+    separator = next(dated, "") or max(splits, key=lambda one: sum(len(row) > 1 for row in splits[one]))
+    layout, above = finder.locate(splits[separator], separator)
+    return below(above, layout)
 
 
-@lru_cache(maxsize=256)
-def _separator(sample: str) -> str:
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(SEPARATORS)
-    try:
-        return sniffer.sniff(sample[:4_000], SEPARATORS).delimiter
-    except csv.Error:  # A single column.
-        return ","
+def _separators(text: str) -> list[str]:
+    return [separator for separator in SEPARATORS if separator in text] or [","]
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -115,7 +126,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _parse(layout: Layout, bodies: Sequence[Body]) -> Iterator[RawTable | RefusedFile]:
     """Halves the files until the irregular ones stand alone, so that the others stay quick."""
-    runs = [RowRun(body.file, body.first_row, body.text.count(b"\n")) for body in bodies]
+    runs = [body.run(body.text.count(b"\n")) for body in bodies]
     cells = _parse_regular(layout, bodies)
     if cells is not None and cells.height == sum(run.rows for run in runs):
         yield RawTable(layout, cells, runs)
@@ -127,7 +138,7 @@ def _parse(layout: Layout, bodies: Sequence[Body]) -> Iterator[RawTable | Refuse
         try:
             cells = _parse_irregular(layout, body) if cells is None else cells
             _check_line_breaks(layout, cells, body.first_row)
-            yield RawTable(layout, cells, [RowRun(body.file, body.first_row, cells.height)])
+            yield RawTable(layout, cells, [body.run(cells.height)])
         except InputError as error:
             yield RefusedFile(body.file, error)
 
@@ -156,16 +167,23 @@ def _parse_regular(layout: Layout, bodies: Sequence[Body]) -> pl.DataFrame | Non
 def _parse_irregular(layout: Layout, body: Body) -> pl.DataFrame:
     """For stray quotes, padded quotes, and rows with more cells than the header."""
     text = re.sub(rf'" +(?=[{re.escape(layout.separator)}\n])', '"', body.text.decode(errors="replace"))
-    reader = csv.reader(io.StringIO(text), delimiter=layout.separator, skipinitialspace=True, strict=True)
-    rows: list[list[str]] = []
-    try:
-        rows.extend(reader)
-    except csv.Error as error:
-        raise InputError(STRAY_QUOTE.format(body.first_row + len(rows), error)) from error
-    width = len(layout.names)
-    # Trailing separators are on every row; an unquoted separator lengthens only its own.
-    usual = max(width, Counter(map(len, rows)).most_common(1)[0][0])
-    overlong = [any(map(str.strip, row[width if len(row) <= usual else 0 :])) for row in rows]
-    columns = [[row[at] or None if at < len(row) else None for row in rows] for at in range(width)]
-    cells = pl.DataFrame(columns, dict.fromkeys(positions(width), pl.String), orient="col")
-    return cells.with_columns(pl.Series(OVERLONG, overlong)) if any(overlong) else cells
+    lines, rows = list(io.StringIO(text)), list[list[str]]()
+    reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True, strict=True)
+    while (first := reader.line_num) < len(lines):
+        try:
+            rows.append(next(reader))
+        except csv.Error as error:
+            if reader.line_num > first + 1 or not (row := _with_inner_quotes(lines[first][:-1], layout)):
+                raise InputError(STRAY_QUOTE.format(body.first_row + len(rows), error)) from error
+            rows.append(row)
+    return text_cells(rows, len(layout.names))
+
+
+def _with_inner_quotes(line: str, layout: Layout) -> list[str] | None:
+    """A line whose writer did not double the quotes inside a cell, if it can be cut into the header's cells."""
+    if len(line) > MAX_STRAY_LINE:
+        return None
+    separator = re.escape(layout.separator)
+    cell = re.compile(rf'(?:^|(?<={separator}))(?:"(.*?)"(?={separator}|$)|([^{separator}]*))')
+    cuts = [[quoted or plain for quoted, plain in cell.findall(line)], _cells(line, layout.separator)]
+    return next((cells for cells in cuts if len(cells) == len(layout.names)), None)

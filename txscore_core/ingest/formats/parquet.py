@@ -15,7 +15,7 @@ def read(file: int, source: bytes | Path, finder: HeaderFinder) -> Iterator[RawT
     try:
         scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
         schema = scan.collect_schema()
-        layout = finder.header(schema.names()) or finder.headerless([schema.names()])
+        layout = finder.named(schema.names())
         flat = [
             (pl.lit(None, pl.String) if dtype.is_nested() else pl.nth(at)).alias(str(at))
             for at, dtype in enumerate(schema.dtypes())

@@ -1,13 +1,14 @@
 """What every file format is read into."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import mode
 
 import polars as pl
 
 from txscore_core.errors import InputError
-from txscore_core.ingest.layout.header import Layout
+from txscore_core.ingest.layout.layout import Layout
 
 # A file larger than this is read a piece at a time.
 PIECE_BYTES = 32 << 20
@@ -26,6 +27,8 @@ class RowRun:
     file: int
     first_row: int
     rows: int
+    titles: Sequence[Sequence[str]] = ()
+    """The rows above the header."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,15 @@ class RawTable:
     def joined(tables: Sequence["RawTable"]) -> "RawTable":
         cells = pl.concat([table.cells for table in tables], how="diagonal", rechunk=len(tables) > 1)
         return RawTable(tables[0].layout, cells, [run for table in tables for run in table.runs])
+
+    def only(self, files: Collection[int]) -> "RawTable":
+        cells = self.cells.filter(self.places["file"].is_in(list(files)))
+        return RawTable(self.layout, cells, [run for run in self.runs if run.file in files])
+
+    def under(self, layout: Layout) -> "RawTable":
+        table = replace(self, layout=layout)
+        vars(table)["places"] = self.places
+        return table
 
     @cached_property
     def roles(self) -> dict[str, int]:
@@ -79,6 +91,26 @@ class RawTable:
 class RefusedFile:
     file: int
     error: InputError
+
+
+def typed_table(file: int, rows: pl.DataFrame, source: str) -> RawTable:
+    """From a format that knows its fields: columns are named for their roles, and money in is positive.
+
+    Besides the roles of a header there are `card`, and `stated`, which is "opening" or "closing" on a row that only
+    states a balance. An opening balance stands before its statement's rows, and a closing one after them.
+    """
+    roles = tuple((name, at) for at, name in enumerate(rows.columns))
+    cells = rows.rename({name: str(at) for name, at in roles})
+    return RawTable(Layout(names=tuple(rows.columns), roles=roles, source=source), cells, [RowRun(file, 1, len(rows))])
+
+
+def text_cells(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
+    """Marks the rows that are too long. Trailing separators are on every row; an unquoted one lengthens its own."""
+    usual = max(width, mode(map(len, rows))) if rows else width
+    overlong = [any(map(str.strip, row[width if len(row) <= usual else 0 :])) for row in rows]
+    columns = [[row[at] or None if at < len(row) else None for row in rows] for at in range(width)]
+    cells = pl.DataFrame(columns, dict.fromkeys(positions(width), pl.String), orient="col")
+    return cells.with_columns(pl.Series(OVERLONG, overlong)) if any(overlong) else cells
 
 
 def positions(width: int) -> list[str]:

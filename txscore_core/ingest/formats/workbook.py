@@ -1,12 +1,13 @@
 """Reads Excel workbooks, keeping number and date cells as such."""
 
-import io
 import logging
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 import fastexcel
@@ -14,13 +15,12 @@ import polars as pl
 
 from txscore_core.errors import InputError, private, setting
 from txscore_core.ingest.formats.table import NUMBER_CELL, RawTable, RowRun, positions
-from txscore_core.ingest.layout.header import HEADER_SEARCH_ROWS, MONEY, NUMBERS, HeaderFinder, Layout
+from txscore_core.ingest.formats.workbook_parts import check_size, counts_from_1904, uncalculated_rows
+from txscore_core.ingest.layout.header import HEADER_SEARCH_ROWS, HeaderFinder, first_transaction, lacking
+from txscore_core.ingest.layout.layout import MONEY, NUMBERS, Layout
 
-MAX_UNPACKED_BYTES = 1 << 30
-MAX_CELLS = 50_000_000
 DAYS_FROM_1900_TO_1904 = 1_462
-# The record by which an .xls file declares the 1904 system.
-XLS_1904 = b"\x22\x00\x02\x00\x01\x00"
+UNCALCULATED = "a formula never calculated"
 # Lets the reader's own names for blank and repeated header cells be undone.
 OWN_NAME = "\x1f"
 # The cell in the reader's report: "Expected float but got 'Error(Ref)'".
@@ -42,14 +42,14 @@ for library in ("fastexcel", "calamine"):
 def read(file: int, source: bytes | Path, finder: HeaderFinder) -> Iterator[RawTable]:
     data = source if isinstance(source, bytes) else source.read_bytes()
     try:
-        if data.startswith(b"PK"):
-            _check_size(data)
+        check_size(data)
         book = fastexcel.read_excel(data)
         found = _find_table(book, finder)
         found.cells.columns = positions(found.cells.width)
         cells = _shift_serials(data, found.layout, _mark_numbers(book, found))
         cells = _restore_truths(book, found, _restore_errors(book, found, cells))
-        yield RawTable(found.layout, cells, [RowRun(file, found.first_row, cells.height)])
+        cells = _restore_formulas(data, found, cells)
+        yield RawTable(found.layout, cells, [RowRun(file, found.first_row, cells.height, found.titles)])
     except BaseException as error:
         # Damaged content can also make the reader's Rust code panic, which has no class to import.
         if not isinstance(error, READER_ERRORS) and type(error).__name__ != "PanicException":
@@ -60,26 +60,6 @@ def read(file: int, source: bytes | Path, finder: HeaderFinder) -> Iterator[RawT
         ) from error
 
 
-def _check_size(data: bytes) -> None:
-    """The reader holds every cell between a sheet's corners, even the empty ones."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if (size := sum(part.file_size for part in archive.filelist)) > MAX_UNPACKED_BYTES:
-            raise InputError(f"it unpacks to {size / 2**30:.1f} GB, and the limit is 1 GB. Save it as CSV.")
-        for part in archive.filelist:
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename) and not part.flag_bits & 1:
-                with archive.open(part) as xml:
-                    corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', xml.read(2_000))
-                if corner and _column_number(corner[1]) * int(corner[2]) > MAX_CELLS:
-                    raise InputError(
-                        f"a sheet reaches to cell {(corner[1] + corner[2]).decode()}, and the limit is "
-                        f"{MAX_CELLS:,} cells. Delete the stray cells, or save it as CSV."
-                    )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
-
-
 @dataclass(frozen=True)
 class _SheetTable:
     sheet: str
@@ -87,22 +67,32 @@ class _SheetTable:
     first_row: int
     cells: pl.DataFrame
     visible: bool = True
+    titles: Sequence[Sequence[str]] = ()
 
 
 def _find_table(book: fastexcel.ExcelReader, finder: HeaderFinder) -> _SheetTable:
-    names = [finder.sheet] if finder.sheet and finder.sheet in book.sheet_names else book.sheet_names
+    names = (
+        [finder.settings.sheet]
+        if finder.settings.sheet and finder.settings.sheet in book.sheet_names
+        else book.sheet_names
+    )
     found, tops = [], {}
     for name in names:
         table = _under_header(book, name, 2, finder)
         if table is None:
-            top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=HEADER_SEARCH_ROWS, dtypes="string")
-            tops[name] = top.to_polars().fill_null("").rows()
-            first_row = next((number for number, row in enumerate(tops[name], 2) if finder.header(row)), None)
-            table = _under_header(book, name, first_row, finder) if first_row else None
+            sheet = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=HEADER_SEARCH_ROWS, dtypes="string")
+            top = tops[name] = sheet.to_polars().fill_null("").rows()
+            above = next((number for number, row in enumerate(top, 1) if finder.header(row)), None)
+            table = _under_header(book, name, above + 1, finder) if above else None
+            table = replace(table, titles=top[: above - 1]) if table and above else None
         found += [table] if table else []
     if not found:
-        name = max(tops, key=lambda name: len(tops[name]), default="")
-        return _SheetTable(name, finder.headerless(tops.get(name, [])), 1, _load(book, name, 1).to_polars())
+        dated = [name for name, top in tops.items() if first_transaction(top)]
+        for name in dated or [max(tops, key=lambda name: len(tops[name]), default="")]:
+            layout, above = finder.locate(top := tops.get(name, []))
+            sheet = _load(book, name, above + 1)
+            titles = top[: max(above - 1, 0)]
+            found.append(_SheetTable(name, layout, above + 1, sheet.to_polars(), sheet.visible == "visible", titles))
     found = [table for table in found if table.visible] or found
     found = [table for table in found if table.cells.height] or found[:1]
     if len(found) > 1:
@@ -124,23 +114,26 @@ def _under_header(book: fastexcel.ExcelReader, name: str, first_row: int, finder
 def _load(
     book: fastexcel.ExcelReader, sheet: str, first_row: int, dtypes: fastexcel.DType | None = None
 ) -> fastexcel.ExcelSheet:
-    return book.load_sheet(
-        sheet,
-        header_row=first_row - 2 if first_row > 1 else None,
-        skip_rows=0 if first_row <= 2 else None,  # Keeps blank top rows, so that row numbers are right.
-        schema_sample_rows=None,  # A sample of whole numbers would cut 19.99 to 19.
-        dtypes=dtypes,
-        duplicate_column_separator=OWN_NAME,
-        unnamed_column_prefix=OWN_NAME,
-    )
+    try:
+        return book.load_sheet(
+            sheet,
+            header_row=first_row - 2 if first_row > 1 else None,
+            skip_rows=0 if first_row <= 2 else None,  # Keeps blank top rows, so that row numbers are right.
+            schema_sample_rows=None,  # A sample of whole numbers would cut 19.99 to 19.
+            dtypes=dtypes,
+            duplicate_column_separator=OWN_NAME,
+            unnamed_column_prefix=OWN_NAME,
+        )
+    except fastexcel.UnsupportedColumnTypeCombinationError:  # Such as dates beside durations.
+        return _load(book, sheet, first_row, "string")
 
 
 def _mark_numbers(book: fastexcel.ExcelReader, found: _SheetTable) -> pl.DataFrame:
     """Where text and number cells share a column, all arrive as text, and the numbers get a mark."""
     cells, roles = found.cells, dict(found.layout.roles)
-    # Any column of a targets or vectors file may hold numbers.
-    others = [at for at in range(cells.width) if at not in roles.values()]
-    places = [roles[role] for role in NUMBERS if role in roles] if "date" in roles else others
+    places = [roles[role] for role in NUMBERS if role in roles]
+    if lacking(roles):  # Any other column may hold numbers too, as in a targets or vectors file.
+        places += [at for at in range(cells.width) if at not in roles.values()]
     texts = [column for at in places if (column := cells.to_series(at)).dtype == pl.String]
     if mixed := [column for column in texts if column.str.contains(r"^-?\d+\.\d+$").any()]:
         # Read as booleans, number cells have a value and text cells have none.
@@ -155,7 +148,7 @@ def _mark_numbers(book: fastexcel.ExcelReader, found: _SheetTable) -> pl.DataFra
 def _restore_errors(book: fastexcel.ExcelReader, found: _SheetTable, cells: pl.DataFrame) -> pl.DataFrame:
     """The reader empties #REF! and "n/a" among numbers. Where that leaves a row no money, they return."""
     money = [cells.to_series(at) for role, at in found.layout.roles if role in MONEY]
-    if not any(column.has_nulls() for column in money) or _every_row_has_money(money):
+    if not any(column.has_nulls() for column in money) or _has_money(money).all():
         return cells
     report = _load(book, found.sheet, found.first_row).to_arrow_with_errors()[1]
     errors = {error.offset_position: error.detail for error in report.errors} if report else {}
@@ -171,7 +164,7 @@ def _restore_truths(book: fastexcel.ExcelReader, found: _SheetTable, cells: pl.D
     money = [found.cells.to_series(at) for role, at in found.layout.roles if role in MONEY]
     suspects = [column for column in money if column.dtype.is_numeric() and _holds(column, 0, 1)]
     # FALSE beside a row's real amount does no harm, and many banks fill the unused column with zeros.
-    if any(_holds(column, 1) for column in suspects) or (suspects and not _every_row_has_money(money)):
+    if any(_holds(column, 1) for column in suspects) or (suspects and not _has_money(money).all()):
         texts = _load(book, found.sheet, found.first_row, "string").to_polars()
         for column in suspects:
             written = texts.to_series(int(column.name)).str.to_uppercase()
@@ -180,13 +173,25 @@ def _restore_truths(book: fastexcel.ExcelReader, found: _SheetTable, cells: pl.D
     return cells
 
 
+def _restore_formulas(data: bytes, found: _SheetTable, cells: pl.DataFrame) -> pl.DataFrame:
+    """A script stores 0, or nothing, as the result of its formulas."""
+    roles = dict(found.layout.roles)
+    money = [cells.to_series(roles[role]) for role in MONEY if role in roles]
+    balance = [cells.to_series(roles["balance"])] if "balance" in roles else []
+    for columns in (money, balance):
+        if columns and not (filled := _has_money(columns)).all():
+            rows = [row - found.first_row for row in uncalculated_rows(data)]
+            rows = [row for row in rows if 0 <= row < cells.height and not filled[row]]
+            cells = cells.with_columns(_with_text(columns[0], rows, [UNCALCULATED] * len(rows))) if rows else cells
+    return cells
+
+
 def _holds(column: pl.Series, *numbers: int) -> bool:
     return not set(numbers).isdisjoint(column.to_list())
 
 
-def _every_row_has_money(money: list[pl.Series]) -> bool:
-    has_money = pl.any_horizontal(column.cast(pl.Float64, strict=False) != 0 for column in money)
-    return bool(pl.select(has_money.fill_null(False).all()).item())
+def _has_money(money: list[pl.Series]) -> pl.Series:
+    return reduce(or_, ((column.cast(pl.Float64, strict=False) != 0).fill_null(False) for column in money))
 
 
 def _with_text(column: pl.Series, rows: list[int], values: list[str]) -> pl.Series:
@@ -197,15 +202,8 @@ def _with_text(column: pl.Series, rows: list[int], values: list[str]) -> pl.Seri
 def _shift_serials(data: bytes, layout: Layout, cells: pl.DataFrame) -> pl.DataFrame:
     """The reader converts the 1904 system's date cells, but not its bare serial numbers."""
     for role, at in layout.roles:
-        if role in ("date", "as_of") and not cells.dtypes[at].is_temporal() and _counts_from_1904(data):
+        if role in ("date", "as_of") and not cells.dtypes[at].is_temporal() and counts_from_1904(data):
             text = pl.nth(at).cast(pl.String)
             serial = text.str.extract(r"^(\d{5})(\.\d+)?$").cast(pl.Int32) + DAYS_FROM_1900_TO_1904
             cells = cells.with_columns(serial.cast(pl.String).fill_null(text))
     return cells
-
-
-def _counts_from_1904(data: bytes) -> bool:
-    if not data.startswith(b"PK"):
-        return XLS_1904 in data[:8_192]
-    workbook = zipfile.Path(io.BytesIO(data), "xl/workbook.xml")
-    return workbook.exists() and bool(re.search(rb'date1904="(1|true)"', workbook.read_bytes()))

@@ -8,6 +8,7 @@ import polars as pl
 
 from txscore_core.errors import setting
 from txscore_core.ingest import notes
+from txscore_core.ingest.layout.layout import Layout
 from txscore_core.ingest.values.dates import HALF_CONVERTED, YEAR_FIRST, day_order
 from txscore_core.ingest.values.parsing import FIRST, OPEN, SECOND
 from txscore_core.settings.input import InputSettings
@@ -25,6 +26,28 @@ class ChosenReading:
     second_by_layout: dict[str, bool]
     second_files: list[int]
     doubts: pl.DataFrame
+
+
+def choose_for_layouts(
+    found: pl.DataFrame,
+    topic: str,
+    layouts: Mapping[int, Layout],
+    settings: InputSettings,
+    saved: Mapping[str, bool] | None,
+) -> ChosenReading:
+    """`choose_reading`, with each file under the settings for its layout."""
+    by_entry: dict[int | None, dict[int, str]] = defaultdict(dict, {None: {}})
+    for file, layout in layouts.items():
+        by_entry[layout.settings][file] = layout.key
+    choices = [
+        choose_reading(found.filter(pl.col("file").is_in(list(keys))), topic, keys, settings.for_layout(entry), saved)
+        for entry, keys in by_entry.items()
+    ]
+    return ChosenReading(
+        {layout: is_second for choice in choices for layout, is_second in choice.second_by_layout.items()},
+        sorted(file for choice in choices for file in choice.second_files),
+        pl.concat(choice.doubts for choice in choices),
+    )
 
 
 def choose_reading(

@@ -15,6 +15,15 @@ class Conventions(BaseModel):
     currency: str | None = None
 
 
+class Statements(BaseModel):
+    """Some statements: those in whole files, and those of single clients, each as "file client"."""
+
+    model_config = ConfigDict(frozen=True)
+
+    files: list[int] = []
+    clients: list[str] = []
+
+
 class Corrections(BaseModel):
     """How to take one run's parsed rows. The lists hold the numbers of files."""
 
@@ -22,6 +31,8 @@ class Corrections(BaseModel):
 
     month_first: list[int]
     decimal_comma: list[int]
-    money_out_positive: list[int]
-    balance_is_debt: list[int]
+    money_out_positive: Statements
+    balance_is_reversed: Statements
+    cards: Statements
+    only_money_in: list[int]
     unreadable_clients: list[str]

@@ -1,89 +1,127 @@
-"""Turns debit and credit columns, flags and marks into signed amounts."""
+"""Turns debit and credit columns, flags, marks and fees into signed amounts."""
 
-from collections.abc import Mapping
+from functools import cache
 
 import polars as pl
 
-from txscore_core.ingest.formats.table import RawTable
+from txscore_core.ingest.layout.cells import ParsedCells
 from txscore_core.ingest.values.codes import plain_word
 from txscore_core.ingest.values.parsing import map_distinct
-from txscore_core.settings.input import InputSettings
+from txscore_core.ingest.vocabulary import keys, word_key
 
-DEBIT_FLAGS = ("d", "dr", "db", "debit", "dbit", "out", "outgoing", "outflow", "withdrawal", "expense")
-CREDIT_FLAGS = ("c", "cr", "k", "credit", "crdt", "in", "incoming", "inflow", "deposit", "income", "+")
 DEBIT, CREDIT, UNKNOWN = -1, 1, 0
+VALUE, SIDE = pl.col("value"), pl.col("side")
 
 
-def signed_amounts(table: RawTable, numbers: Mapping[str, pl.DataFrame], settings: InputSettings) -> pl.DataFrame:
-    """`amount` and `other_amount`; `directed` where the file itself tells money in from money out.
+def money(cells: ParsedCells) -> pl.DataFrame:
+    """The `amount` with its fees and the `balance`, and the `other_` of each under the other decimal mark.
 
-    The amount is null where a number or a flag is unreadable.
+    `directed` is true where the file itself tells money in from money out. Where a flag is unknown,
+    `unflagged` is true and the amount keeps its written sign. A `blank` or unreadable amount is null.
     """
-    if "amount" not in numbers:
-        return _from_two_columns(table, numbers["debit"], numbers["credit"])
-    amounts = numbers["amount"].with_columns(table.places["file"], side=_sides(table, numbers["amount"], settings))
+    roles = cells.roles
+    amounts = _from_one_column(cells) if "amount" in roles else _from_two_columns(cells)
+    amount, other = pl.col("amount"), pl.col("other_amount")
+    for at, sign in cells.layout.fees:
+        fee = _sizes(cells, at)
+        only_fee = pl.col("blank") & ~fee["blank"]
+        before = pl.when(only_fee).then(0.0).otherwise(amount)
+        amounts = amounts.with_columns(
+            amount=(before + sign * fee["value"]).round(6),
+            other_amount=(other.fill_null(before) + sign * fee["other"]).round(6),
+            blank=pl.col("blank") & fee["blank"],
+        ).with_columns(other_amount=pl.when(other != amount).then(other))
+    if "balance" not in roles:
+        return amounts
+    numbers = cells.numbers(roles["balance"])
+    side = numbers.select(_sides(cells, numbers, "balance_flag").replace(UNKNOWN, None).fill_null(CREDIT)).to_series()
+    return amounts.with_columns(balance=numbers["value"] * side, other_balance=numbers["other"] * side)
+
+
+def flag_role(cells: ParsedCells) -> str | None:
+    return next((role for role in ("flag", "type") if role in cells.roles), None)
+
+
+def _from_one_column(cells: ParsedCells) -> pl.DataFrame:
+    numbers, role = cells.numbers(cells.roles["amount"]), flag_role(cells)
+    amounts = numbers.with_columns(cells.files, side=_sides(cells, numbers, role))
     if amounts["side"].null_count() == amounts.height:
-        return amounts.select(amount="value", other_amount="other", directed=False)
-    value, side = pl.col("value"), pl.col("side")
+        given = bool(cells.layout.source)
+        return amounts.select("blank", amount="value", other_amount="other", directed=given, unflagged=False)
     has_marks = "mark" in amounts.columns and amounts["mark"].is_not_null().any()
     marked = _any_in_file(pl.col("mark").is_not_null()) if has_marks else pl.lit(False)
-    directed = _any_in_file(side.is_not_null()) if "flag" in table.roles else marked | _type_is_a_flag()
+    directed = _any_in_file(SIDE.is_not_null()) if role == "flag" else marked | _type_is_a_flag()
     # A statement may flag only its credits, or mark only its debits.
-    debits, credits = _any_in_file(side == DEBIT), _any_in_file(side == CREDIT)
-    unflagged = pl.when(~debits | (value == 0)).then(DEBIT).when(marked & ~credits).then(CREDIT)
-    amounts = amounts.with_columns(directed=directed, side=side.fill_null(unflagged).replace(UNKNOWN, None))
-    factor = pl.when("directed").then(side * _usual_sign(value, "file", "side")).otherwise(1)
-    return amounts.select(amount=value * factor + 0.0, other_amount=pl.col("other") * factor, directed="directed")
+    debits, credits = _any_in_file(SIDE == DEBIT), _any_in_file(SIDE == CREDIT)
+    unflagged = pl.when(~debits | (VALUE == 0)).then(DEBIT).when(marked & ~credits).then(CREDIT)
+    amounts = amounts.with_columns(directed=directed, side=SIDE.fill_null(unflagged).replace(UNKNOWN, None))
+    factor = pl.when("directed").then(SIDE * _usual_sign(VALUE, "file", "side")).fill_null(1)
+    return amounts.select(
+        "blank",
+        amount=VALUE * factor + 0.0,
+        other_amount=pl.col("other") * factor,
+        directed="directed",
+        unflagged=pl.col("directed") & SIDE.is_null() & (VALUE != 0).fill_null(False),
+    )
 
 
 def _type_is_a_flag() -> pl.Expr:
     """Beside signed amounts, a type of "debit" or "credit" only describes them, and may name the card."""
-    value, side = pl.col("value"), pl.col("side")
 
     def mostly_positive(condition: pl.Expr) -> pl.Expr:
-        return pl.when(condition).then(value.sign()).sum().over("file") > 0
+        return pl.when(condition).then(VALUE.sign()).sum().over("file") > 0
 
-    has_minuses = _any_in_file((value < 0) & side.ne_missing(CREDIT))
-    are_reversals = mostly_positive(side == DEBIT) & mostly_positive(side.ne_missing(CREDIT))
-    only_credits = _any_in_file(side == CREDIT) & ~_any_in_file(side == UNKNOWN)
-    return (~has_minuses | are_reversals) & (_any_in_file(side == DEBIT) | only_credits)
+    has_minuses = _any_in_file((VALUE < 0) & SIDE.ne_missing(CREDIT))
+    are_reversals = mostly_positive(SIDE == DEBIT) & mostly_positive(SIDE.ne_missing(CREDIT))
+    only_credits = _any_in_file(SIDE == CREDIT) & ~_any_in_file(SIDE == UNKNOWN)
+    return (~has_minuses | are_reversals) & (_any_in_file(SIDE == DEBIT) | only_credits)
 
 
 def _any_in_file(condition: pl.Expr) -> pl.Expr:
     return condition.any().over("file")
 
 
-def _sides(table: RawTable, amounts: pl.DataFrame, settings: InputSettings) -> pl.Expr:
-    marks = pl.col("mark") if "mark" in amounts.columns else pl.lit(None, pl.Int8)
-    role = next((role for role in ("flag", "type") if role in table.roles), None)
-    if role is None:
+@cache
+def _known_sides(debit_flags: tuple[str, ...], credit_flags: tuple[str, ...]) -> dict[str, int]:
+    sides = dict.fromkeys(keys("flags", "debit"), DEBIT) | dict.fromkeys(keys("flags", "credit"), CREDIT)
+    sides |= {word_key(flag) or flag: DEBIT for flag in debit_flags}
+    return {"+": CREDIT} | sides | {word_key(flag) or flag: CREDIT for flag in credit_flags}
+
+
+def _sides(cells: ParsedCells, numbers: pl.DataFrame, role: str | None) -> pl.Expr:
+    marks = pl.col("mark") if "mark" in numbers.columns else pl.repeat(None, pl.len(), dtype=pl.Int8)
+    if role is None or role not in cells.roles:
         return marks
-    sides = dict.fromkeys(DEBIT_FLAGS, DEBIT) | dict.fromkeys(CREDIT_FLAGS, CREDIT)
-    sides |= {plain_word(flag) or "": DEBIT for flag in settings.debit_flags}
-    sides |= {plain_word(flag) or "": CREDIT for flag in settings.credit_flags}
+    sides = _known_sides(cells.settings.debit_flags, cells.settings.credit_flags)
+    minus_is_debit = role != "type" or (cells.table.column(role).cast(pl.String, strict=False) == "+").any()
 
     def side(text: str) -> int | None:
         if word := plain_word(text):
-            return sides.get(word, UNKNOWN)
-        return DEBIT if text == "-" and role == "flag" else None
+            return sides.get(word if word.startswith("-") else word_key(word) or word, UNKNOWN)
+        return DEBIT if text == "-" and minus_is_debit else None
 
-    return marks.fill_null(map_distinct(table.column(role), side, pl.Int8()))
+    return marks.fill_null(map_distinct(cells.table.column(role), side, pl.Int8()))
 
 
-def _from_two_columns(table: RawTable, debits: pl.DataFrame, credits: pl.DataFrame) -> pl.DataFrame:
-    def money_of(numbers: pl.DataFrame) -> pl.DataFrame:
-        sign, value = _usual_sign(pl.col("value"), "file"), pl.when("blank").then(0.0).otherwise("value")
-        return numbers.with_columns(table.places["file"]).select(
-            "blank", value=value * sign, other=pl.col("other").fill_null(value) * sign
-        )
-
-    out, into = money_of(debits), money_of(credits)
-    amount, other = into["value"] - out["value"], into["other"] - out["other"]
+def _from_two_columns(cells: ParsedCells) -> pl.DataFrame:
+    out, into = _sizes(cells, cells.roles["debit"]), _sizes(cells, cells.roles["credit"])
+    amount, other, blank = into["value"] - out["value"], into["other"] - out["other"], out["blank"] & into["blank"]
+    if "second_amount" in cells.roles:  # A card check of 0.00 is neither a debit nor a credit.
+        blank &= cells.numbers(cells.roles["second_amount"])["value"].ne_missing(0)
     return pl.select(
-        amount=pl.when(~(out["blank"] & into["blank"])).then(amount),
+        blank=blank,
+        amount=pl.when(~blank).then(amount),
         other_amount=pl.when(other != amount).then(other),
-        directed=True,
+        directed=not cells.layout.is_guessed,
+        unflagged=False,
     )
+
+
+def _sizes(cells: ParsedCells, at: int) -> pl.DataFrame:
+    """A column of debits, credits or fees as positive numbers, with 0 for a blank."""
+    sign, value = _usual_sign(VALUE, "file"), pl.when("blank").then(0.0).otherwise("value")
+    numbers = cells.numbers(at).with_columns(cells.files)
+    return numbers.select("blank", value=value * sign, other=pl.col("other").fill_null(value) * sign)
 
 
 def _usual_sign(value: pl.Expr, *group: str) -> pl.Expr:

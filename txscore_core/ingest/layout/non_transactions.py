@@ -7,33 +7,32 @@ from typing import NamedTuple
 import polars as pl
 
 from txscore_core.ingest.formats.table import OVERLONG, RawTable
-from txscore_core.ingest.layout.header import MONEY, NUMBERS, name_key
-from txscore_core.ingest.values.amounts import CODES
+from txscore_core.ingest.layout.layout import MONEY, NUMBERS
+from txscore_core.ingest.layout.names import name_key
 from txscore_core.ingest.values.dates import MONTH_NAMES
+from txscore_core.ingest.values.shapes import CODES
+from txscore_core.ingest.vocabulary import keys, pattern, word_key
 
 # Whole cells only, give or take a date or a currency: "Balance transfer" and "Total fuel" are transactions.
-ENDING = rf"(?:[\W\d]|\b(?:as of|as at|on|at|for|{MONTH_NAMES}|{CODES.lower()})\b)*"
+ENDING = rf"(?:[\W\d]|\b(?:as of|as at|on|at|for|vom|am|per|au|al|em|{MONTH_NAMES}|{CODES.lower()})\b)*"
 OPENING, CLOSING, PENDING, TOTALS = "opening balance", "closing balance", "pending", "totals"
 LABELS = {
-    OPENING: r"(?:opening|starting|start|beginning|previous|initial) balance|"
-    r"(?:balance )?brought forward|balance (?:b/f|forward)|saldo (?:anterior|inicial)",
-    CLOSING: r"(?:closing|ending|end) balance|(?:balance )?carried forward|balance c/f|saldo final",
+    OPENING: pattern("labels", "opening"),
+    CLOSING: pattern("labels", "closing"),
+    "other balance": pattern("labels", "balance"),
     PENDING: r"pending(?: transactions?)?(?: ?[:*].*| - .*)?",
-    TOTALS: r"totals|(?:sub|grand) ?totals?|total (?:debits|credits)|turnover",
+    TOTALS: pattern("labels", "totals"),
 }
 # A fuel company, a shoe shop and a last instalment go by these names too, so the amount must add up.
 DOUBTFUL_LABELS = {TOTALS: "total|total amount", CLOSING: "(?:new|final) balance"}
 ANY_LABEL = rf"(?i)^\W*(?:{'|'.join([*LABELS.values(), *DOUBTFUL_LABELS.values()]).replace(' ', '[ _-]')})"
 # As categories these are entries: a firm's takings, or the debt with which a card's ledger starts.
 ENTRIES = re.compile("turnover|forward")
-UNDATED_TOTAL = re.compile(r"(?:sub|grand )?(?:totals?|summe|sum|summary|gesamt|итого|balance)\b")
+UNDATED_TOTAL = re.compile(r"(?:sub|grand )?(?:totals?|totale|totaal|summe|sum|summary|gesamt|balance|saldo|solde)\b")
 # A lone "Pending" is no heading: it may be a description that ran over from the line above.
-PENDING_HEADING = re.compile(r"\W*pending (?:card )?(?:transactions|payments|charges|items|activity)[\W\d]*")
-STATUSES = {
-    PENDING: "pending.*|authori[sz]ed|reserved|on hold",
-    "declined": "declined|failed|rejected|reverted|cancell?ed",
-}
-NO_LABELS = ("client_id", "date", "mcc", "currency", "flag", *NUMBERS)
+PENDING_HEADING = re.compile(rf"\W*(?:{pattern('labels', 'pending_heading')})[\W\d]*")
+NO_LABELS = ("client_id", "date", "second_date", "mcc", "currency", "flag", "status", *NUMBERS)
+BLANK, TEXT, FOOTER = "blank", "text without date or amount", "summary below the table"
 
 
 class RowLabel(NamedTuple):
@@ -46,26 +45,29 @@ def set_aside(table: RawTable, rows: pl.DataFrame) -> pl.Series | None:
     other = {table.roles[role] for role in NO_LABELS if role in table.roles}
     texts = [at for at, dtype in enumerate(table.cells.dtypes) if dtype == pl.String and at not in other]
     places = _suspects(table, rows, texts)
-    if places.is_empty():
+    headings = list(_pending_titles(table))
+    if places.is_empty() and not headings:
         return None
     written = table.cells.drop(OVERLONG, strict=False)[places].select(pl.all().cast(pl.String, strict=False))
     numbers, days = table.places["row"].gather(places), rows["date"].gather(places)
     row_labels, undated = [], {}
     for place, line, number, day in zip(places, written.fill_null("").rows(), numbers, days, strict=True):
         cells = [re.sub(r"(?<=[a-z])[_-](?=[a-z])", " ", " ".join(cell.lower().split())) for cell in line]
-        if "status" in table.roles and (status := _label(cells[table.roles["status"]], STATUSES)):
-            row_labels.append(RowLabel(status))
-        else:
-            row_labels.append(_dated(table, cells, texts) if day else _undated(table, cells, number))
+        row_labels.append(_dated(table, cells, texts) if day else _undated(table, cells, number))
         if not day:
             undated[place] = cells
 
     def by_row(values: Sequence[object], kind: type[pl.DataType]) -> pl.Series:
         return pl.repeat(None, rows.height, dtype=kind, eager=True).scatter(places, pl.Series(values, dtype=kind))
 
-    named, doubts = zip(*row_labels, strict=True)
-    reasons = by_row(named, pl.String)
-    if pending := list(_under_pending_headings(table, rows, undated)):
+    footer = set(_footers(table, undated))
+    row_labels = [
+        RowLabel(FOOTER) if place in footer and (label.must_add_up or not label.reason) else label
+        for place, label in zip(places, row_labels, strict=True)
+    ]
+    reasons, doubts = by_row([one.reason for one in row_labels], pl.String), [one.must_add_up for one in row_labels]
+    headings += [place + 1 for place, cells in undated.items() if _is_pending_heading(cells)]
+    if pending := [place for first in headings for place in _run_from(first, table, rows, undated)]:
         reasons = reasons.scatter(pending, reasons[pending].fill_null(PENDING))
     if not any(doubts):
         return reasons
@@ -81,30 +83,57 @@ def _suspects(table: RawTable, rows: pl.DataFrame, texts: Sequence[int]) -> pl.S
     """The places of the few rows that are worth a look in Python."""
     roles = table.roles
     tests = [pl.nth(at).str.contains(ANY_LABEL) for at in texts if at != roles.get("category")]
-    if roles.get("status") in texts:
-        tests.append(pl.nth(roles["status"]).str.contains(f"(?i)^ *(?:{'|'.join(STATUSES.values())})"))
     if "category" in rows:
         categories = rows["category"].unique().cast(pl.String)
         named = categories.str.contains(ANY_LABEL) & ~categories.str.contains(ENTRIES.pattern)
         if labels := categories.filter(named).to_list():
             tests.append(pl.lit(rows["category"].is_in(labels)))
-    suspect = pl.any_horizontal(rows["date"].is_null(), rows["amount"].is_null(), *tests)
+    suspect = pl.any_horizontal(rows["date"].is_null(), *tests)
     return table.cells.lazy().select(suspect.arg_true()).collect(engine="in-memory").to_series()
 
 
-def _under_pending_headings(table: RawTable, rows: pl.DataFrame, undated: Mapping[int, Sequence[str]]) -> Iterator[int]:
-    """The places of one client's unbroken run of dated rows under each such heading."""
-    files, clients = rows["file"], rows["client_id"]
-    for heading, cells in undated.items():
-        if not PENDING_HEADING.fullmatch("".join(cells)) or _has_money(table, cells):
-            continue
-        first = heading + 1
-        while first in undated and (_is_blank(undated[first]) or _is_header(table, undated[first])):
-            first += 1
-        for place in range(first, rows.height):
-            if place in undated or files[place] != files[heading] or clients[place] != clients[first]:
-                break
+def _is_pending_heading(cells: Sequence[str]) -> bool:
+    return bool(PENDING_HEADING.fullmatch("".join(cells).lower())) and not any(
+        map(re.compile(r"\d[.,]\d").search, cells)
+    )
+
+
+def _pending_titles(table: RawTable) -> Iterator[int]:
+    """The first place of each file whose header stands right under a pending heading."""
+    place = 0
+    for run in table.runs:
+        if run.titles and run.rows and _is_pending_heading(next(filter(any, reversed(run.titles)), ())):
             yield place
+        place += run.rows
+
+
+def _run_from(start: int, table: RawTable, rows: pl.DataFrame, undated: Mapping[int, Sequence[str]]) -> Iterator[int]:
+    """The places of one client's next unbroken run of dated rows, in the file of the heading above `start`."""
+    files, clients, first = rows["file"], rows["client_id"], start
+    file = files[start - 1 if start - 1 in undated and _is_pending_heading(undated[start - 1]) else start]
+    while first in undated and (_is_blank(undated[first]) or _is_header(table, undated[first])):
+        first += 1
+    for place in range(first, rows.height):
+        if place in undated or files[place] != file or clients[place] != clients[first]:
+            break
+        yield place
+
+
+def _footers(table: RawTable, undated: Mapping[int, Sequence[str]]) -> Iterator[int]:
+    """The places after a file's last dated row that a blank line and then a line of words part from it."""
+    end = 0
+    for run in table.runs:
+        start, end = end, end + run.rows
+        first = end
+        while first > start and first - 1 in undated:
+            first -= 1
+        is_parted = is_footer = False
+        for place in range(first, end) if first > start else ():
+            cells = undated[place]
+            is_parted |= _is_blank(cells)
+            is_footer |= is_parted and not _is_blank(cells) and not re.search(r"\d[.,]\d|^\d+$", " ".join(cells))
+            if is_footer and not re.search(r"\d[-/.]\d+[-/.]\d", cells[table.roles["date"]]):
+                yield place
 
 
 def _adds_up(amount: pl.Expr) -> pl.Expr:
@@ -143,10 +172,12 @@ def _dated(table: RawTable, cells: Sequence[str], texts: Sequence[int]) -> RowLa
 
 def _undated(table: RawTable, cells: Sequence[str], row: int) -> RowLabel:
     if _is_blank(cells):
-        return RowLabel("blank")
+        return RowLabel(BLANK)
     if _is_header(table, cells):
         return RowLabel("repeated header")
     date = cells[table.roles["date"]]
+    if word_key(date) in keys("statuses", "pending"):
+        return RowLabel(PENDING)
     may_be_mistyped = bool(date) and not re.search(r"[^\W\d]{3}", date)
     for labels in [LABELS] if may_be_mistyped else [LABELS, DOUBTFUL_LABELS]:
         if reason := next(filter(None, (_label(cell, labels) for cell in cells)), None):
@@ -157,12 +188,12 @@ def _undated(table: RawTable, cells: Sequence[str], row: int) -> RowLabel:
     if UNDATED_TOTAL.match(next(filter(None, cells))):
         return RowLabel(TOTALS)
     if is_unknown_header or not _has_money(table, cells):
-        return RowLabel("text without date or amount")
+        return RowLabel(TEXT)
     return RowLabel(TOTALS, must_add_up=True)
 
 
 def _is_blank(cells: Sequence[str]) -> bool:
-    return not "".join(cells).strip("-=*_`\x1a")
+    return not "".join(cells).strip("-=*_` \x1a")
 
 
 def _is_header(table: RawTable, cells: Sequence[str]) -> bool:

@@ -1,158 +1,164 @@
-"""Turns tables of cells into rows and notes. Whatever is still ambiguous keeps both readings."""
+"""Turns tables of cells into rows and notes: names, then content, then the balances decide what each column is.
 
-from collections.abc import Iterator, Mapping, Sequence
+What a file alone leaves open, such as the order of day and month, keeps both readings.
+"""
+
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from txscore_core.errors import setting
 from txscore_core.ingest import notes
 from txscore_core.ingest.files import Read, read_up_to
 from txscore_core.ingest.formats.reader import read_tables
 from txscore_core.ingest.formats.table import RawTable, RefusedFile
-from txscore_core.ingest.layout.card_signs import count_signs
-from txscore_core.ingest.layout.direction import signed_amounts
-from txscore_core.ingest.layout.header import MONEY, NUMBERS, NotAStatementError, transactions_finder
-from txscore_core.ingest.layout.non_transactions import set_aside
-from txscore_core.ingest.ledger.clients import client_in_name
+from txscore_core.ingest.layout.booking import with_bookings
+from txscore_core.ingest.layout.cells import ParsedCells
+from txscore_core.ingest.layout.evidence import day_order_notes, decimal_notes, proof_notes
+from txscore_core.ingest.layout.faults import without_faults
+from txscore_core.ingest.layout.header import NotAStatementError, lacking, transactions_finder
+from txscore_core.ingest.layout.inference import Spare, infer_layouts
+from txscore_core.ingest.layout.layout import MONEY
+from txscore_core.ingest.layout.proof import Reading, choose_readings
+from txscore_core.ingest.layout.statuses import FAILED, NOT_BOOKED
 from txscore_core.ingest.ledger.rows import ROWS
-from txscore_core.ingest.notes import FileNotes, note, note_faults
-from txscore_core.ingest.values import codes
-from txscore_core.ingest.values.amounts import UNREADABLE_NUMBER, parse_numbers
+from txscore_core.ingest.notes import FileNotes, note
+from txscore_core.ingest.values.codes import parse_mccs
 from txscore_core.ingest.values.currencies import row_currencies
-from txscore_core.ingest.values.dates import UNREADABLE_DATE, note_dates, parse_dates
 from txscore_core.ingest.values.parsing import as_text
 from txscore_core.settings.input import InputSettings
 
 Parsed = tuple[pl.DataFrame, FileNotes]
-FAULTS = {
-    "client_id": codes.UNREADABLE_ID,
-    "category": codes.TOO_MANY_CATEGORIES,
-    "date": UNREADABLE_DATE,
-    "mcc": "is not a merchant category code of up to four digits. Correct or clear it.",
-    "balance": UNREADABLE_NUMBER,
-    **dict.fromkeys(MONEY, "is not an amount below a trillion. Correct it, or delete the row."),
-    **dict.fromkeys(
-        ["flag", "type"],
-        f"means neither debit nor credit. Correct it, or list it in {setting('input.debit_flags')} or credit_flags.",
-    ),
-}
+
+DAY, STATUS, REASON = pl.col("date"), pl.col("status"), pl.col("reason")
 
 
-def parse_files(paths: Sequence[str], settings: InputSettings, read: Read = read_up_to) -> Iterator[Parsed]:
-    """ROWS, less the empty columns, and notes, table by table. A file's number is its place in `paths`."""
+def parse_files(
+    paths: Sequence[str], clients: Sequence[str | None], settings: InputSettings, read: Read = read_up_to
+) -> Iterator[Parsed]:
+    """ROWS, less the empty columns, and notes, table by table. A file's number is its place in `paths`.
+
+    `clients` has each path's client, for the files that have no column for it.
+    """
     for table in read_tables(paths, transactions_finder(settings), read):
         if isinstance(table, RefusedFile):
             topic = notes.PASSED_OVER if isinstance(table.error, NotAStatementError) else notes.REFUSED
-            yield _compact(ROWS.to_frame()), FileNotes.of_whole_file(table.file, topic, table.error.text)
+            yield _whole_file(table.file, topic, table.error.text)
         else:
-            yield from _parse_apart(table, paths, settings)
+            yield from _parse_apart(ParsedCells(table, settings.for_layout(table.layout.settings), clients))
 
 
-def _parse_apart(table: RawTable, paths: Sequence[str], settings: InputSettings) -> Iterator[Parsed]:
+def _parse_apart(cells: ParsedCells) -> list[Parsed]:
     """Halves the files until one that parsing fails on stands alone, so that it costs only its own clients."""
     try:
-        yield _parse_table(table, paths, settings)
+        return list(_parse(cells))
     except (ArithmeticError, LookupError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        if half := len(table.runs) // 2:
-            rows = sum(run.rows for run in table.runs[:half])
-            yield from _parse_apart(RawTable(table.layout, table.cells[:rows], table.runs[:half]), paths, settings)
-            yield from _parse_apart(RawTable(table.layout, table.cells[rows:], table.runs[half:]), paths, settings)
-        else:
-            message = f"reading it failed ({type(error).__name__}). Export it again, or in another format."
-            yield _compact(ROWS.to_frame()), FileNotes.of_whole_file(table.runs[0].file, notes.REFUSED, message)
+        files = sorted(cells.file_numbers)
+        if half := len(files) // 2:
+            return _parse_apart(cells.only(set(files[:half]))) + _parse_apart(cells.only(set(files[half:])))
+        message = f"reading it failed ({type(error).__name__}). Export it again, or in another format."
+        return [_whole_file(files[0], notes.REFUSED, message)]
 
 
-def _parse_table(table: RawTable, paths: Sequence[str], settings: InputSettings) -> Parsed:
-    rows, faults, evidence = _parse_columns(table, paths, settings)
-    reasons = set_aside(table, rows)
-    rows, found = _without_bad_values(table, rows, faults, reasons)
-    if "currency" in rows:
-        used = rows["currency"] if reasons is None else rows["currency"].set(reasons.is_not_null(), None)
+def _parse(cells: ParsedCells) -> Iterator[Parsed]:
+    for alike, spare in infer_layouts(cells):
+        if lacking(alike.roles):
+            yield from (_whole_file(file, notes.REFUSED, spare.doubt or "") for file in alike.file_numbers)
+            continue
+        for reading in choose_readings(alike, spare):
+            files = reading.cells.file_numbers
+            sound = set(reading.proved_files) if spare.doubt else files
+            yield from (_whole_file(file, notes.REFUSED, spare.doubt or "") for file in files - sound)
+            if sound:
+                yield _finish(reading if sound == files else reading.only(sound), spare)
+
+
+def _whole_file(file: int, topic: str, message: str) -> Parsed:
+    return _compact(ROWS.to_frame()), FileNotes.of_whole_file(file, topic, message)
+
+
+def _finish(reading: Reading, spare: Spare) -> Parsed:
+    cells, table = reading.cells, reading.cells.table
+    rows = _with_details(cells, _with_statuses(cells, with_bookings(reading, spare)))
+    rows, found = without_faults(reading, rows)
+    counts = rows["reason"].is_null()
+    found += day_order_notes(reading, counts) + decimal_notes(reading, counts) + proof_notes(reading, rows)
+    if (currencies := row_currencies(table, cells.numbers)) is not None:
+        rows = rows.with_columns(currency=pl.when(counts).then(currencies))
         shown = next(table.roles[role] for role in ("currency", *MONEY) if role in table.roles)
-        found += note(table, notes.CURRENCY, used, shown)
-    if reasons is not None:
-        found += note(table, notes.SET_ASIDE, reasons, 0)
-        rows = rows.filter(reasons.is_null())
+        found += note(table, notes.CURRENCY, rows["currency"], shown)
+    if not counts.all():
+        found += note(table, notes.SET_ASIDE, rows["reason"], 0)
+        rows = _with_stated_balances(rows)
     layout = table.layout.model_dump_json()
-    runs = [(run.file, layout, run.rows) for run in table.runs]
-    pieces = pl.DataFrame(runs, notes.PIECES, orient="row")
-    file_notes = FileNotes(pieces, count_signs(rows), pl.concat([notes.NOTES.to_frame(), *evidence, *found]))
-    return _compact(rows), file_notes
+    pieces = pl.DataFrame([(run.file, layout, run.rows) for run in table.runs], notes.PIECES, orient="row")
+    return _compact(rows), FileNotes(pieces, pl.concat([notes.NOTES.to_frame(), *found]))
 
 
-def _parse_columns(
-    table: RawTable, paths: Sequence[str], settings: InputSettings
-) -> tuple[pl.DataFrame, dict[str, pl.Series], list[pl.DataFrame]]:
-    """The values; by role, which are unreadable; and NOTES on the day order and the decimal mark."""
-    roles = table.roles
-    dates = parse_dates(table.column("date"), settings.date_format)
-    numbers = {role: parse_numbers(table.column(role)) for role in NUMBERS if role in roles}
-    amounts = signed_amounts(table, numbers, settings)
-    columns = {"file": table.places["file"], "client_id": _clients(table, paths, settings.id_pattern)}
-    columns |= {"date": dates["value"], "other_date": dates["other"], **amounts.to_dict()}
-    faults = {"client_id": columns["client_id"].is_null(), "date": dates["value"].is_null()}
-    faults |= _money_faults(table, numbers, amounts["amount"])
-    if "balance" in roles:
-        columns |= _balances(numbers["balance"])
-    if "category" in roles:
-        columns["category"] = codes.parse_categories(table.column("category"))
-        faults["category"] = codes.too_many_categories(table.column("category"), columns["client_id"])
-    if "account" in roles:
-        columns["account"] = codes.parse_accounts(table.column("account"))
-    if "description" in roles and "category" not in roles:
-        columns["description"] = as_text(table.column("description"))
+def _with_statuses(cells: ParsedCells, rows: pl.DataFrame) -> pl.DataFrame:
+    """A failed payment stays, with no money. The other rows that are not booked are set aside."""
+    if not rows["status"].is_in(NOT_BOOKED).any():
+        return rows
+    if "second_date" in cells.roles:  # What never completed has only the day on which it started.
+        other, is_undated = cells.dates(cells.roles["second_date"]), (STATUS == FAILED) & DAY.is_null()
+        rows = rows.with_columns(
+            date=pl.when(is_undated).then(other["value"]).otherwise(DAY),
+            other_date=pl.when(is_undated).then(other["other"]).otherwise("other_date"),
+        )
+    failed = (STATUS == FAILED) & DAY.is_not_null() & REASON.is_null()
+    return rows.with_columns(
+        pl.when(failed).then(None).otherwise(pl.col("other_amount", "balance", "other_balance")).name.keep(),
+        failed=pl.when(failed).then(True),
+        amount=pl.when(failed).then(0.0).otherwise("amount"),
+        reason=pl.when(STATUS.is_in(NOT_BOOKED) & ~failed).then(STATUS.cast(pl.String)).otherwise(REASON),
+    )
+
+
+def _with_details(cells: ParsedCells, rows: pl.DataFrame) -> pl.DataFrame:
+    table, roles = cells.table, cells.roles
+    if texts := [_text(table, role) for role in ("payee", "description") if role in roles]:
+        payee, text = texts[0], texts[-1]
+        both = pl.concat_str(payee, text, separator=" ", ignore_nulls=True).replace("", None)
+        joined = pl.when(pl.lit(text).str.contains(pl.lit(payee), literal=True)).then(text).otherwise(both)
+        rows = rows.with_columns(description=joined if len(texts) > 1 else text)
     if "mcc" in roles:
-        mccs = codes.parse_mccs(table.column("mcc"))
-        columns["mcc"], faults["mcc"] = mccs["value"], mccs["value"].is_null() & ~mccs["blank"]
-    if (currencies := row_currencies(table, numbers)) is not None:
-        columns["currency"] = currencies
-    evidence = note_dates(table, dates, roles["date"])
-    for role, parsed in numbers.items():
-        evidence += note(table, notes.DECIMAL, parsed["answer"], roles[role])
-    return pl.DataFrame(columns), faults, evidence
+        mccs = parse_mccs(table.column("mcc"))
+        rows = rows.with_columns(mcc=mccs["value"], bad_mcc=mccs["value"].is_null() & ~mccs["blank"])
+    return rows.with_columns(card=table.column("card").cast(pl.Boolean)) if "card" in roles else rows
+
+
+def _text(table: RawTable, role: str) -> pl.Series:
+    text = as_text(table.column(role)).str.strip_chars()
+    return text.replace("", None) if (text == "").any() else text
+
+
+def _with_stated_balances(rows: pl.DataFrame) -> pl.DataFrame:
+    """The transactions and the stated balances. One with no date takes that of its statement's first or last row."""
+    stated, client = pl.col("stated"), pl.col("client_id")
+    rows = rows.filter(REASON.is_null() | (stated.is_not_null() & client.is_not_null()))
+    if not (rows["stated"].is_not_null() & rows["date"].is_null()).any():
+        return rows
+    statement = ["file", "client_id"]
+    if "account" in rows:
+        rows = rows.with_columns(
+            account=pl.when(stated.is_not_null()).then(_only(pl.col("account"))).fill_null(pl.col("account"))
+        )
+        statement.append("account")
+
+    def end(day: pl.Expr) -> pl.Expr:
+        return pl.when(stated == "opening").then(day.min().over(statement)).otherwise(day.max().over(statement))
+
+    other, is_undated = pl.col("other_date"), stated.is_not_null() & DAY.is_null()
+    rows = rows.with_columns(
+        date=pl.when(is_undated).then(end(DAY)).otherwise(DAY),
+        other_date=pl.when(is_undated).then(end(other.fill_null(DAY))).otherwise(other),
+    )
+    return rows.filter(~is_undated)
+
+
+def _only(value: pl.Expr) -> pl.Expr:
+    return pl.when(value.min() == value.max()).then(value.min()).over("file", "client_id")
 
 
 def _compact(rows: pl.DataFrame) -> pl.DataFrame:
     filled = {column.name for column in rows if column.null_count() < rows.height} | {"file", "client_id"}
     return rows.select(pl.col(name).cast(kind) for name, kind in ROWS.items() if name in filled)
-
-
-def _clients(table: RawTable, paths: Sequence[str], pattern: str | None) -> pl.Series:
-    if "client_id" in table.roles:
-        return codes.parse_ids(table.column("client_id"))
-    names = pl.Series([client_in_name(paths[run.file], pattern) for run in table.runs], dtype=pl.String)
-    by_file = pl.repeat(None, len(paths), dtype=pl.String, eager=True)
-    return by_file.scatter([run.file for run in table.runs], names).gather(table.places["file"])
-
-
-def _money_faults(table: RawTable, numbers: Mapping[str, pl.DataFrame], amounts: pl.Series) -> dict[str, pl.Series]:
-    faults = {role: parsed["value"].is_null() & ~parsed["blank"] for role, parsed in numbers.items()}
-    if "amount" not in numbers:
-        return faults | {"debit": faults["debit"] | (numbers["debit"]["blank"] & numbers["credit"]["blank"])}
-    faults["amount"] = numbers["amount"]["value"].is_null()
-    flag = next((role for role in ("flag", "type") if role in table.roles), "amount")
-    return faults | {flag: amounts.is_null() & (~faults["amount"] if flag != "amount" else True)}
-
-
-def _balances(numbers: pl.DataFrame) -> dict[str, pl.Series]:
-    sign = numbers["mark"].fill_null(1) if "mark" in numbers.columns else 1
-    return {"balance": numbers["value"] * sign, "other_balance": numbers["other"] * sign}
-
-
-def _without_bad_values(
-    table: RawTable, rows: pl.DataFrame, faults: Mapping[str, pl.Series], reasons: pl.Series | None
-) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
-    """Notes each unreadable value of a transaction, and clears its row's amount."""
-    faults = {role: faulty for role, faulty in faults.items() if faulty.any()}
-    if not faults and not table.overlong.any():
-        return rows, []
-    counts = pl.repeat(True, rows.height, eager=True) if reasons is None else reasons.is_null()
-    found = notes.note_overlong(table, counts)
-    counts &= ~table.overlong
-    if table.roles.get("client_id", 0) > 0:  # The id may have slipped into another column.
-        rows = rows.with_columns(client_id=pl.when(~table.overlong).then("client_id"))
-    for role, faulty in faults.items():
-        message = FAULTS[role] if role in table.roles else "is in a file whose path does not fit id_pattern."
-        found += note_faults(table, faulty & counts, table.roles.get(role, 0), message)
-    unusable = pl.any_horizontal(~counts, *faults.values())
-    return rows.with_columns(amount=pl.when(~unusable).then("amount")), found

@@ -9,10 +9,12 @@ import polars as pl
 
 from txscore_core.errors import InputError, private, setting
 from txscore_core.ingest import notes
-from txscore_core.ingest.layout.ambiguity import choose_reading
-from txscore_core.ingest.layout.card_signs import settle_signs
+from txscore_core.ingest.layout.ambiguity import choose_for_layouts
 from txscore_core.ingest.layout.conventions import Conventions, Corrections
-from txscore_core.ingest.layout.header import Layout, name_key
+from txscore_core.ingest.layout.corrected import second_reading
+from txscore_core.ingest.layout.layout import Layout
+from txscore_core.ingest.layout.names import name_key
+from txscore_core.ingest.layout.signs import decide_signs
 from txscore_core.ingest.ledger.clients import check_folders
 from txscore_core.ingest.ledger.unreadable import Unreadable, find_unreadable
 from txscore_core.ingest.notes import FileNotes
@@ -36,18 +38,15 @@ def decide_reading(
     settings: InputSettings,
     saved: Conventions | None,
 ) -> BatchReading:
-    """`rows` are read only if a file has a problem or looks like a card export."""
     parse_layout = cache(Layout.model_validate_json)
     layouts = {file: parse_layout(layout) for file, layout, _ in found.pieces.rows()}
     if saved is None:
         _check_named_columns(set(map(parse_layout, found.pieces["layout"].unique())), settings)
     if not settings.id_pattern and len({path.rpartition(os.sep)[0] for path in paths if path}) > 1:
         check_folders(paths[file] for file, layout in layouts.items() if "client_id" not in dict(layout.roles))
-    keys = {file: layout.key for file, layout in layouts.items()}
-    days = choose_reading(found.notes, notes.DAY_ORDER, keys, settings, saved.month_first if saved else None)
-    marks = choose_reading(found.notes, notes.DECIMAL, keys, settings, saved.decimal_comma if saved else None)
-    by_columns = {file: layout.columns_key for file, layout in layouts.items()}
-    signs = settle_signs(found.signs, rows, by_columns, settings, saved)
+    days = choose_for_layouts(found.notes, notes.DAY_ORDER, layouts, settings, saved.month_first if saved else None)
+    marks = choose_for_layouts(found.notes, notes.DECIMAL, layouts, settings, saved.decimal_comma if saved else None)
+    signs = decide_signs(rows.with_columns(second_reading("date", days.second_files)), layouts, settings, saved)
     currency, foreign = settle_currency(found.notes, saved)
     bad = found.notes.filter(pl.col("topic").is_in([notes.BAD_VALUE, notes.REFUSED]))
     faults = pl.concat([bad, days.doubts, marks.doubts, foreign], how="diagonal")
@@ -64,8 +63,10 @@ def decide_reading(
     corrections = Corrections(
         month_first=days.second_files,
         decimal_comma=marks.second_files,
-        money_out_positive=signs.flipped_amounts,
-        balance_is_debt=signs.flipped_balances,
+        money_out_positive=signs.amounts,
+        balance_is_reversed=signs.balances,
+        cards=signs.cards,
+        only_money_in=signs.all_positive,
         unreadable_clients=unreadable.clients,
     )
     return BatchReading(conventions, corrections, layouts, unreadable, set(faults["topic"]))

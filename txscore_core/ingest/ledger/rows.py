@@ -6,6 +6,7 @@ from datetime import date
 import polars as pl
 
 from txscore_core.ingest.layout.conventions import Corrections
+from txscore_core.ingest.layout.corrected import corrected
 from txscore_core.ingest.ledger.overlaps import copies, overlapping_clients, spans
 from txscore_core.schema import LEDGER
 
@@ -35,26 +36,18 @@ class Tally:
 
 def readable(rows: pl.LazyFrame, reading: Corrections) -> pl.LazyFrame:
     """The `file`, `account` and LEDGER columns of the clients whose files all could be read."""
-
-    def within(files: list[int]) -> pl.Expr:
-        return pl.col("file").is_in(pl.Series(files, dtype=pl.UInt32).implode())
-
-    def resolved(name: str, second: list[int], flipped: list[int]) -> pl.Expr:
-        value = pl.col(name)
-        if second:
-            value = pl.when(within(second)).then(pl.col(f"other_{name}")).fill_null(value)
-        return (pl.when(within(flipped)).then(0.0 - value).otherwise(value) if flipped else value).alias(name)
-
     rows = rows.drop_nulls("client_id").filter(pl.col("stated").is_null())
     if reading.unreadable_clients:
         rows = rows.filter(~pl.col("client_id").is_in(reading.unreadable_clients))
-    return rows.with_columns(
-        resolved("date", reading.month_first, []),
-        resolved("amount", reading.decimal_comma, reading.money_out_positive),
-        resolved("balance", reading.decimal_comma, reading.balance_is_debt),
-        unreconciled=pl.lit(None, pl.String),
-        unobserved_days=pl.lit(None, pl.Int32),
-    ).select("file", *LEDGER)
+    return (
+        corrected(rows, reading)
+        .with_columns(
+            account=pl.col("account").str.tail(4).str.zfill(4),  # All that a masked export shows.
+            unreconciled=pl.lit(None, pl.String),
+            unobserved_days=pl.lit(None, pl.Int32),
+        )
+        .select("file", *LEDGER)
+    )
 
 
 def ledger_of(rows: pl.LazyFrame, *, may_overlap: bool) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +29,7 @@ def find_unreadable(
     paths: Sequence[str],
     rows: pl.LazyFrame,
     faults: pl.DataFrame,
-    sign_doubts: Mapping[int, str],
+    sign_doubts: Sequence[tuple[int, str, str]],
     id_pattern: str | None,
 ) -> Unreadable:
     """`faults` are NOTES whose answers are messages; those on a currency also name the `currency`."""
@@ -40,15 +40,15 @@ def find_unreadable(
     owners = _owners(refused["file"].to_list(), paths, rows, id_pattern)
     problems = [
         *notes.as_problems(faults.filter(pl.col("topic") != notes.REFUSED), shown),
-        *(InputProblem(file=shown[file], message=doubt) for file, doubt in sign_doubts.items()),
+        *(InputProblem(file=shown[file], message=doubt) for file, doubt in {(one[0], one[2]) for one in sign_doubts}),
     ]
     for problem, owner in zip(notes.as_problems(refused, shown), owners, strict=True):
         problems.append(problem.model_copy(update={"clients_known": owner is not None}))
     whole_files = faults.filter(~pl.col("topic").is_in([notes.BAD_VALUE, notes.CURRENCY]))["file"]
-    at_fault = _clients_at_fault(rows, {*whole_files, *sign_doubts}, faults.filter(topic=notes.CURRENCY))
-    clients = sorted(at_fault.union(filter(None, owners)))
-    left_out = rows.select(pl.col("client_id").is_in(clients).fill_null(True).sum()).collect().item()
-    return Unreadable(sorted(problems, key=InputProblem.place), clients, left_out)
+    at_fault = _clients_at_fault(rows, set(whole_files), faults.filter(topic=notes.CURRENCY))
+    clients = sorted(at_fault.union(filter(None, owners), (client for _, client, _ in sign_doubts)))
+    left_out = rows.select((pl.col("client_id").is_in(clients).fill_null(True) & pl.col("stated").is_null()).sum())
+    return Unreadable(sorted(problems, key=InputProblem.place), clients, left_out.collect().item())
 
 
 def _clients_at_fault(rows: pl.LazyFrame, whole_files: Iterable[int], foreign: pl.DataFrame) -> set[str]:

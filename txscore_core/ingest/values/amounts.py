@@ -4,19 +4,15 @@ import polars as pl
 
 from txscore_core.ingest.formats.table import NUMBER_CELL
 from txscore_core.ingest.values.parsing import ANSWER, FIRST, MISSING, OPEN, SECOND, as_text, by_distinct, tidy
+from txscore_core.ingest.values.shapes import CODES, CURRENCY_WORDS, MARKS
 from txscore_core.schema import LARGEST_AMOUNT
 
 UNREADABLE_NUMBER = "is not a number below a trillion. Correct or clear it."
-CODES = (
-    "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP GEL GHS HKD HRK HUF IDR ILS INR ISK "
-    "JPY KES KRW KZT LTL LVL MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN RON RSD RUB SAR SEK SGD THB TRY TWD "
-    "UAH USD VND ZAR"
-).replace(" ", "|")
-CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{CODES}|ZŁ|Ł|KČ|FT|FR|KR|RS"
+CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{CODES}|{CURRENCY_WORDS}"
 NUMBER = (
-    rf"^(?<before>[-+(]?) ?(?<prefix>(?:FR|KR|RS)\.|{CURRENCY})? ?(?<inside>[-+(]?) ?"
+    rf"^(?<before>[-+(]?) ?(?<prefix>(?:FR|KR|RS|RP)\.|{CURRENCY})? ?(?<inside>[-+(]?) ?"
     r"(?<digits>[.,]?\d(?:[\d.,' ]*\d)?(?:E[-+]?\d+)?)(?:[.,]-{1,2}|\.)? ?(?<after>[-+)]?) ?"
-    rf"(?:(?<suffix>{CURRENCY})\.?)? ?(?<last>[-)]?) ?(?<mark>CR|DR|DB|C|D)?\.?$"
+    rf"(?:(?<suffix>{CURRENCY})\.?)? ?(?<last>[-)]?) ?(?<mark>{MARKS})?\.?$"
 )
 
 
@@ -70,7 +66,7 @@ def _parse_written(texts: pl.Series) -> pl.DataFrame:
         **_evidence(first, second),
         blank=pl.col("text").str.to_lowercase().is_in(MISSING),
         currency=pl.coalesce("prefix", "suffix").str.strip_suffix("."),
-        mark=pl.col("mark").str.starts_with("C").cast(pl.Int8) * 2 - 1,
+        mark=pl.col("mark").str.contains("^[CH]").cast(pl.Int8) * 2 - 1,
     )
 
 

@@ -36,10 +36,10 @@ def parse_ids(cells: pl.Series) -> pl.Series:
 
 
 def parse_accounts(cells: pl.Series) -> pl.Series:
-    """The last four characters, which is all that a masked export shows."""
+    """Letters and digits alone, in lower case."""
     text = pl.first().str.strip_suffix(".0").str.replace_all(r"[\W_]", "").str.to_lowercase()
-    ending = pl.when(text != "").then(text.str.tail(4).str.zfill(4))
-    return by_distinct(as_text(cells), lambda distinct: distinct.to_frame().select(ending)).to_series()
+    account = pl.when(text != "").then(text)
+    return by_distinct(as_text(cells), lambda distinct: distinct.to_frame().select(account)).to_series()
 
 
 def too_many_categories(cells: pl.Series, clients: pl.Series) -> pl.Series:

@@ -1,7 +1,7 @@
 """Currencies are never converted, only checked: a portfolio has one."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable
 
 import polars as pl
 
@@ -9,15 +9,17 @@ from txscore_core.errors import setting
 from txscore_core.ingest import notes
 from txscore_core.ingest.formats.table import RawTable
 from txscore_core.ingest.layout.conventions import Conventions
-from txscore_core.ingest.layout.header import MONEY
-from txscore_core.ingest.values.amounts import CODES
+from txscore_core.ingest.layout.layout import MONEY
 from txscore_core.ingest.values.codes import plain_word
 from txscore_core.ingest.values.parsing import map_distinct
+from txscore_core.ingest.values.shapes import CODES
 
 # The currencies that a sign may stand for. Others, such as a rare sign, stand for themselves.
 SIGNS = {
     **{"€": "EUR", "£": "GBP", "₹": "INR", "₽": "RUB", "₴": "UAH", "₩": "KRW", "₺": "TRY", "₪": "ILS"},
     **{"ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "FR": "CHF", "R$": "BRL", "US$": "USD", "RS": "INR PKR"},
+    **{"R": "ZAR", "RP": "IDR", "RM": "MYR", "KSH": "KES", "TL": "TRY", "LEI": "RON", "РУБ": "RUB", "RUR": "RUB"},
+    **{"ГРН": "UAH", "円": "JPY", "元": "CNY TWD", "원": "KRW", "₦": "NGN", "฿": "THB", "₱": "PHP", "EURO": "EUR"},
     "Ł": "GBP",  # The pound sign in the Central European code page.
     **{"¥": "JPY CNY", "KR": "DKK ISK NOK SEK", "$": "ARS AUD CAD CLP COP HKD MXN NZD SGD TWD USD"},
 }
@@ -27,10 +29,10 @@ SECOND_CURRENCY = (
 )
 
 
-def row_currencies(table: RawTable, numbers: Mapping[str, pl.DataFrame]) -> pl.Series | None:
+def row_currencies(table: RawTable, numbers: Callable[[int], pl.DataFrame]) -> pl.Series | None:
     """By the currency column, else the sign beside the amount, else the header. None where nothing tells."""
-    money = [role for role in MONEY if role in numbers]
-    claims = [numbers[role]["currency"] for role in money if "currency" in numbers[role]]
+    money = [role for role in MONEY if role in table.roles]
+    claims = [parsed["currency"] for role in money if "currency" in (parsed := numbers(table.roles[role]))]
     if "currency" in table.roles:
         claims.insert(0, map_distinct(table.column("currency"), plain_word, pl.String()).str.to_uppercase())
     if unit := re.search(rf"(?<![A-Z])({CODES})\b|[$£€]|\bŁ\b", table.title(money[0]).upper()):

@@ -11,24 +11,27 @@ from txscore_core.errors import setting
 from txscore_core.ingest.formats.table import RawTable
 from txscore_core.ingest.notes import DAY_ORDER, note
 from txscore_core.ingest.values.parsing import ANSWER, FIRST, OPEN, SECOND, as_text, by_distinct
+from txscore_core.ingest.vocabulary import month_numbers
 
 # The hundred years that two digits can stand for. Any other year is a slip or a placeholder.
 EARLIEST, LATEST = date(1970, 1, 1), date(2069, 12, 31)
 EXCEL_EPOCH = date(1899, 12, 30)
 MONTHS = "january february march april may june july august september october november december"
-MONTH_NUMBERS = {name[:cut]: n for n, name in enumerate(MONTHS.split(), 1) for cut in (3, 4, None)}
-MONTH_NAMES = "|".join(MONTH_NUMBERS)
-TIME = r"(?i)(?:T|,? +)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?[a-z]{1,4})?(?: ?[+-]\d\d:?\d*)?\s*$"
+MONTH_NAMES = "|".join(dict.fromkeys(name[:cut] for name in MONTHS.split() for cut in (3, 4, None)))
+TIME = (
+    r"(?i)(?:T|,? +(?:- |at )?)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?[a-z]{1,4})?(?: ?[+-]\d\d:?\d*)?\s*$"
+)
 FORMS = [
     re.compile(form)
     for form in (
-        r"(?P<year>\d{4})[-/. ](?P<month>\d\d?|[a-z]+)[-/. ](?P<day>\d\d?)\.?(?:z|[+-]\d\d:\d\d)?",
-        r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)(?:\.0|t?\d{6}z?)?",
-        r"(?P<day>\d\d?)(?:st|nd|rd|th)?[-/. ]*(?P<month>[a-z]+)[-/., ]*(?P<year>\d{4}|\d\d)",
-        r"(?P<month>[a-z]+)[-/. ]+(?P<day>\d\d?)(?:st|nd|rd|th)?[-/., ]+(?P<year>\d{4}|\d\d)",
+        r"(?P<year>\d{4})[-/. 年년] ?(?P<month>\d\d?|[a-z]+)[-/. 月월] ?(?P<day>\d\d?)[.日일]?"
+        r"(?:z|[+-]\d\d:\d\d|-\d\d\.\d\d\.[\d.]+)?",
+        r"(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>\d\d)(?:\.0|t?\d{6}z?)?(?:\[.*\])?",
+        r"(?P<day>\d\d?)(?:st|nd|rd|th|er| de )?[-/. ]*(?P<month>[^\W\d]+)(?: de )?[-/., ']*(?P<year>\d{4}|\d\d)",
+        r"(?P<month>[^\W\d]+)[-/. ]+(?P<day>\d\d?)(?:st|nd|rd|th)?[-/., ]+(?P<year>\d{4}|\d\d)",
     )
 ]
-EITHER_ORDER = re.compile(r"(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)\.?")
+EITHER_ORDER = re.compile(r"(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)\.?")
 UNREADABLE_DATE = f"is not a date from 1970 to 2069. Correct it, or give {setting('input.date_format')}."
 YEAR_FIRST = f"may start with its year. If so, set {setting('input.date_format', '%y-%m-%d')}, or the like."
 MIN_SWAPPED = 5
@@ -126,7 +129,7 @@ def _read_plain(text: str) -> date | None:
 def _day(year: str, month: str, day: str) -> date | None:
     number = int(year) if len(year) == 4 else EARLIEST.year + (int(year) - EARLIEST.year) % 100
     try:
-        return _plausible(date(number, MONTH_NUMBERS.get(month) or int(month), int(day)))
+        return _plausible(date(number, month_numbers().get(month) or int(month), int(day)))
     except ValueError:
         return None
 

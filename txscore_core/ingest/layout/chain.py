@@ -1,0 +1,110 @@
+"""Whether a reading's amounts lead from each stated balance to the next. One that does is a *link*, else a *break*.
+
+This only ranks the readings of one file, in the order of its rows. Reconciling a client is the ledger's work.
+"""
+
+import polars as pl
+
+from txscore_core.ingest.layout.layout import Layout
+
+# Money in whole thousandths, so that running sums are exact.
+UNIT, CENT = 1_000, 10
+AMOUNT, BALANCE, STATEMENT = pl.col("amount"), pl.col("balance"), pl.col("statement")
+STEP, MOVED, STATED = pl.col("step"), pl.col("moved"), pl.col("stated")
+LINKS = pl.Schema(
+    {
+        **dict.fromkeys(["file", "statement"], pl.UInt32),
+        **dict.fromkeys(["links", "breaks", "turns"], pl.Int64),
+        **dict.fromkeys(["newest_first", "against", "by_size"], pl.Boolean),
+    }
+)
+
+
+def statements(rows: pl.DataFrame, layout: Layout, *, other: pl.Expr | bool = False) -> pl.DataFrame:
+    """The rows that are `in_chain`, with their `place` in `rows`. A `statement` is one account's rows in one file.
+
+    Where `other` holds, numbers are read with the other decimal mark.
+    """
+
+    def thousandths(name: str) -> pl.Expr:
+        value = pl.col(name) if other is False else pl.when(other).then(f"other_{name}").fill_null(pl.col(name))
+        return (value * UNIT).round().cast(pl.Int64).alias(name)
+
+    has_clients = "client_id" in dict(layout.roles)
+    keys = ["file", *(["client_id"] if has_clients else []), *(["account"] if layout.balance_per_account else [])]
+    place = pl.int_range(pl.len(), dtype=pl.UInt32).alias("place")
+    columns = [*keys, "date", "stated", "directed", "in_chain"]
+    chain = rows.select(*columns, place, thousandths("amount").fill_null(0), thousandths("balance")).filter("in_chain")
+    starts = pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in keys)
+    if layout.balance_in_date_order or (len(keys) > 1 and chain.select(keys).filter(starts).is_duplicated().any()):
+        chain = chain.sort(*keys, *(["date"] if layout.balance_in_date_order else []), maintain_order=True)
+    return chain.with_columns(statement=starts.cum_sum().cast(pl.UInt32) - 1)
+
+
+def oldest_first(chain: pl.DataFrame, newest_first: bool) -> pl.DataFrame:
+    """An opening or closing balance that stands outside the rows, such as in a footer, moves to its proper end."""
+    chain = chain.reverse() if newest_first else chain
+    if chain["stated"].null_count() == chain.height:
+        return chain
+    passed = STATED.is_null().cum_sum().over("statement")
+    is_outside = (passed == 0) | (passed == passed.max().over("statement"))
+    end = pl.when(is_outside & STATED.is_not_null()).then(pl.when(STATED == "opening").then(-1).otherwise(1))
+    return chain.sort("statement", end.fill_null(0), maintain_order=True)
+
+
+def steps() -> dict[str, pl.Expr]:
+    """On a row with a balance: its `step` from the last one, and the money that `moved` in between."""
+
+    def last(value: pl.Expr) -> pl.Expr:
+        return pl.when(BALANCE.is_not_null()).then(value).forward_fill().shift()
+
+    step = pl.when(last(STATEMENT) == STATEMENT).then(BALANCE - last(BALANCE))
+    return {"step": step, "moved": AMOUNT.cum_sum() - last(AMOUNT.cum_sum())}
+
+
+def explains(moved: pl.Expr) -> pl.Expr:
+    """Whether this much money accounts for the `step`, to a cent or to the rounding of whole balances."""
+    is_rounded = (STEP % UNIT == 0) & (BALANCE % UNIT == 0) & (moved.abs() >= 2 * UNIT)
+    miss = (STEP - moved).abs()
+    return (miss <= CENT) | (is_rounded & (miss < UNIT))
+
+
+def count_links(chain: pl.DataFrame) -> pl.DataFrame:
+    """LINKS for each statement, under the order and the signs that suit it best.
+
+    `against` is true where the balance falls as the amounts rise, and `by_size` where the amounts have no sign.
+    `turns` counts the dates that run against the order of the others.
+    """
+    days = pl.when(STATEMENT.shift() == STATEMENT).then(pl.col("date").to_physical().diff())
+    facts = chain.lazy().with_columns(up=days > 0, down=days < 0, signed=(AMOUNT < 0) | pl.col("directed"))
+    facts = facts.group_by("statement").agg(pl.col("file").first(), pl.col("up", "down", "signed").sum())
+    counts = [_count(oldest_first(chain, newest)).with_columns(newest_first=newest) for newest in (False, True)]
+    up, down, along, against, by_size = map(pl.col, ["up", "down", "along", "against", "by_size"])
+    fits_dates = pl.when("newest_first").then(down >= up).otherwise(up >= down)
+    # Read backwards, a balance from before each row would pass for one that runs against the amounts.
+    against = against * (fits_dates & (up != down))
+    by_size = by_size * (pl.col("signed") == 0)
+    links = pl.max_horizontal(along, against, by_size).cast(pl.Int64)
+    return (
+        pl.concat(counts)
+        .join(facts, on="statement")
+        .with_columns(
+            links=links,
+            breaks=pl.col("checks") - links,
+            turns=pl.min_horizontal(up, down),
+            against=(against > along) & (against == links),
+            by_size=by_size > pl.max_horizontal(along, against),
+            fits=fits_dates,
+        )
+        .sort("statement", "links", "fits", "newest_first", descending=[False, True, True, False])
+        .filter(STATEMENT.is_first_distinct())
+        .select(pl.col(name).cast(kind) for name, kind in LINKS.items())
+        .collect(engine="in-memory")
+    )
+
+
+def _count(chain: pl.DataFrame) -> pl.LazyFrame:
+    along, against = explains(MOVED) & (STEP != 0), explains(-MOVED) & (STEP != 0)
+    checks = STEP.is_not_null() & ((STEP != 0) | (MOVED != 0))
+    marks = chain.lazy().with_columns(**steps()).select("statement", along=along, against=against, checks=checks)
+    return marks.with_columns(by_size=pl.col("along") | pl.col("against")).group_by("statement").sum()

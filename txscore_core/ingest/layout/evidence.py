@@ -1,0 +1,109 @@
+"""Notes what each file shows of its day order and its decimal mark, and how well its balances add up."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+
+from txscore_core.ingest import notes
+from txscore_core.ingest.layout.layout import NUMBERS
+from txscore_core.ingest.layout.proof import Reading
+from txscore_core.ingest.values.dates import day_order, note_dates, parse_dates
+from txscore_core.ingest.values.parsing import FIRST, OPEN, SECOND, as_text
+
+# Rows that are in order under one day order alone settle it: a few if their balances show that order, else many.
+LEAST_DAYS_PROVED, LEAST_DAYS = 3, 8
+DATE_IN_TEXT = re.compile(r"(?<![\d/.-])\d\d?([-/.])\d\d?\1(?:\d{4}|\d\d)(?![\d/])")
+ANSWER = pl.col("answer")
+
+
+def day_order_notes(reading: Reading, counts: pl.Series) -> list[pl.DataFrame]:
+    """`counts` marks the transactions. A file whose own dates leave the order open may show it in another way."""
+    cells, at = reading.cells, reading.cells.roles["date"]
+    found = note_dates(cells.table, cells.dates(at), at)
+    if (files := _open_files(found)) and not day_order(cells.settings.date_format):
+        answers: dict[int, str] = {}
+        for hints in (_by_dots, _by_row_order, _by_titles, _by_second_date):  # The later ones are surer.
+            answers |= hints(reading, counts & cells.files.is_in(files))
+        settled = _settled(found, {file: answer for file, answer in answers.items() if file in files})
+        found += [settled, settled.with_columns(topic=pl.lit(notes.INFERRED), answer=pl.lit(notes.DAY_ORDER))]
+    return found
+
+
+def decimal_notes(reading: Reading, counts: pl.Series) -> list[pl.DataFrame]:
+    cells, found = reading.cells, []
+    columns = {cells.roles[role] for role in NUMBERS if role in cells.roles and role != "fee"}
+    for at in sorted(columns | {at for at, _ in cells.layout.fees}):
+        answers = cells.numbers(at)["answer"]
+        found += notes.note(cells.table, notes.DECIMAL, answers if counts.all() else answers.set(~counts, None), at)
+    if reading.decimal_comma and not cells.settings.decimal:
+        proved = {file: SECOND if is_comma else FIRST for file, is_comma in reading.decimal_comma.items()}
+        found.append(_settled(found, {file: proved[file] for file in _open_files(found) if file in proved}))
+    return found
+
+
+def proof_notes(reading: Reading, rows: pl.DataFrame) -> list[pl.DataFrame]:
+    """For `inspect`: how many of each file's balances follow from its amounts, and where its signs come from."""
+    scores = {file: reading.scores[file] for file in reading.proved_files}
+    counts = [(file, notes.BALANCES, notes.LINK, score.links) for file, score in scores.items()]
+    counts += [(file, notes.BALANCES, notes.BREAK, score.breaks) for file, score in scores.items() if score.breaks]
+    ways = {notes.DIRECTED: rows["directed"], notes.AGAINST: rows["against"]}
+    files = {way: rows["file"].filter(marks) for way, marks in ways.items() if marks.any()}
+    files[notes.BY_STEPS] = reading.links.filter("by_size")["file"]
+    counts += [(file, notes.SIGNS, way, 1) for way, same in files.items() for file in same.unique()]
+    return [pl.DataFrame([(*count, None, None, None) for count in counts], notes.NOTES, orient="row")] if counts else []
+
+
+def _open_files(found: list[pl.DataFrame]) -> set[int]:
+    pairs = [pair for frame in found for pair in frame.select("file", "answer").rows()]
+    return {file for file, answer in pairs if answer == OPEN} - {file for file, answer in pairs if answer != OPEN}
+
+
+def _settled(found: list[pl.DataFrame], answers: Mapping[int, str]) -> pl.DataFrame:
+    """The notes that left these files open, once more, with their answers."""
+    same = pl.concat([notes.NOTES.to_frame(), *found]).filter(pl.col("file").is_in(list(answers)))
+    return same.with_columns(answer=pl.Series([answers[file] for file in same["file"]], dtype=pl.String))
+
+
+def _by_dots(reading: Reading, rows: pl.Series) -> dict[int, str]:
+    """The countries that write 04.05.2024 all put the day first."""
+    dotted = as_text(reading.cells.table.column("date")).str.contains(r"^\s*\d\d?\. ?\d\d?\.")
+    return dict.fromkeys(reading.cells.files.filter(rows & dotted).unique(), FIRST)
+
+
+def _by_row_order(reading: Reading, rows: pl.Series) -> dict[int, str]:
+    def is_sorted(day: pl.Expr) -> pl.Expr:
+        return (day == day.sort()).all() | (day == day.sort(descending=True)).all()
+
+    day = pl.col("date")
+    first, second = (
+        is_sorted(day).over("file", "client_id"),
+        is_sorted(pl.col("other_date").fill_null(day)).over("file", "client_id"),
+    )
+    dated = reading.rows.filter(rows).drop_nulls("date").with_columns(first=first, second=second)
+    files = dated.group_by("file").agg(pl.col("first", "second").all(), days=day.n_unique())
+    proved = [] if reading.cells.layout.balance_in_date_order else reading.proved_files
+    least = pl.when(pl.col("file").is_in(proved)).then(LEAST_DAYS_PROVED).otherwise(LEAST_DAYS)
+    files = files.filter(pl.col("first") != pl.col("second"), pl.col("days") >= least)
+    return {file: FIRST if is_first else SECOND for file, is_first in files.select("file", "first").rows()}
+
+
+def _by_titles(reading: Reading, rows: pl.Series) -> dict[int, str]:
+    """A period such as "01/03/2024 to 31/03/2024" above the header."""
+    files = set(reading.cells.files.filter(rows).unique())
+    runs = [run for run in reading.cells.table.runs if run.file in files]
+    found = [(run.file, day[0]) for run in runs for row in run.titles for day in DATE_IN_TEXT.finditer(" ".join(row))]
+    dates = pl.DataFrame(found, {"file": pl.UInt32, "text": pl.String}, orient="row")
+    return dict(_agreed(dates["file"], parse_dates(dates["text"], None)["answer"]))
+
+
+def _by_second_date(reading: Reading, rows: pl.Series) -> dict[int, str]:
+    cells = reading.cells
+    if "second_date" not in cells.roles:
+        return {}
+    return dict(_agreed(cells.files.filter(rows), cells.dates(cells.roles["second_date"])["answer"].filter(rows)))
+
+
+def _agreed(files: pl.Series, answers: pl.Series) -> Iterator[tuple[int, str]]:
+    shown = pl.DataFrame({"file": files, "answer": answers}).filter(ANSWER != OPEN).unique()
+    yield from shown.filter(pl.col("file").is_unique()).rows()

@@ -1,0 +1,79 @@
+"""Finds the values of transactions that cannot be read, and those whose meaning nothing proves."""
+
+import polars as pl
+
+from txscore_core.errors import setting
+from txscore_core.ingest import notes
+from txscore_core.ingest.layout.direction import flag_role
+from txscore_core.ingest.layout.layout import NUMBERS
+from txscore_core.ingest.layout.proof import Reading
+from txscore_core.ingest.layout.statuses import UNKNOWN
+from txscore_core.ingest.values import codes
+from txscore_core.ingest.values.amounts import UNREADABLE_NUMBER
+from txscore_core.ingest.values.dates import UNREADABLE_DATE
+
+NO_CLIENT = "is in a file whose path does not fit id_pattern."
+NO_AMOUNT = "is not an amount below a trillion. Correct it, or delete the row."
+NO_MCC = "is not a merchant category code of up to four digits. Correct or clear it."
+NO_FLAG = f"means neither debit nor credit. Correct it, or list it in {setting('input.debit_flags')} or credit_flags."
+NO_SIGN = "has no sign, and no earlier balance shows which way it went. Add the opening balance, or a flag column."
+NO_STATUS = (
+    "is an unknown status, and no balance shows whether the money moved. "
+    f"List it in {setting('input.booked_statuses')}, pending_statuses or failed_statuses."
+)
+OPEN_FEE = (
+    "is a fee, and no balance shows whether the amount holds it. If it comes on top, name its column as "
+    f"{setting('input.columns.fee')}; if not, set {setting('input.columns.fee', '')}."
+)
+
+
+def without_faults(reading: Reading, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
+    """Notes each fault of a transaction, and clears its row's amount."""
+    table = reading.cells.table
+    faults = [(at, faulty, message) for at, faulty, message in _faults(reading, rows) if faulty.any()]
+    if not faults and not table.overlong.any():
+        return rows, []
+    counts = rows["reason"].is_null()
+    found = notes.note_overlong(table, counts)
+    usable = counts & ~table.overlong
+    if table.roles.get("client_id", 0) > 0:  # The id may have slipped into another column.
+        rows = rows.with_columns(client_id=pl.when(~table.overlong).then("client_id"))
+    for at, faulty, message in faults:
+        found += notes.note_faults(table, faulty & usable, at, message)
+    unusable = counts & pl.select(pl.any_horizontal(table.overlong, *(faulty for _, faulty, _ in faults))).to_series()
+    return rows.with_columns(amount=pl.when(~unusable.fill_null(False)).then("amount")), found
+
+
+def _faults(reading: Reading, rows: pl.DataFrame) -> list[tuple[int, pl.Series, str]]:
+    """A column's position, the rows that are at fault in it, and why."""
+    cells, roles = reading.cells, reading.cells.roles
+    has_money = ~rows["failed"].fill_null(False) if "failed" in rows else True
+    amount = roles["amount" if "amount" in roles else "debit"]
+    faults = [
+        (
+            roles.get("client_id", 0),
+            rows["client_id"].is_null(),
+            codes.UNREADABLE_ID if "client_id" in roles else NO_CLIENT,
+        ),
+        (roles["date"], rows["date"].is_null(), UNREADABLE_DATE),
+        (amount, rows["blank"] & has_money, NO_AMOUNT),
+    ]
+    numbers = {roles[role] for role in NUMBERS if role in roles and role != "fee"} | {at for at, _ in cells.layout.fees}
+    for at in sorted(numbers):
+        unreadable = cells.numbers(at)["value"].is_null() & ~cells.numbers(at)["blank"] & has_money
+        faults.append((at, unreadable, UNREADABLE_NUMBER if at == roles.get("balance") else NO_AMOUNT))
+    if role := flag_role(cells):
+        faults.append((roles[role], rows["unflagged"] & has_money, NO_FLAG))
+    if "unsigned" in rows:
+        faults.append((amount, rows["unsigned"], NO_SIGN))
+    if "category" in roles:
+        too_many = codes.too_many_categories(cells.table.column("category"), rows["client_id"])
+        faults.append((roles["category"], too_many, codes.TOO_MANY_CATEGORIES))
+    if "mcc" in roles:
+        faults.append((roles["mcc"], rows["bad_mcc"], NO_MCC))
+    if "status" in roles and not cells.settings.trust_names:
+        faults.append((roles["status"], rows["status"].eq_missing(UNKNOWN), NO_STATUS))
+    if "fee" in roles and not cells.layout.fees and not cells.settings.trust_names:
+        is_open = ~rows["file"].is_in(reading.proved_files) & (cells.numbers(roles["fee"])["value"] != 0)
+        faults.append((roles["fee"], is_open.fill_null(False) & has_money, OPEN_FEE))
+    return faults

@@ -1,0 +1,138 @@
+"""Lets the balances choose how each file is read. A change is kept only where more of them add up."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import polars as pl
+
+from txscore_core.ingest.layout.cells import ParsedCells
+from txscore_core.ingest.layout.chain import LINKS, count_links, statements
+from txscore_core.ingest.layout.inference import Spare
+from txscore_core.ingest.layout.layout import MONEY, NUMBERS, Layout
+from txscore_core.ingest.layout.names import has_hint
+from txscore_core.ingest.layout.rows import parse_rows, reread
+
+MAX_CHANGES = 6
+# Chance makes a few links in a long file. A tampered one has a few breaks, and a jumbled one many.
+BREAKS_PER_LINK = 3
+
+
+class Score(NamedTuple):
+    links: int = 0
+    breaks: int = 0
+    turns: int = 0
+
+    @property
+    def proves(self) -> bool:
+        return self.links > 0 and self.breaks <= BREAKS_PER_LINK * self.links
+
+
+class Reading(NamedTuple):
+    """Files under their final layout, their parsed rows, and what the balances say of them."""
+
+    cells: ParsedCells
+    rows: pl.DataFrame
+    chain: pl.DataFrame
+    links: pl.DataFrame
+    scores: dict[int, Score]
+    decimal_comma: dict[int, bool]
+    """For the files whose balances add up better with one decimal mark."""
+
+    @property
+    def proved_files(self) -> list[int]:
+        return [file for file, score in self.scores.items() if score.proves]
+
+    def score(self, file: int) -> Score:
+        return self.scores.get(file, Score())
+
+    def only(self, files: set[int]) -> "Reading":
+        return _check(cells := self.cells.only(files), parse_rows(cells))
+
+
+def choose_readings(cells: ParsedCells, spare: Spare, changes: int = 0) -> Iterator[Reading]:
+    """The files in groups, each under the layout that its balances support best."""
+    reading = _check(cells, parse_rows(cells))
+    if cells.layout.source or changes == MAX_CHANGES:
+        yield reading
+        return
+    scores = {file: reading.score(file) for file in cells.file_numbers}
+    # A fee may hide on a row that no balance checks.
+    has_fee = "fee" in cells.roles and not cells.layout.fees
+    open_files = {file for file, score in scores.items() if score.breaks or not score.links or has_fee}
+    best: dict[int, Layout] = {}
+    for layout in _alternatives(cells, spare, bool(reading.scores)) if open_files else ():
+        other = cells.under(layout)
+        for file, score in _check(other, reread(other, reading.rows)).scores.items():
+            if file in open_files and _is_better(score, scores[file], layout, best.get(file, cells.layout)):
+                scores[file], best[file] = score, layout
+    groups = defaultdict(set)
+    for file, layout in best.items():
+        groups[layout].add(file)
+    for layout, same in groups.items():
+        yield from choose_readings(cells.only(same).under(layout), spare, changes + 1)
+    if not best:
+        yield reading
+    elif rest := scores.keys() - best.keys():
+        yield reading.only(rest)
+
+
+def _is_better(new: Score, old: Score, layout: Layout, old_layout: Layout) -> bool:
+    if not new.proves or new.links != old.links:
+        return new.proves and new.links > old.links
+    roles = dict(layout.roles)
+    if layout.balance_per_account and new.breaks < old.breaks:
+        # A column that merely changes where rows were deleted does not make two accounts of one.
+        is_named = "account" not in layout.by_balances or has_hint([layout.names[roles["account"]]], "account")
+        return is_named or new.turns < old.turns
+    return new == old and not old_layout.fees and layout.fees == ((roles.get("fee"), -1),)
+
+
+def _alternatives(cells: ParsedCells, spare: Spare, has_balances: bool) -> Iterator[Layout]:
+    """The layouts that differ from this one by one change. What the settings give is never changed."""
+    layout, roles, chosen = cells.layout, cells.roles, cells.settings.columns
+    is_fixed = any(getattr(chosen, role) for role in MONEY if role in roles)
+    amounts = [dict.fromkeys(MONEY) | dict(amount) for amount in spare.amounts if not is_fixed]
+    taken = {*(roles.get(role) for role in NUMBERS), *(at for at, _ in layout.fees)}
+    unused = [at for at in spare.numbers if at not in taken]
+    if chosen.balance is None and ("balance" not in roles or "balance" in layout.by_balances):
+        for amount in amounts if layout.is_guessed and amounts else [{}]:
+            for at in set(spare.numbers if amount else unused) - set(amount.values()):
+                yield layout.with_roles(amount | {"balance": at}, "by_balances")
+    if not has_balances:
+        return
+    for amount in amounts:
+        if taken.isdisjoint(at for at in amount.values() if at is not None) or len(set(amount.values())) > 2:
+            yield layout.with_roles(amount, "by_balances")
+    if chosen.fee != "":
+        for at in [*([roles["fee"]] if "fee" in roles and not layout.fees else []), *unused]:
+            yield from (layout.changed(fees=(*layout.fees, (at, sign))) for sign in (-1, 1))
+    if not layout.balance_per_account and chosen.account != "":
+        named = [roles["account"]] if "account" in roles else []
+        for at in named + [at for at in spare.words if not chosen.account]:
+            yield layout.with_roles({"account": at}, "by_balances").changed(balance_per_account=True)
+    if not layout.balance_in_date_order:
+        yield layout.changed(balance_in_date_order=True)
+
+
+def _check(cells: ParsedCells, rows: pl.DataFrame) -> Reading:
+    if cells.layout.source or rows["balance"].null_count() == rows.height:
+        return Reading(cells, rows, rows.clear(), LINKS.to_frame(), {}, {})
+    chain, links, scores = _links(rows, cells.layout, False)
+    if not (rows["other_amount"].count() or rows["other_balance"].count()):
+        return Reading(cells, rows, chain, links, scores, {})
+    others = _links(rows, cells.layout, True)[2]
+    pairs = {file: (score, others[file]) for file, score in scores.items()}
+    comma = {file: two.links > one.links for file, (one, two) in pairs.items() if one.links != two.links}
+    if files := [file for file, is_comma in comma.items() if is_comma]:
+        chain, links, scores = _links(rows, cells.layout, pl.col("file").is_in(files))
+    return Reading(cells, rows, chain, links, scores, {file: comma[file] for file in comma if scores[file].proves})
+
+
+def _links(
+    rows: pl.DataFrame, layout: Layout, other: pl.Expr | bool
+) -> tuple[pl.DataFrame, pl.DataFrame, dict[int, Score]]:
+    chain = statements(rows, layout, other=other)
+    links = count_links(chain)
+    totals = links.group_by("file").agg(pl.col(*Score._fields).sum())
+    return chain, links, {file: Score(*numbers) for file, *numbers in totals.rows()}

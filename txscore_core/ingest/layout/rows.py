@@ -1,0 +1,59 @@
+"""A table's rows under one layout, before the balances have had their say."""
+
+import polars as pl
+
+from txscore_core.ingest.layout.cells import ParsedCells
+from txscore_core.ingest.layout.direction import money
+from txscore_core.ingest.layout.non_transactions import CLOSING, OPENING, set_aside
+from txscore_core.ingest.layout.statuses import NOT_BOOKED, statuses
+from txscore_core.ingest.values.codes import parse_categories
+from txscore_core.ingest.values.parsing import as_text
+
+STATED = pl.Enum(["opening", "closing"])
+NO_NUMBER = pl.lit(None, pl.Float64)
+
+
+def parse_rows(cells: ParsedCells) -> pl.DataFrame:
+    """A row for each row of cells, with its `status`, and the `reason` why it is no transaction, if it is none."""
+    table, roles = cells.table, cells.roles
+    dates = cells.dates(roles["date"])
+    rows = table.places.with_columns(
+        client_id=cells.clients(), date=dates["value"], other_date=dates["other"], status=statuses(cells)
+    ).hstack(amounts := money(cells))
+    if "category" in roles:
+        rows = rows.with_columns(category=parse_categories(table.column("category")))
+    if cells.layout.source:
+        stated = as_text(table.column("stated")) if "stated" in roles else pl.lit(None, pl.String)
+        rows = rows.with_columns(reason=pl.concat_str(stated, pl.lit(" balance")))
+    else:
+        reasons = set_aside(table, rows)
+        rows = rows.with_columns(reason=pl.lit(None, pl.String) if reasons is None else reasons)
+    return _with_money(cells, rows, amounts)
+
+
+def reread(cells: ParsedCells, rows: pl.DataFrame) -> pl.DataFrame:
+    """The same rows under a layout that takes its money or its accounts from other columns."""
+    return _with_money(cells, rows, money(cells))
+
+
+def _with_money(cells: ParsedCells, rows: pl.DataFrame, amounts: pl.DataFrame) -> pl.DataFrame:
+    """A row that only `stated` a balance has it as its `balance`, in whichever column it stood."""
+    rows = rows.with_columns(balance=NO_NUMBER, other_balance=NO_NUMBER).with_columns(amounts)
+    if "account" in cells.roles:
+        rows = rows.with_columns(account=cells.accounts(cells.roles["account"]))
+    reason, amount, balance = pl.col("reason"), pl.col("amount"), pl.col("balance")
+    is_booked = reason.is_null() & ~pl.col("status").is_in(NOT_BOOKED).fill_null(False)
+    if rows["reason"].null_count() == rows.height:
+        return rows.with_columns(stated=pl.lit(None, STATED), in_chain=is_booked)
+    kind = reason.replace_strict({OPENING: "opening", CLOSING: "closing"}, default=None, return_dtype=STATED)
+    has_number = pl.coalesce(balance, amount).is_not_null()  # A format may state a period with no balance.
+    rows = rows.with_columns(stated=pl.when(has_number | bool(cells.layout.source)).then(kind))
+    is_stated = pl.col("stated").is_not_null()
+    in_amount = is_stated & balance.is_null()
+    return rows.with_columns(
+        balance=pl.when(in_amount).then(amount).otherwise(balance),
+        other_balance=pl.when(in_amount).then("other_amount").otherwise("other_balance"),
+        amount=pl.when(is_stated).then(0.0).otherwise(amount),
+        other_amount=pl.when(~is_stated).then("other_amount"),
+        in_chain=is_booked | is_stated,
+    )
