@@ -89,6 +89,7 @@ def _infer(cells: ParsedCells, found: Contents, owner: str | None) -> tuple[dict
     doubt = None
     if "amount" in lacking(roles):
         clear = [one for one in amounts if {at for _, at in one if at in found} >= set(money) and _fills(one, found)]
+        clear = [] if sum(is_money(layout.names[at]) for at in money) > 1 else clear
         first = next(iter(clear or amounts), ())
         given |= {"debit": None, "credit": None} | dict(first)
         doubt = None if money and clear else _amount_doubt(layout, money)
@@ -109,7 +110,7 @@ def _amounts(roles: Mapping[str, int], found: Contents, numbers: list[int]) -> t
         if found[right].negative > found[left].negative
         else (("debit", left), ("credit", right))
         for left, right in combinations(sorted(numbers), 2)
-        if right - left <= 2 and found[left].nonzero + found[right].nonzero <= found[left].rows + 1
+        if right - left <= 2 and found[left].nonzero + found[right].nonzero <= 1.1 * found[left].rows
     ]
     if "amount" in roles and roles["amount"] + 1 in numbers:  # A header cell may span both columns.
         pairs.append((("debit", roles["amount"]), ("credit", roles["amount"] + 1)))
@@ -117,10 +118,12 @@ def _amounts(roles: Mapping[str, int], found: Contents, numbers: list[int]) -> t
 
 
 def _fills(amount: Roles, found: Contents) -> bool:
-    """Whether the columns give nearly every row one number."""
+    """Whether the columns give nearly every row one number. Two that mix signs may be two currencies."""
     if any(at not in found for _, at in amount):
         return True
     columns = [found[at] for _, at in amount]
+    if len(columns) == 2 and any(0 < column.negative < column.nonzero for column in columns):
+        return False
     return sum(column.nonzero for column in columns) >= MOST * columns[0].rows
 
 
