@@ -76,3 +76,20 @@ def test_swap_sets_agree_with_set_arithmetic(old):
                 "new_bad_rate": len(by_new & defaulters) / len(by_old),
             }
         )
+
+
+@pytest.mark.parametrize(("blur", "least", "most"), [(0, 0, 1), (1.5, 27, 30)])
+def test_a_small_book_tells_a_perfect_incumbent_from_a_partial_one(blur, least, most):
+    """A few clients are far riskier than the rest, so risk is not straight in the incumbent's rank."""
+
+    def adds(seed):
+        random = np.random.default_rng(seed)
+        truth = -3 + 3.5 * (random.random(1200) < 0.12) + 0.5 * random.normal(size=1200)
+        rows = HELD_OUT.head(1200).with_columns(
+            pl.Series(INCUMBENT, truth + blur * random.normal(size=1200)),
+            default=(random.random(1200) < expit(truth)).astype(np.int8),
+            pd=expit(truth + 0.7 * random.normal(size=1200)),
+        )
+        return against_incumbent(rows, "bureau").adds
+
+    assert least <= sum(map(adds, range(30))) <= most

@@ -13,21 +13,26 @@ MOST_NEWTON_STEPS = 200
 def calibration_slope(labels: Array, pd: Array, clients: Clients = None) -> Interval | None:
     """The slope of a logistic fit of the outcome on the PD's log-odds: 1 is right, less is overconfident.
 
-    The interval is the sandwich estimate, clustered by client. None where no finite slope exists, as
+    The interval is clustered by client. None where no finite slope exists, as
     when the PDs are constant or split the classes perfectly.
     """
     log_odds = log_odds_of(pd)
     bad, good = log_odds[labels == 1], log_odds[labels == 0]
     if not (len(bad) and len(good) and bad.min() < good.max() and good.min() < bad.max()):
         return None
-    spread = log_odds.std()
-    design = np.column_stack([np.ones(len(pd)), (log_odds - log_odds.mean()) / spread])
-    coefficients, covariance = fit_logistic(design, labels)
+    return slope_of(log_odds, np.ones((len(pd), 1)), labels, clients)
+
+
+def slope_of(values: Array, others: Array, labels: Array, clients: Clients, ridge: float = 0) -> Interval | None:
+    """The coefficient of `values` in a logistic fit beside the columns of `others`, with a sandwich interval."""
+    spread = values.std() or 1
+    design = np.column_stack([(values - values.mean()) / spread, others])
+    coefficients, covariance = fit_logistic(design, labels, ridge)
     if covariance is None:
         return None
     errors = labels - expit(design @ coefficients)
-    influence = np.bincount(client_numbers(clients, len(pd)), errors * (design @ covariance[1]))
-    return Interval.around(coefficients[1] / spread, Z_95 * np.sqrt(np.sum(influence**2)) / spread)
+    influence = np.bincount(client_numbers(clients, len(labels)), errors * (design @ covariance[0]))
+    return Interval.around(coefficients[0] / spread, Z_95 * np.sqrt(np.sum(influence**2)) / spread)
 
 
 def log_odds_of(pd: Array) -> Array:

@@ -6,7 +6,7 @@ from scipy.special import ndtri
 
 from txscore_core.errors import InputError, option
 from txscore_core.evaluation.book_record import Incumbent
-from txscore_core.evaluation.calibration import fit_logistic, log_odds_of
+from txscore_core.evaluation.calibration import fit_logistic, log_odds_of, slope_of
 from txscore_core.evaluation.clients import Array, require_clients
 from txscore_core.evaluation.default_rates import segment
 from txscore_core.evaluation.metrics import auc
@@ -16,7 +16,9 @@ from txscore_core.schema import BOOK, LABEL
 
 INCUMBENT = BOOK + "incumbent"
 MIN_CLIENTS = 10  # Of each class.
-SMALLEST_GAIN = 0.002  # Of AUC. A large book can prove a smaller gain, but nobody would pay for it.
+RIDGE = 0.1
+BENDS = ndtri([0.2, 0.5, 0.7, 0.8, 0.9, 0.96])  # Closer together where the defaults are.
+SMALLEST_GAIN = 0.005  # Of AUC. A large book can prove a smaller gain, but nobody would pay for it.
 
 
 def check_incumbent(rows: pl.DataFrame, column: str) -> None:
@@ -45,7 +47,7 @@ def against_incumbent(held_out: pl.DataFrame, column: str) -> Incumbent:
         combined_auc=together.new,
         gain=together.gain,
         model_gain=alone.gain,
-        adds=together.gain.low > 0 and together.gain.value >= SMALLEST_GAIN,
+        adds=together.gain.value >= SMALLEST_GAIN and (together.gain.low > 0 or _tells_more(rows)),
         swaps=swap_sets(rows, "incumbent", "pd"),
         combined_swaps=swap_sets(rows, "incumbent", "combined"),
         unscored=segment("No incumbent score", unscored) if len(unscored) else None,
@@ -53,15 +55,29 @@ def against_incumbent(held_out: pl.DataFrame, column: str) -> Incumbent:
 
 
 def _combined(risk: Array, pd: Array, labels: Array, folds: Array) -> Array:
-    """Log-odds from a logistic fit to both scores on the other folds.
-
-    The incumbent enters by its rank, as a normal score, so points and PDs serve alike.
-    """
+    """Log-odds from a logistic fit to both scores on the other folds."""
     combined = np.empty(len(labels))
     for fold in np.unique(folds):
         own = folds == fold
-        others = len(own) - own.sum()
-        standing = ndtri((share_below(risk, risk[~own]) * others + 0.5) / (others + 1))
-        design = np.column_stack([np.ones(len(own)), standing, log_odds_of(pd)])
-        combined[own] = design[own] @ fit_logistic(design[~own], labels[~own], ridge=0.1)[0]
+        design = np.column_stack([np.ones(len(own)), _standing(risk, among=risk[~own]), log_odds_of(pd)])
+        combined[own] = design[own] @ fit_logistic(design[~own], labels[~own], RIDGE)[0]
     return combined
+
+
+def _tells_more(rows: pl.DataFrame) -> bool:
+    """Whether the PD predicts default among applicants with the same incumbent score.
+
+    This is a far sharper test than the AUC's interval. The incumbent's effect may bend, or the PD would be
+    credited for straightening it.
+    """
+    labels, pd, risk = (rows[name].to_numpy() for name in (LABEL, "pd", "incumbent"))
+    standing = _standing(risk, among=risk)
+    others = np.column_stack([np.ones(len(rows)), standing, np.maximum(standing[:, None] - BENDS, 0)])
+    slope = slope_of(log_odds_of(pd), others, labels, rows["client_id"], RIDGE)
+    # Cross-validation can double the variance; see `ranking`.
+    return slope is not None and slope.value > 2**0.5 * (slope.value - slope.low)
+
+
+def _standing(risk: Array, among: Array) -> Array:
+    """Each score's rank as a normal deviate, so that points and PDs serve alike."""
+    return np.asarray(ndtri((share_below(risk, among) * len(among) + 0.5) / (len(among) + 1)))

@@ -26,7 +26,7 @@ def reach_verdict(found: Measurements) -> Verdict:
         f"{found.mean_pd:.1%}, and {found.default_rate:.1%} defaulted."
     )
     if (rival := found.incumbent) and rival.adds:
-        summary += f" Used together with {rival.column}, it raises that score's AUC by {rival.gain:.3f}."
+        summary += f" Used together with {rival.column}, it adds {rival.gain:z.3f} to that score's AUC."
     return Verdict.of(*_headline(found), summary, (caveat for check in CHECKS for caveat in check(found)))
 
 
