@@ -9,10 +9,12 @@ import click
 EXISTING = click.Path(exists=True, path_type=Path, resolve_path=True)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path, resolve_path=True)
 NEW = click.Path(path_type=Path)
+# Unchecked, because one that cannot be read costs only its own client.
+STATEMENTS = click.Path(readable=False, path_type=Path)
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
-paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=EXISTING)
+paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=STATEMENTS)
 config = click.option("--config", type=FILE, help="A TOML settings file.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an earlier output of the same name.")
 out_folder = click.option("--out", type=NEW, metavar="DIR", required=True, help="The folder to write.")
@@ -65,7 +67,7 @@ def demo(**options: Any) -> None:
 @click.argument("out", metavar="DIR", type=NEW)
 @click.option("--clients", type=int, default=1_123, show_default=True)
 @click.option("--rows", type=int, default=300, show_default=True, help="Transactions per client, on average.")
-@click.option("--kind", type=click.Choice(["category", "mcc"]), default="category", show_default=True)
+@click.option("--kind", type=click.Choice(["category", "mcc", "description"]), default="category", show_default=True)
 @click.option("--format", "file_format", type=click.Choice(["csv", "xlsx", "parquet"]), default="csv")
 @click.option(
     "--per-client/--bulk",
@@ -139,7 +141,7 @@ def study() -> None:
 
 
 @study.command()
-@click.argument("paths", metavar="[PATH...]", nargs=-1, type=EXISTING)
+@click.argument("paths", metavar="[PATH...]", nargs=-1, type=STATEMENTS)
 @targets(required=False)
 @click.option("--vectors", type=FILE, help="In place of transactions: a row per client, with a `default` column.")
 @out_folder
@@ -167,7 +169,7 @@ def classifiers(**options: Any) -> None:
 
 @main.command()
 @config
-@click.option("--host", help="Default: 127.0.0.1. Any other needs PREFECT_SERVER_API_AUTH_STRING.")
+@click.option("--host", help="Default: 127.0.0.1, which only this machine can reach.")
 @click.option("--port", type=click.IntRange(1, 65_535), help="Default: 4200.")
 def serve(**options: Any) -> None:
     """Run Prefect's dashboard and the settings file's schedules."""

@@ -11,31 +11,21 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 import txscore_flows
-from txscore_core.errors import InputError
-from txscore_flows import server
+from txscore_core.errors import InputError, Origin, worded
+from txscore_flows import runs, server
 from txscore_flows.environment import HOME, STORE_FOLDER
+from txscore_flows.failures import explain
 
 if TYPE_CHECKING:
     from txscore_core.settings import Settings
 
 DONE, ATTENTION, MISTAKE, FAILURE, INTERRUPTED = 0, 1, 2, 3, 130
-# Imported while a temporary server starts, when this process has nothing else to do.
-TRAINING_IMPORTS = ("txscore_core.autoencoder.sampler", "lightgbm", "txscore_core.reports.validation")
-STUDY_IMPORTS = (
-    "txscore_core.studies.classifiers",
-    "txscore_core.studies.steps",
-    "txscore_core.reports.study_classifiers",
-)
-EARLY_IMPORTS = {
-    "train": TRAINING_IMPORTS,
-    "demo": TRAINING_IMPORTS,
-    "study_autoencoder": STUDY_IMPORTS,
-    "study_classifiers": STUDY_IMPORTS,
-}
 
 
 def execute(command: str, options: dict[str, Any]) -> int:
     """Run a command and give its exit code."""
+    # Prefect's log goes to the dashboard; the terminal gets progress and a summary.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     try:
         if command != "generate" and not (HOME.is_dir() and os.access(HOME, os.W_OK)):
             raise InputError(
@@ -45,34 +35,27 @@ def execute(command: str, options: dict[str, Any]) -> int:
             WITHOUT_FLOW[command](**options)
             return DONE
         return _run_flow(command, **options)
-    except InputError as error:
-        click.echo(f"Error: {error}", err=True)
-        return MISTAKE
-    except OSError as error:
-        click.echo(f"Error: {error}", err=True)
-        return FAILURE
+    except (InputError, OSError) as error:
+        _show([f"Error: {explain(error)}"], err=True)
+        return MISTAKE if isinstance(error, InputError) else FAILURE
     except KeyboardInterrupt:
-        click.echo("Interrupted. Finished steps are kept for the next run.", err=True)
+        _show(["Interrupted. Finished steps are kept for the next run."], err=True)
         return INTERRUPTED
     except Exception:
-        traceback.print_exc()
+        _show([traceback.format_exc()], err=True)
         return FAILURE
 
 
 def _run_flow(name: str, config: Path | None = None, filter: str | None = None, **parameters: Any) -> int:
-    # Prefect's log goes to the dashboard; the terminal gets progress and a summary.
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    url = server.api_url()
+    server.choose()  # A temporary one starts while this process imports.
     gc.disable()  # Imports make no garbage worth looking for.
     settings = _settings(config)
     if filter:
         settings = settings.model_copy(update={"filter": settings.filter.model_copy(update={"mode": filter})})
     flow = getattr(txscore_flows, name)
-    if server.is_temporary(url):
-        server.wait_until_ready(url, meanwhile=EARLY_IMPORTS.get(name, ()))
     gc.freeze()
     gc.enable()
-    outcome = flow(**parameters, settings=settings)
+    outcome = flow.run(parameters | {"settings": settings}, Origin.COMMAND)
     _show(["", *outcome.lines])
     gc.freeze()
     return ATTENTION if outcome.attention else DONE
@@ -82,7 +65,7 @@ def _generate(
     out: Path,
     clients: int,
     rows: int,
-    kind: Literal["category", "mcc"],
+    kind: Literal["category", "mcc", "description"],
     file_format: str,
     per_client: bool | None,
     seed: int,
@@ -109,7 +92,7 @@ def _inspect(paths: list[Path], out: Path | None, config: Path | None, overwrite
     settings = _settings(config)
     output = out and Output(out, overwrite=overwrite)
     if output:
-        output.check(paths)
+        output.check([*paths, config])
     with in_use(DiskStore(STORE_FOLDER), settings.cache.max_age_days) as store, in_threads(store) as run:
         ledger = ingest(run, paths, settings.input, exclude=[HOME, *filter(None, (out, config))]).result()
         _show(ledger.summary.lines())
@@ -144,6 +127,7 @@ def _cache_prune(older_than: float | None, config: Path | None) -> None:
     from txscore_core.store import DiskStore
 
     days = _settings(config).cache.max_age_days if older_than is None else older_than
+    runs.prune(days)
     _show([f"Deleted {prune(DiskStore(STORE_FOLDER), days):,} results unused for {days:g} days."])
 
 
@@ -153,9 +137,9 @@ def _settings(config: Path | None) -> "Settings":
     return Settings.load(config) if config else Settings()
 
 
-def _show(lines: Iterable[str]) -> None:
+def _show(lines: Iterable[str], *, err: bool = False) -> None:
     for line in lines:
-        click.echo(line)
+        click.echo(worded(line, Origin.COMMAND), err=err)
 
 
 WITHOUT_FLOW: dict[str, Callable[..., None]] = {

@@ -3,7 +3,7 @@
 from txscore_core.outputs import Output
 from txscore_core.settings import Settings
 from txscore_core.synthetic import SyntheticPortfolio
-from txscore_flows.flow import Outcome, conclude, flow
+from txscore_flows.flow import Outcome, flow
 from txscore_flows.parameters import DEFAULTS, Dated, OutFolder, output_path
 from txscore_flows.scoring import score
 from txscore_flows.training import train
@@ -12,7 +12,7 @@ HISTORY = SyntheticPortfolio(clients=2_000, rows=200)
 APPLICANTS = SyntheticPortfolio(clients=100, rows=200, seed=1, first_id=HISTORY.clients + 1)
 
 
-@flow
+@flow()
 def demo(out: OutFolder, dated: Dated = False, settings: Settings = DEFAULTS) -> Outcome:
     """Train on a synthetic portfolio, and score synthetic applicants."""
     output = Output(output_path(out, dated), names=())
@@ -21,14 +21,14 @@ def demo(out: OutFolder, dated: Dated = False, settings: Settings = DEFAULTS) ->
         HISTORY.write(draft / "history")
         APPLICANTS.write(draft / "applicants")
     history, applicants = output.path / "history", output.path / "applicants"
-    trained = train(
+    trained = train.body(
         [history / "transactions"],
         history / "targets.csv",
         output.path / "model",
         note="Synthetic data",
         settings=settings,
     )
-    scored = score(
+    scored = score.body(
         [applicants / "transactions"],
         trained.out,
         output.path / "scores.csv",
@@ -36,4 +36,4 @@ def demo(out: OutFolder, dated: Dated = False, settings: Settings = DEFAULTS) ->
         settings=settings,
     )
     opening = f"A synthetic portfolio of {HISTORY.clients:,} past clients and {APPLICANTS.clients} new applicants."
-    return conclude(Outcome(output.path, [opening, *trained.lines, *scored.lines[-2:]]))
+    return Outcome(output.path, [opening, *trained.lines, *scored.lines[-2:]])

@@ -6,11 +6,15 @@ Importing this module makes the one and sets the others. A variable that the use
 import os
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from platformdirs import user_data_path
 
+from txscore_core.errors import writing
+
 HOME = Path(os.environ.get("TXSCORE_HOME") or user_data_path("txscore")).expanduser().absolute()
 STORE_FOLDER = HOME / "store"
+RUNS_FOLDER = HOME / "runs"
 LOOPBACK = "127.0.0.1"
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -21,18 +25,6 @@ DEFAULTS = {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
     "PREFECT_HOME": str(HOME / "prefect"),
-    "PREFECT_UI_STATIC_DIRECTORY": str(HOME / "prefect" / "ui"),
-    "PREFECT_SERVER_UI_API_URL": "/api",
-    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-    # Prefect's default lets any web page start flows. The dashboard itself needs no other origin.
-    "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": "",
-    # The flows use no blocks, and a server starts sooner without them.
-    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
-    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
-    # Written one by one, task runs fall behind and are lost when the server stops.
-    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "500",
-    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
-    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "500",
     "JAX_COMPILATION_CACHE_DIR": str(HOME / "jax"),
     "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
@@ -40,14 +32,26 @@ DEFAULTS = {
     "OMP_WAIT_POLICY": "passive",
 }
 
-if _password := os.environ.get("PREFECT_SERVER_API_AUTH_STRING"):
-    DEFAULTS["PREFECT_API_AUTH_STRING"] = _password
+
+def check_room() -> None:
+    """Raise the system's error if the home is full, which Prefect's database would report as anything else."""
+    with writing(HOME), TemporaryFile(dir=HOME) as probe:
+        probe.write(bytes(2**20))
+
+
+def bypass_proxy(host: str) -> None:
+    """A company proxy must not see, or break, the calls to our own server."""
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+    if host not in direct.split(",") and direct != "*":
+        os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"{direct},{host}".lstrip(",")
+
+
 os.environ["TXSCORE_HOME"] = str(HOME)  # Absolute, for the processes that start in another folder.
 for _name, _value in DEFAULTS.items():
     os.environ.setdefault(_name, _value)
-# A company proxy must not see, or break, the calls to our own server.
-_direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
-if LOOPBACK not in _direct and _direct != "*":
-    os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"{_direct},{LOOPBACK}".lstrip(",")
+bypass_proxy(LOOPBACK)
 with suppress(OSError):  # The first command that writes there will report it.
     HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for _folder in (STORE_FOLDER, RUNS_FOLDER, HOME / "prefect", HOME / "jax"):
+        _folder.mkdir(exist_ok=True)
+        _folder.chmod(0o700)  # The home itself may be a folder that the user made, and that others can enter.

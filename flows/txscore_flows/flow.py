@@ -1,27 +1,20 @@
-"""A Prefect flow that finds its own server, and what such a flow returns."""
+"""What makes a function a flow, and what a flow returns. Prefect loads only when a run needs it."""
 
-import logging
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial, update_wrapper
 from pathlib import Path
-from textwrap import shorten
-from typing import Any, ParamSpec, cast
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec
 
-import httpx
-from prefect import Flow, get_run_logger
-from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
-from prefect.states import Failed
-from pydantic_core import to_jsonable_python
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from txscore_core.errors import InputError
-from txscore_flows import server
-from txscore_tasks.privacy import WithheldError
+from txscore_core.errors import InputError, Origin, option, worded
+
+if TYPE_CHECKING:
+    import prefect
 
 P = ParamSpec("P")
-
-RUN_LOGGERS = ("prefect.flow_runs", "prefect.task_runs")
 
 
 @dataclass(frozen=True)
@@ -36,77 +29,61 @@ class Outcome:
         return "\n".join(self.lines)
 
 
-class NeedsAttentionError(Exception):
-    """A failed state must hold an exception. Prefect logs this one's message, and never sees the summary."""
+class Flow(Generic[P]):
+    """A function that checks its parameters and finds its own server. It stands in for its Prefect flow too."""
 
-    def __init__(self, outcome: Outcome) -> None:
-        super().__init__(outcome.attention)
-        self.outcome = outcome
+    def __init__(self, body: Callable[P, Outcome], sections: Sequence[str]) -> None:
+        update_wrapper(self, body)
+        self.body, self.sections = body, sections
 
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Outcome:
+        return self.run(inspect.signature(self.body).bind(*args, **kwargs).arguments, Origin.PYTHON)
 
-class ConnectedFlow(Flow[P, Outcome]):
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        # Prefect reads its variables once, when it is imported; a notebook may set this one later.
-        url = get_current_settings().api.url or os.environ.get("PREFECT_API_URL")
-        if not url:
-            server.wait_until_ready(url := server.api_url())
-        wants_state = kwargs.pop("return_state", False)
-        with temporary_settings({PREFECT_API_URL: url}), reaching(url), _log_to_dashboard_only():
-            state = cast(Any, super()).__call__(*args, **kwargs, return_state=True)
-        return state if wants_state else _outcome(state)
+    def run(self, given: dict[str, Any], origin: Origin) -> Outcome:
+        from txscore_flows.recording import record
 
-    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        """Prefect's own imports FastAPI for this, which is a tenth of a cached run."""
-        return {name: to_jsonable_python(value, fallback=repr) for name, value in parameters.items()}
+        outcome = record(self, self.checked(given), origin)
+        return replace(outcome, lines=[worded(line, origin) for line in outcome.lines])
 
+    def checked(self, given: dict[str, Any], folder: Path | None = None) -> BaseModel:
+        """The parameters, of their declared types. Relative paths start in `folder`, or else in the current one."""
+        try:
+            return self.parameter_model.model_validate(given, context=folder)
+        except ValidationError as error:
+            raise InputError("\n".join(_explain(fault) for fault in error.errors())) from None
 
-def _outcome(state: Any) -> Outcome:
-    """Without `_sync`, a caller in a running event loop, such as a notebook's, would get a coroutine."""
-    result = state.result(raise_on_failure=False, _sync=True)
-    if isinstance(result, WithheldError):
-        raise result.original
-    if isinstance(result, NeedsAttentionError):
-        return result.outcome
-    return cast(Outcome, state.result(_sync=True))
+    @cached_property
+    def parameter_model(self) -> type[BaseModel]:
+        fields: dict[str, Any] = {
+            name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
+            for name, parameter in inspect.signature(self.body).parameters.items()
+        }
+        return create_model(self.body.__name__, __config__=ConfigDict(extra="forbid"), **fields)
 
+    @cached_property
+    def in_prefect(self) -> "prefect.Flow[..., Any]":
+        from txscore_flows.recording import prefect_flow
 
-@contextmanager
-def _log_to_dashboard_only() -> Iterator[None]:
-    """The terminal gets progress bars in place of a line for every change of state."""
-    loggers = {logger: logger.propagate for logger in map(logging.getLogger, RUN_LOGGERS)}
-    for logger in loggers:
-        logger.propagate = False
-    try:
-        yield
-    finally:
-        for logger, propagated in loggers.items():
-            logger.propagate = propagated
+        return prefect_flow(self)
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """Prefect checks the class of whatever a deployment's entry point names."""
+        return type(self.in_prefect)
 
-@contextmanager
-def reaching(url: str) -> Iterator[None]:
-    """Name the server when it cannot be reached, or refuses us."""
-    try:
-        yield
-    except (httpx.HTTPError, RuntimeError) as error:
-        cause = error if isinstance(error, httpx.HTTPError) else error.__cause__
-        if not isinstance(cause, httpx.HTTPError):
-            raise
-        reason = shorten(str(cause).partition("For more information")[0], 200)
-        raise InputError(
-            f"Prefect's server at {url} cannot be used ({reason}). "
-            "Check that it is running, and the PREFECT_API_URL and PREFECT_API_AUTH_STRING variables."
-        ) from error
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.in_prefect, name)
+
+    def __reduce__(self) -> str:
+        return self.body.__name__
 
 
-def flow(function: Callable[P, Outcome]) -> Flow[P, Outcome]:
-    return ConnectedFlow(function, persist_result=False)
+def flow(*sections: str) -> Callable[[Callable[P, Outcome]], Flow[P]]:
+    """`sections` are those of the settings that the flow uses, and so those that its form shows."""
+    return partial(Flow, sections=sections)
 
 
-def conclude(outcome: Outcome) -> Outcome:
-    """End a run. One that needs attention keeps its outputs, and shows as failed under that name."""
-    get_run_logger().info("Wrote %s", outcome.out)
-    if outcome.attention is None:
-        return outcome
-    failed: Any = Failed(name=outcome.attention, message=f"See {outcome.out}", data=NeedsAttentionError(outcome))
-    return cast(Outcome, failed)
+def _explain(fault: Any) -> str:
+    name = option(".".join(part for part in fault["loc"] if isinstance(part, str) and part.isidentifier()))
+    reasons = {"missing": " is needed", "extra_forbidden": " is not one that this flow takes"}
+    return name + reasons.get(fault["type"], f": {fault['msg'].removeprefix('Value error, ')}") + "."

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from txscore_core.errors import InputError
+from txscore_core.errors import InputError, option
 from txscore_core.evaluation.monitor_record import Monitoring
 from txscore_core.model.pipeline import apply_model
 from txscore_core.outputs import Output
@@ -13,7 +13,7 @@ from txscore_core.reports.pipeline import HEADLINES_FILE, REPORT_FILE, report_mo
 from txscore_core.settings import Settings
 from txscore_core.training.monitoring import MONITOR_FILE, compare_with_training, profile_applications
 from txscore_flows.environment import HOME
-from txscore_flows.flow import Outcome, conclude, flow
+from txscore_flows.flow import Outcome, flow
 from txscore_flows.parameters import (
     ABSOLUTE,
     DEFAULTS,
@@ -31,7 +31,7 @@ from txscore_flows.run import running
 Outcomes = Annotated[Path | None, ABSOLUTE, Field(description="Applications with matured outcomes, for a back-test.")]
 
 
-@flow
+@flow("input", "monitor")
 def monitor(
     paths: Paths,
     model: ModelFolder,
@@ -44,7 +44,7 @@ def monitor(
 ) -> Outcome:
     """Compare a batch with the training population and, where outcomes are known, back-test the model."""
     if applications and targets:
-        raise InputError("Give --applications or --targets, not both: targets are applications with outcomes.")
+        raise InputError(f"Give {option('applications')} or {option('targets')}, not both.")
     output = Output(output_path(out, dated), [MONITOR_FILE, REPORT_FILE], overwrite)
     output.check([*paths, model, applications, targets])
     with running(settings, stages=4) as run:
@@ -67,4 +67,4 @@ def monitor(
         found = compared.result().record(MONITOR_FILE, Monitoring)
     lines = [*describe(applied.ledger), *found.lines(), f"Report: {output.path / REPORT_FILE}"]
     attention = "Alert" if found.alert else "Unreadable" if applied.ledger.unreadable else None
-    return conclude(Outcome(output.path, lines, attention))
+    return Outcome(output.path, lines, attention)

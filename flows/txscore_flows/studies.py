@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from txscore_core.errors import InputError
+from txscore_core.errors import InputError, option
 from txscore_core.keys import InputFile
 from txscore_core.outcomes.pipeline import applications_from
 from txscore_core.outputs import Output
@@ -15,7 +15,7 @@ from txscore_core.settings import Settings
 from txscore_core.studies.grid import Study
 from txscore_core.studies.pipeline import portfolio_of, read_vectors, run_study
 from txscore_core.tables import csv_text
-from txscore_flows.flow import Outcome, conclude, flow
+from txscore_flows.flow import Outcome, flow
 from txscore_flows.parameters import (
     ABSOLUTE,
     DEFAULTS,
@@ -36,7 +36,7 @@ Vectors = Annotated[
 ]
 
 
-@flow
+@flow("input", "features", "study", "seed")
 def study_classifiers(
     paths: Paths,
     targets: Targets,
@@ -52,11 +52,10 @@ def study_classifiers(
     output.check([*paths, targets])
     with running(settings, stages=3) as run:
         portfolio = _portfolio(run, "classifiers", paths, targets, skip_bad_files, settings)
-        outcome = _study(run, "classifiers", portfolio, as_published, settings, output)
-    return conclude(outcome)
+        return _study(run, "classifiers", portfolio, as_published, settings, output)
 
 
-@flow
+@flow("input", "features", "filter", "study", "seed")
 def study_autoencoder(
     paths: Paths = [],  # noqa: B006  # Never changed, and the dashboard's form shows it.
     targets: Targets | None = None,
@@ -78,9 +77,8 @@ def study_autoencoder(
         elif vectors and not (paths or targets):
             portfolio = run.submit(read_vectors, InputFile(vectors), settings.input)
         else:
-            raise InputError("Give transaction files with --targets, or else --vectors alone.")
-        outcome = _study(run, "autoencoder", portfolio, as_published, settings, output)
-    return conclude(outcome)
+            raise InputError(f"Give transaction files with {option('targets')}, or else {option('vectors')} alone.")
+        return _study(run, "autoencoder", portfolio, as_published, settings, output)
 
 
 def _portfolio(

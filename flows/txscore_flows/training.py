@@ -10,7 +10,7 @@ from txscore_core.outputs import Output
 from txscore_core.reports.pipeline import HEADLINES_FILE, REPORT_FILE, SUMMARY_FILE, report_validation
 from txscore_core.settings import Settings
 from txscore_core.training.pipeline import MODEL_FOLDER, fit_splits, validate
-from txscore_flows.flow import Outcome, conclude, flow
+from txscore_flows.flow import Outcome, flow
 from txscore_flows.parameters import (
     DEFAULTS,
     ONE_OR_MORE,
@@ -34,7 +34,7 @@ Audit = Annotated[
 Note = Annotated[str, Field(description="Words for the top of the report, such as which portfolio this is.")]
 
 
-@flow
+@flow("input", "features", "filter", "model", "seed")
 def train(
     paths: Paths,
     targets: Targets,
@@ -61,4 +61,4 @@ def train(
         run.publish("validation", "Metrics and key plots", report.result().text(HEADLINES_FILE))
         output.write_folder(model.result().files() | report.result().files([REPORT_FILE]))
         lines = [*describe(ledger.result()), *fits.summary.lines(), *report.result().text(SUMMARY_FILE).splitlines()]
-    return conclude(Outcome(output.path, [*lines, f"Model: {output.path}", f"Report: {output.path / REPORT_FILE}"]))
+    return Outcome(output.path, [*lines, f"Model: {output.path}", f"Report: {output.path / REPORT_FILE}"])

@@ -2,18 +2,18 @@
 
 import errno
 import time
+from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 from prefect import State, Task, get_client
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
+from prefect.exceptions import UnfinishedRun
 from prefect.runtime import flow_run
-from prefect.states import Completed
+from prefect.states import Completed, Failed
 
-from txscore_core.errors import InputError
-from txscore_core.runner import Call, Progress, Runner
+from txscore_core.runner import Call, Pending, Progress, Runner
 from txscore_core.store import Store
-from txscore_tasks.privacy import WithheldError
 from txscore_tasks.workers import Workers
 
 RETRY_DELAYS_SECONDS = [1.0, 5.0]
@@ -21,10 +21,27 @@ LASTING_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EA
 RECORDING_SECONDS = 30
 
 
+class StepError(Exception):
+    """What Prefect sees of a step's error, whose own message may quote the data."""
+
+    original: Exception
+
+
 class PrefectRunner(Runner):
     def __init__(self, workers: Workers, store: Store, progress: Progress | None = None) -> None:
         super().__init__(store, progress)
-        self._workers, self._started = workers, 0
+        self._workers, self._started = workers, list[Any]()
+
+    def as_they_end(self, steps: Sequence[Pending[Any]]) -> Iterator[Any]:
+        try:
+            try:
+                yield from super().as_they_end(steps)
+            except UnfinishedRun:  # It never ran, because an earlier step failed.
+                for earlier in self._started:
+                    earlier.result()
+                raise
+        except StepError as error:
+            raise error.original from None
 
     def publish(self, key: str, title: str, markdown: str) -> None:
         create_markdown_artifact(markdown, key, title)
@@ -38,7 +55,7 @@ class PrefectRunner(Runner):
         deadline = time.monotonic() + RECORDING_SECONDS
         with get_client(sync_client=True) as client:
             while time.monotonic() < deadline:
-                if client.request("POST", "/task_runs/count", json=completed).json() >= self._started:
+                if client.request("POST", "/task_runs/count", json=completed).json() >= len(self._started):
                     return
                 time.sleep(0.05)
 
@@ -46,7 +63,6 @@ class PrefectRunner(Runner):
         self._workers.check()
 
     def _start(self, call: Call, upstream: list[Any], of: object) -> Any:
-        self._started += 1
         name = call.step.__name__.replace("_", " ")
         task = Task(
             _run,
@@ -59,17 +75,21 @@ class PrefectRunner(Runner):
             retry_condition_fn=_may_pass,
         )
         # Prefect looks for futures in every corner of a parameter. It cannot see into a Call, which is quicker.
-        return self._workers.pool.submit(task, {"call": call, "upstream": upstream})
+        self._started.append(self._workers.pool.submit(task, {"call": call, "upstream": upstream}))
+        return self._started[-1]
 
 
 def _run(call: Call, upstream: list[Any]) -> Any:
     try:
         result = call.run(upstream)
-    except InputError as error:
-        raise WithheldError.of(error) from None
+    except Exception as error:
+        failure = StepError("It failed. The run's summary says why.")
+        failure.original = error
+        return Failed(message=str(failure), data=failure)
     # Prefect unwraps a returned state, so callers still get the result itself.
     return cast(Any, Completed(name="Cached", data=result)) if getattr(result, "reused", False) else result
 
 
 def _may_pass(task: Any, task_run: Any, state: State[Any]) -> bool:
-    return isinstance(state.data, OSError) and state.data.errno not in LASTING_ERRORS
+    error = getattr(state.data, "original", None)
+    return isinstance(error, OSError) and error.errno not in LASTING_ERRORS

@@ -1,22 +1,21 @@
-import os
-
 import pytest
 from prefect.logging.handlers import APILogHandler
 
 import txscore_flows
 from tests.flows.helpers import Api, command
 from txscore_core.synthetic import SyntheticPortfolio
-from txscore_flows.server import Server, wait_until_ready
+from txscore_flows.server.own import OwnServer
 
 
 @pytest.fixture(scope="session")
 def api():
     """A real Prefect server, which flows called here and commands started from here both use."""
-    server = Server()
-    wait_until_ready(server.api_url)
-    os.environ["PREFECT_API_URL"] = server.api_url
-    yield Api(server.api_url)
-    del os.environ["PREFECT_API_URL"]
+    server = OwnServer()
+    server.wait_until_ready()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PREFECT_API_URL", server.url)
+        patch.setenv("PREFECT_API_AUTH_STRING", server.secret)
+        yield Api(server.url, server.secret)
     APILogHandler().flush()
     server.stop()
 

@@ -2,10 +2,11 @@
 
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx
@@ -41,6 +42,11 @@ def command(*arguments, code=0, **options):
     return finish(start(*arguments, **options), code)
 
 
+def recorded_in(home, query):
+    with closing(sqlite3.connect(Path(home, "prefect", "prefect.db"), timeout=60)) as database:
+        return database.execute(query).fetchall()
+
+
 def eventually(condition, seconds=120):
     """The first true value of `condition`."""
     deadline = time.monotonic() + seconds
@@ -66,9 +72,10 @@ def processes_of(home):
 
 
 class Api:
-    def __init__(self, url, auth=None):
+    def __init__(self, url, secret):
         self.url = url
-        self.auth = auth
+        self.auth = tuple(secret.split(":"))
+        self.variables = {"PREFECT_API_URL": url, "PREFECT_API_AUTH_STRING": secret}
 
     def post(self, route, **body):
         return httpx.post(f"{self.url}/{route}", json=body, auth=self.auth, timeout=60).raise_for_status().json()

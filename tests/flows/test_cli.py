@@ -35,7 +35,7 @@ def test_generate_inspect_and_prune(tmp_path):
     written = pl.read_csv(tmp_path / "d" / "transactions" / "*.csv")
     assert f"{written.height} read = {written.height} used" in printed
     assert pl.read_parquet(tmp_path / "ledger.parquet")["amount"].sort().equals(written["amount"].sort())
-    assert "ingest" in command("cache", "info", **options)
+    assert "assemble_ledger" in command("cache", "info", **options)
     assert "Deleted 0" in command("cache", "prune", **options)
     command("cache", "prune", "--older-than", 0, **options)
     assert not list((tmp_path / "home").rglob("*.parquet"))
@@ -46,14 +46,6 @@ def test_a_home_among_the_statements_is_not_read_and_an_unusable_one_is_named(tm
     first, second = (command("inspect", tmp_path, env=environment(tmp_path / "home")) for _ in range(2))
     assert first == second
     assert "Set TXSCORE_HOME" in command("inspect", statement, env=environment(statement), code=2)
-
-
-def test_a_server_that_is_not_there_is_named(portfolio, tmp_path):
-    env = environment(tmp_path, PREFECT_API_URL="http://127.0.0.1:1/api", PREFECT_CLIENT_MAX_RETRIES="0")
-    printed = command(
-        "train", portfolio, "--targets", portfolio / "targets.csv", "--out", tmp_path / "m", env=env, code=2
-    )
-    assert "http://127.0.0.1:1/api" in printed
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def background(stack, *arguments, **options):
 
 
 def test_dask_gives_the_same_model_and_scores_though_a_worker_is_killed(api, portfolio, model, tmp_path):
-    env = environment(home := tmp_path / "home", PREFECT_API_URL=api.url)
+    env = environment(home := tmp_path / "home", **api.variables)
     address = f"tcp://127.0.0.1:{free_port()}"
     (config := tmp_path / "cluster.toml").write_text(f'[compute]\ndask = "{address}"')
     private = "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--host"

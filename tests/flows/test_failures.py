@@ -6,13 +6,15 @@ import random
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 
 import pytest
 
-from tests.flows.helpers import TXSCORE, command, environment, eventually, finish, processes_of, start
+from tests.flows.helpers import TXSCORE, command, environment, eventually, finish, processes_of, recorded_in, start
 from txscore_core.errors import InputError
 from txscore_core.settings import Settings
 from txscore_flows.flow import Outcome, flow
+from txscore_flows.parameters import DEFAULTS
 from txscore_flows.run import running
 
 # Every Python process of a run loads this, and notes each address that it looks up, binds or connects to.
@@ -57,6 +59,8 @@ def test_killed_runs_leave_nothing_and_the_next_resumes(portfolio, model, tmp_pa
     command(*training(portfolio, out), env=environment(home))
     assert contents(out) == contents(model)
     assert list(out.parent.iterdir()) == [out]
+    states = {state for (state,) in recorded_in(home, "select state_type from flow_run")}
+    assert {"CRASHED", "COMPLETED"} <= states and "RUNNING" not in states
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
 
 
@@ -74,18 +78,25 @@ def test_two_first_runs_at_once_succeed_and_stay_on_loopback(portfolio, model, t
     assert {address for _, address in events} <= {"127.0.0.1", "::1"}
 
 
-def test_a_full_disk_gives_a_message_and_no_scores(api, portfolio, model, tmp_path):
-    env = environment(tmp_path / "home", PREFECT_API_URL=api.url)
+def test_a_full_home_gives_a_message_and_no_scores(api, portfolio, model, tmp_path):
+    env = environment(tmp_path / "home", **api.variables)
     scoring = "score", portfolio / "transactions", "--model", model, "--out", tmp_path / "scores.csv"
     with_little_room = ["sh", "-c", 'ulimit -f 40; exec "$@"', "sh", TXSCORE, *scoring]
     failed = subprocess.run(with_little_room, env=env, capture_output=True, text=True)
-    assert (failed.returncode, "File too large" in failed.stderr, "Traceback" in failed.stderr) == (
-        3,
-        True,
-        False,
-    )
+    assert failed.returncode == 3
+    assert f"File too large in {tmp_path / 'home'}" in failed.stderr and "cache prune" in failed.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["home"]
     command(*scoring, env=env)
+
+
+def test_a_damaged_database_is_set_aside(portfolio, model, tmp_path):
+    (database := tmp_path / "home" / "prefect" / "prefect.db").parent.mkdir(parents=True)
+    database.write_bytes(b"not a database" * 1000)
+    scoring = "score", portfolio / "transactions", "--model", model, "--out", tmp_path / "s.csv"
+    assert "history of runs was damaged" in command(*scoring, env=environment(tmp_path / "home"))
+    assert database.with_name("damaged-prefect.db").read_bytes().startswith(b"not a database")
+    tasks = recorded_in(tmp_path / "home", "select state_type from task_run")
+    assert len(tasks) > 3 and set(tasks) == {("COMPLETED",)}
 
 
 @pytest.mark.parametrize(
@@ -100,11 +111,12 @@ def test_only_passing_errors_are_retried(api, tmp_path, error, attempts):
         if len(calls) == 1:
             raise error
 
-    @flow
-    def attempt():
-        with running(Settings(), stages=1) as run:
+    @flow()
+    def attempt(settings: Settings = DEFAULTS):
+        with running(settings, stages=1) as run:
             run.submit(fail_once).result()
         return Outcome(tmp_path, [])
 
-    assert attempt(return_state=True).is_completed() == (attempts > 1)
+    with nullcontext() if attempts > 1 else pytest.raises(type(error)):
+        attempt()
     assert len(calls) == attempts

@@ -44,7 +44,7 @@ def test_the_command_studies_ready_vectors(txscore, tmp_path):
     (tmp_path / "txscore.toml").write_text(SMALL_PAPER)
     arguments = "--vectors", "vectors.csv", "--out", "out", "--config", "txscore.toml", "--as-published"
     printed = txscore("study", "autoencoder", *arguments, cwd=tmp_path)
-    assert "Filtering defaulters" in printed
+    assert "With every defaulter" in printed
     assert {path.name for path in (tmp_path / "out").iterdir()} == {
         "report.html",
         "results.csv",
@@ -58,7 +58,7 @@ def test_the_command_studies_ready_vectors(txscore, tmp_path):
 
 def test_mistakes_are_named_and_leave_no_output(api, portfolio, tmp_path):
     inputs = portfolio / "transactions", portfolio / "targets.csv"
-    with pytest.raises(InputError, match="with --targets, or else --vectors"):
+    with pytest.raises(InputError, match="with `targets`, or else `vectors`"):
         txscore_flows.study_autoencoder(inputs[0], out=tmp_path / "out")
     with pytest.raises(InputError, match="Choose from logistic_regression"):
         txscore_flows.study_classifiers(*inputs, tmp_path / "out", settings={"study": {"classifiers": ["lr"]}})

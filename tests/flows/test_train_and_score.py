@@ -9,7 +9,6 @@ from statistics import mean
 
 import polars as pl
 import pytest
-from prefect.logging.handlers import APILogHandler
 from sklearn.metrics import roc_auc_score
 
 import txscore_flows
@@ -17,7 +16,6 @@ from txscore_core.errors import InputError
 from txscore_core.model.scoring import ScoringModel
 from txscore_core.settings import Settings
 from txscore_flows.environment import STORE_FOLDER
-from txscore_flows.flow import NeedsAttentionError
 
 REASONS = [f"reason_{rank}" for rank in "1234"]
 COLUMNS = [
@@ -81,7 +79,7 @@ def test_a_second_run_computes_nothing_and_gives_the_same_model(api, portfolio, 
 def test_a_setting_or_a_lost_artifact_recomputes_only_what_depends_on_it(api, portfolio, model, tmp_path):
     inputs = portfolio / "transactions", portfolio / "targets.csv"
     txscore_flows.train(*inputs, tmp_path / "a", settings=Settings(model={"base_points": 700}))
-    assert computed(api) == {"fit classifier: final", "validate model", "report validation"}
+    assert computed(api) == {"fit final model", "validate model", "report validation"}
     for table in STORE_FOLDER.glob("build_features/*/rows.parquet"):
         table.write_bytes(table.read_bytes()[:100])
     txscore_flows.train(*inputs, tmp_path / "b")
@@ -133,22 +131,19 @@ def test_a_bad_file_costs_only_its_own_client_their_score(txscore, api, copy, mo
     outcome = txscore_flows.train(*inputs, skip_bad_files=True, settings=Settings(filter={"mode": "never"}))
     assert "Modelled 299 of 300" in str(outcome)
 
-    APILogHandler().flush()
-    runs = api.flow_runs()[:3]
-    recorded = [runs, *(api.of_run(kind, run) for run in runs for kind in ("task_runs", "artifacts"))]
-    recorded.append(api.post("logs/filter", logs={"flow_run_id": {"any_": [run["id"] for run in runs]}}))
-    assert "[withheld] is not an amount" in str(recorded)
-    assert "twelve" not in str(recorded)
-
 
 def test_scoring_nobody_needs_attention(api, portfolio, model, tmp_path):
     (applications := tmp_path / "applications.csv").write_text("client_id\nx\ny\n")
     outcome = txscore_flows.score(portfolio / "transactions", model, tmp_path / "s.csv", applications)
     assert (outcome.attention, read(outcome.out)["status"].to_list()) == ("No data", ["no_data"] * 2)
-    # A deployed run ends by asking for its state's result, and logs what that raises.
-    state = txscore_flows.score(portfolio, model, tmp_path / "t.csv", applications, return_state=True)
-    with pytest.raises(NeedsAttentionError, match=r"^No data$"):
-        state.result(_sync=True)
+    assert api.last_run()["state_name"] == "No data"
+    assert "Nobody was scored" in api.last_run()["state"]["message"]
+
+
+def test_twelve_thousand_files_can_be_named(api, portfolio, model, tmp_path):
+    files = [portfolio / "transactions" / "transactions_7.csv"] * 12_000
+    assert read(txscore_flows.score(files, model, tmp_path / "s.csv").out).height == 1
+    assert api.last_run()["parameters"]["paths"] == ["[12,000 withheld]"]
 
 
 def test_flows_called_as_in_a_notebook(api, portfolio, model, tmp_path):

@@ -1,9 +1,8 @@
 """The sections about where and when work runs. None of them changes a result."""
 
-from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import ConfigDict, Field, PositiveInt, model_validator
 
 from txscore_core.settings.base import Section
 
@@ -26,30 +25,21 @@ class ServeSettings(Section):
     """Where `txscore serve` listens."""
 
     host: str = "127.0.0.1"
-    """Any address beyond loopback needs PREFECT_SERVER_API_AUTH_STRING."""
+    """The address to listen on."""
     port: int = Field(4200, ge=1, le=65_535)
 
 
 class Schedule(Section):
-    """A flow that `txscore serve` runs by the clock. Paths are relative to the settings file."""
+    """A flow that `txscore serve` runs by the clock. Its other keys are the flow's parameters."""
+
+    model_config = ConfigDict(extra="allow")
 
     name: str = Field(pattern=r"^[\w][\w -]*$")
-    flow: Literal["train", "score", "monitor", "study-autoencoder", "study-classifiers"]
+    flow: str
     cron: str | None = Field(None, min_length=1)
     timezone: str = "UTC"
     """An IANA name, such as `Europe/Helsinki`, in which `cron` is read."""
     every_seconds: int | None = Field(None, ge=5, le=366 * 86_400)
-    paths: list[Path] | None = None
-    out: Path
-    """Each run adds its own date and time to this name."""
-    model: Path | None = None
-    targets: Path | None = None
-    applications: Path | None = None
-    vectors: Path | None = None
-    use: list[str] | None = None
-    audit: list[str] | None = None
-    skip_bad_files: bool | None = None
-    as_published: bool | None = None
 
     @model_validator(mode="after")
     def _one_clock(self) -> Self:

@@ -1,0 +1,160 @@
+"""A flow's runs in Prefect. Its database gets the summary once, without anything that is marked private."""
+
+import logging
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from textwrap import shorten
+from typing import Any
+from uuid import UUID
+
+import httpx
+import prefect
+from prefect.runtime import flow_run
+from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
+from prefect.states import Completed, Failed
+from pydantic import BaseModel
+
+from txscore_core.errors import InputError, Origin, worded
+from txscore_flows import form, server
+from txscore_flows.environment import check_room
+from txscore_flows.failures import explain
+from txscore_flows.flow import Flow, Outcome
+from txscore_flows.runs import RunPage, alive, end_killed_runs
+from txscore_flows.server.own import Server
+
+RUN_LOGGERS = ("prefect.flow_runs", "prefect.task_runs")
+TRY_AGAIN = "\n\nTo change the form and try again, choose “Copy to new run” in the ⋮ menu below."
+OFFERED = {".html", ".csv", ".xlsx"}
+
+
+@dataclass
+class Call:
+    """A run that began in this process. Its true parameters and its ending go round Prefect, not through it."""
+
+    work: Callable[[], Outcome]
+    origin: Origin
+    ending: Outcome | Exception | None = None
+
+
+_call: ContextVar[Call | None] = ContextVar("call", default=None)
+
+
+def record(flow: Flow[...], parameters: BaseModel, origin: Origin) -> Outcome:
+    call = Call(partial(flow.body, **dict(parameters)), origin)
+    token = _call.set(call)
+    try:
+        with connected(server.choose()), _log_to_dashboard_only():
+            flow.in_prefect(**parameters.model_dump(mode="json", exclude_defaults=True), return_state=True)
+    finally:
+        _call.reset(token)
+    if not isinstance(call.ending, Outcome):
+        raise call.ending or OSError("Prefect's server cancelled the run.")
+    return call.ending
+
+
+def prefect_flow(flow: Flow[...]) -> "prefect.Flow[..., Any]":
+    def run(**typed: Any) -> Any:
+        return _run(flow, typed)
+
+    for name in ("__name__", "__qualname__", "__module__", "__doc__"):
+        setattr(run, name, getattr(flow.body, name))
+    run.__signature__ = form.signature(flow)  # type: ignore[attr-defined]
+    return prefect.Flow(run, persist_result=False, validate_parameters=False)
+
+
+@contextmanager
+def connected(chosen: Server) -> Iterator[None]:
+    """Point Prefect at a server, and say what to do if it cannot be used."""
+    if chosen.named_in:
+        print(worded(f"Using {chosen}."), file=sys.stderr)
+    chosen.wait_until_ready()
+    check_room()
+    secret: dict[Any, str] = {PREFECT_API_AUTH_STRING: chosen.secret} if chosen.secret else {}
+    try:
+        with temporary_settings({PREFECT_API_URL: chosen.url, **secret}):
+            if chosen.named_in:
+                end_killed_runs(chosen)
+            yield
+    except (httpx.HTTPError, RuntimeError) as error:
+        cause = error if isinstance(error, httpx.HTTPError) else error.__cause__
+        if not isinstance(cause, httpx.HTTPError):
+            raise
+        raise _unusable(chosen, cause) from error
+
+
+def _unusable(chosen: Server, cause: httpx.HTTPError) -> Exception:
+    status = cause.response if isinstance(cause, httpx.HTTPStatusError) else None
+    reason = f"{status.status_code} {status.reason_phrase}" if status else shorten(str(cause), 200)
+    if not chosen.named_in:
+        check_room()
+        return OSError(
+            f"txscore's own Prefect server failed ({reason}), and {server.own.SERVER_LOG} says why. "
+            "Its database is checked and mended when it next starts: restart `txscore serve`, or run the command again."
+        )
+    if status and status.is_server_error:
+        return OSError(f"Cannot use {chosen}: it failed ({reason}). Its own log says why.")
+    return InputError(f"Cannot use {chosen} ({reason}). Check that it runs there, and PREFECT_API_AUTH_STRING.")
+
+
+def _run(flow: Flow[...], typed: dict[str, Any]) -> Any:
+    call = _call.get() or _deployed(flow, typed)
+    with alive(run := UUID(flow_run.id)):
+        try:
+            call.ending = call.work()
+        except Exception as error:
+            call.ending = error
+        return _conclude(run, call.ending, call.origin)
+
+
+def _deployed(flow: Flow[...], typed: dict[str, Any]) -> Call:
+    """This process exists for the one run, so its whole log is ours to keep free of tracebacks."""
+    logging.getLogger(RUN_LOGGERS[0]).addFilter(_is_news)
+    folder = Path(os.environ.get("TXSCORE_FOLDER", ""))
+    origin = Origin.COMMAND if "auto-scheduled" in flow_run.tags else Origin.FORM
+    return Call(lambda: flow.body(**dict(flow.checked(form.as_meant(flow, typed), folder))), origin)
+
+
+def _conclude(run: UUID, ending: Outcome | Exception, origin: Origin) -> Any:
+    """The run's last state. One that needs attention keeps its outputs, and shows as failed under that name."""
+    if isinstance(ending, Exception):
+        text = explain(ending)
+        expected = isinstance(ending, InputError | OSError)
+        trace = [] if expected else ["\n", *traceback.format_exception(ending)]
+        again = [TRY_AGAIN] if origin is Origin.FORM and expected else []
+        RunPage("Nothing was written", worded("".join([text, *trace, *again]), origin)).write(run)
+        return Failed(message=worded(text, origin, withhold=True))
+    files = [file for file in sorted(ending.out.glob("*")) if file.suffix in OFFERED] or [ending.out]
+    heading = f"{ending.attention}: look at {ending.out}" if ending.attention else f"Wrote {ending.out}"
+    page = RunPage(worded(heading), worded(str(ending), origin), [*map(str, files)], done=not ending.attention)
+    page.write(run)
+    summary = worded(str(ending), origin, withhold=True)
+    prefect.get_run_logger().info("%s", summary)
+    message = summary.rpartition("\n\n")[2]
+    return Failed(name=ending.attention, message=message) if ending.attention else Completed(message=message)
+
+
+def _is_news(entry: logging.LogRecord) -> bool:
+    """Prefect would repeat the last state's message in the log, and again under a traceback of its own."""
+    return not (entry.exc_info or entry.getMessage().startswith("Finished in state"))
+
+
+@contextmanager
+def _log_to_dashboard_only() -> Iterator[None]:
+    """The terminal gets progress bars in place of a line for every change of state."""
+    loggers = {logger: logger.propagate for logger in map(logging.getLogger, RUN_LOGGERS)}
+    for logger in loggers:
+        logger.propagate = False
+        logger.addFilter(_is_news)
+    try:
+        yield
+    finally:
+        for logger, propagated in loggers.items():
+            logger.propagate = propagated
+            logger.removeFilter(_is_news)
