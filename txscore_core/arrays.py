@@ -64,3 +64,11 @@ def running_totals(whole: Floats, first: Ints, run: Ints) -> Floats:
         return exact(whole).astype(np.float64)
     high, low = np.divmod(whole, 2.0**32)
     return exact(high) * 2.0**32 + exact(low)
+
+
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort of keys from zero up. Sorting them with their positions packed in is several times faster."""
+    bits = len(keys).bit_length()
+    if not len(keys) or int(keys.max()) >> (63 - bits):
+        return np.argsort(keys, kind="stable")
+    return np.sort((keys.astype(np.int64, copy=False) << bits) | np.arange(len(keys))) & ((1 << bits) - 1)

@@ -3,12 +3,16 @@ from datetime import date, timedelta
 import polars as pl
 from hypothesis import strategies as st
 
+from txscore_core.categories.categoriser import Categoriser
 from txscore_core.features.build import build_features
 from txscore_core.features.catalogue import COLUMNS
+from txscore_core.features.definitions import CURRENT, FeatureDefinitions
 from txscore_core.schema import LEDGER
 from txscore_core.settings import FeatureSettings
 
 AS_OF = date(2024, 7, 1)
+# Each row counts on its own date.
+BY_DATE = CURRENT.model_copy(update={"finds_patterns": False, "skips_unobserved": False, "opening_days": 0})
 
 
 def row(days_ago, amount, category=None, *, mcc=None, balance=None, client="a"):
@@ -23,10 +27,24 @@ def applying(*clients):
     return pl.DataFrame({"client_id": list(clients or "a"), "as_of": AS_OF})
 
 
-def features(*rows, **settings):
+def statement(*rows):
+    """Client a's rows, each of days ago, amount, description and a dict of any other columns."""
+    dicts = [
+        {"client_id": "a", "date": AS_OF - timedelta(days_ago), "amount": amount, "description": text, **dict(*more)}
+        for days_ago, amount, text, *more in rows
+    ]
+    return pl.DataFrame(dicts, schema=LEDGER)
+
+
+def features_of(frame, as_of=AS_OF, rules=CURRENT, **settings):
     """Client a's features by name."""
-    table = build_features(ledger(*rows), applying(), FeatureSettings(**settings))
+    definitions = FeatureDefinitions(rules, Categoriser.from_settings(FeatureSettings(**settings)))
+    table = build_features(frame, pl.DataFrame({"client_id": ["a"], "as_of": as_of}), definitions)
     return dict(zip(COLUMNS, table.values[:, 0].tolist(), strict=True))
+
+
+def features(*rows, **options):
+    return features_of(ledger(*rows), **options)
 
 
 @st.composite

@@ -41,8 +41,9 @@ def test_without_balances_only_the_running_net_flow_is_known():
     found = features(row(30, 1_000), row(20, -1_500), row(10, 200), row(3, 0, balance=9, client="b"))
     assert all(isnan(found[name]) for name in ("balance_last", "balance_min_all", "days_negative_30d"))
     assert found["running_net_min"] == -500
-    assert found["drawdown_all"] == pytest.approx(1_300 / 1_500)
-    assert found["cushion_all"] == pytest.approx(200 / 1_500)
+    average = (1_000 - 500 - 300) / 3
+    assert found["drawdown_all"] == pytest.approx((1_000 - average) / 1_500)
+    assert found["cushion_all"] == pytest.approx((average + 500) / 1_500)
 
 
 def test_balances_that_disagree_with_the_amounts_leave_the_cash_flow_alone():

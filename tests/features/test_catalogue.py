@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 
-from tests.features.helpers import AS_OF, features, ledger, row, statements
+from tests.features.helpers import AS_OF, BY_DATE, features, ledger, row, statements
 from txscore_core.features.build import build_features
 from txscore_core.features.catalogue import COLUMNS
 from txscore_core.settings import FeatureSettings
@@ -44,9 +44,8 @@ BY_HAND = features(
         "days_covered_30d": 160 / (3_500 / 90),
         "days_negative_30d": 8 / 30,
         "days_negative_all": 18 / 90,
-        "owed_paid_month1": 1_000 / 250,
         "net_flow_30d": 250,
-        "drawdown_90d": 3_100 / (3_500 / 3),
+        "drawdown_90d": (3_100 - 160) / (3_500 / 3),
         "income_30d": 1_000,  # The loan is no income.
         "income_180d": 5_000 / 3,  # Per observed month.
         "income_month2": 2_000,
@@ -93,6 +92,13 @@ def test_months_before_the_history_are_missing_not_zero():
     assert isnan(BY_HAND["balance_end_month5"])
 
 
+def test_a_standing_debt_is_owed_and_a_dip_before_pay_day_is_not():
+    card = features(row(70, -1_000, balance=-1_000), row(45, 100, "card repayment", balance=-900))
+    assert (card["owed_paid_month1"], card["owed_paid_month2"]) == pytest.approx((0, 0.1))
+    assert (card["card_paid_month2"], card["income_all"], card["monthly_income"]) == (100, 0, 0)
+    assert isnan(BY_HAND["owed_paid_month1"])
+
+
 def test_names_are_unique():
     assert len(set(COLUMNS)) == len(COLUMNS)
 
@@ -117,7 +123,7 @@ def test_time_follows_the_rows_not_the_span_of_dates():
 @settings(derandomize=True, max_examples=80, deadline=None)
 @given(statements())
 def test_windows_agree_with_a_walk_through_every_day(rows):
-    found = features(*rows)
+    found = features(*rows, rules=BY_DATE)
     ages = [(AS_OF - each[1]).days for each in rows]
     daily = [[each[5] for each, age in zip(rows, ages, strict=True) if age >= day][-1] for day in range(1, ages[0] + 1)]
     assert not np.isinf(list(found.values())).any()
@@ -133,7 +139,7 @@ def test_windows_agree_with_a_walk_through_every_day(rows):
             "swing": held.std(),
             "days_negative": (held < 0).mean(),
             "net_flow": sum(each[2] for each in inside) / months,
-            "income": sum(max(each[2], 0) for each in inside if each[3] not in ("loan", "casino", "savings")) / months,
+            "income": sum(max(each[2], 0) for each in inside if each[3] in (None, "salary", "pharmacy")) / months,
             "active_days": len({each[1] for each in inside}) / len(held),
         }
         if _no_day_settles_its_balance(rows):

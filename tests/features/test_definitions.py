@@ -1,6 +1,6 @@
-from tests.features.helpers import applying, ledger, row
+from tests.features.helpers import applying, features_of, ledger, row
 from txscore_core.features.build import build_features
-from txscore_core.features.definitions import FeatureDefinitions
+from txscore_core.features.definitions import CURRENT, FeatureDefinitions
 from txscore_core.settings import FeatureSettings
 
 ROWS = ledger(row(9, 900, "lön"), row(5, 100, "loan"))
@@ -16,4 +16,4 @@ def test_saved_definitions_keep_the_tables_that_they_were_made_with():
 
 
 def test_what_counts_as_income_is_data():
-    assert income(FeatureDefinitions.of(FeatureSettings()).model_copy(update={"not_income": ()})) == 1_000
+    assert features_of(ROWS, rules=CURRENT.model_copy(update={"not_income": ()}))["income_30d"] == 1_000

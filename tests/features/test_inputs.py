@@ -42,10 +42,10 @@ def test_category_inputs_worked_by_hand():
         "rate_90d": 180 / 3,
         "share": 483 / 489,
         "count": 2 / 6,
-        "recency": 3,
+        "recency": 35,
     }
     assert {name: VALUES[f"category_{name}:toys"][3] for name in expected} == pytest.approx(expected)
-    assert VALUES["category_recency:casino"][:2].tolist() == [365, 2]
+    assert VALUES["category_recency:casino"][:2].tolist() == [365, 35]
     assert INPUTS["category_rate:toys"].wording == "Monthly spending on “toys”"
 
 

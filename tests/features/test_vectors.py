@@ -1,11 +1,11 @@
 import numpy as np
 import polars as pl
 
-from tests.features.helpers import applying, ledger, row
+from tests.features.helpers import applying, ledger, row, statement
 from txscore_core.features.table import FeatureTable
 from txscore_core.features.vectors import Vocabulary, build_vectors
 from txscore_core.settings import FeatureSettings
-from txscore_core.store import write_contents
+from txscore_core.store import MemoryArtifact
 
 ROWS = ledger(
     row(200, -0.1, "food", mcc="5411"),
@@ -23,7 +23,9 @@ TABLE = build_vectors(ROWS, applying("a", "b", "c"), FeatureSettings())
 
 def test_sums_by_window_and_direction():
     own = (
-        TABLE.categories.filter(application=0).drop("application").with_columns(pl.col("net_180d").cast(float).round(4))
+        TABLE.categories.filter(application=0)
+        .drop("application", "cycle_count")
+        .with_columns(pl.col("net_180d").cast(float).round(4))
     )
     assert own.rows() == [
         ("category", "food", 5, 40.3, -40, -35, -35.2, 4, 30),
@@ -34,9 +36,14 @@ def test_sums_by_window_and_direction():
     ]
 
 
-def test_folding_is_optional():
-    folded = build_vectors(ROWS, applying(), FeatureSettings(), fold_sensitive=True)
-    assert folded.categories["name"].to_list() == ["food", "other", "uncategorised", "groceries"]
+def test_text_gives_the_groups_and_no_payee_becomes_a_name():
+    rows = statement(
+        (9, 900, "HALDEN & ROWE SALARY"), (5, -30, "TESCO STORES 2211"), (4, -8, "J OKAFOR"), (2, -5, "NETFLIX.COM")
+    )
+    sums = build_vectors(rows, applying(), FeatureSettings()).categories
+    assert sums.filter(kind="mcc_group", name="groceries")["money_out"].to_list() == [30]
+    assert sums.filter(kind="category")["name"].to_list() == ["pay", "uncategorised"]
+    assert sums["count"].sum() == 4
 
 
 def test_a_category_unseen_in_training_falls_into_other():
@@ -51,7 +58,6 @@ def test_the_commonest_names_are_kept_and_ties_go_by_name():
     assert Vocabulary.learn(TABLE, "mcc_group", np.array([1, 2])).names == ()
 
 
-def test_a_table_comes_back_from_its_files(tmp_path):
-    write_contents(tmp_path, TABLE.contents())
-    loaded = FeatureTable.concat([FeatureTable.load(tmp_path)])
+def test_a_table_comes_back_from_its_contents():
+    loaded = FeatureTable.concat([FeatureTable.load(MemoryArtifact(TABLE.contents()))])
     assert (loaded.rows.rows(), loaded.categories.rows()) == (TABLE.rows.rows(), TABLE.categories.rows())

@@ -1,11 +1,12 @@
 """End-of-day balances, found without relying on the order of a day's rows, and their statistics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, latest_marked, opens_run, sums
-from txscore_core.features.periods import SPANS, Days, Months
+from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, latest_marked, opens_run, stable_order, sums
+from txscore_core.features.periods import Days, Months
 from txscore_core.ingest.ledger.closing_balance import closing_balances
 from txscore_core.schema import MONEY_UNIT
 
@@ -16,16 +17,79 @@ LOW_QUANTILE = 0.1
 class Level:
     """A quantity that holds from each day with transactions to the next, such as the balance."""
 
-    minimum: ByPeriod
-    low: ByPeriod
-    maximum: ByPeriod
-    mean: ByPeriod
-    deviation: ByPeriod
-    share_negative: ByPeriod
-    month_end: ByPeriod  # The latest month first, with one row more for the start of the earliest.
+    days: Days
+    months: Months
+    value: Floats  # Per day, in MONEY_UNITs.
+    opening: Floats  # Per application.
+    settling: Flags | None = None  # Days that are no low point, because the account had only just been opened.
+
+    @cached_property
+    def mean(self) -> ByPeriod:
+        return self.days.average(self.value) / MONEY_UNIT
+
+    @cached_property
+    def deviation(self) -> ByPeriod:
+        # Measured from the last value, a level that never moves has a deviation of exactly zero.
+        last = self._money[self.days.last]
+        variance = self.days.average((self._money - last[self.days.owner]) ** 2) - (self.mean - last) ** 2
+        return np.asarray(np.sqrt(np.maximum(variance, 0)))
+
+    @cached_property
+    def share_negative(self) -> ByPeriod:
+        return self.days.average(self.value < 0)
+
+    @cached_property
+    def minimum(self) -> ByPeriod:
+        rounded = self._money.astype(np.float32)
+        return -self.days.highest(-rounded if self.settling is None else np.where(self.settling, -np.inf, -rounded))
+
+    @cached_property
+    def maximum(self) -> ByPeriod:
+        return self.days.highest(self._money.astype(np.float32))
+
+    @cached_property
+    def low(self) -> ByPeriod:
+        """The LOW_QUANTILE of each window's days."""
+        days, rounded = self.days, self._money.astype(np.float32)
+        held = days.held if self.settling is None else days.held * ~self.settling
+        bits = rounded.view(np.int32)
+        order = stable_order((days.owner << 32) + np.where(bits < 0, bits ^ 0x7FFFFFFF, bits) + (1 << 31))
+        # Days at this value or a lower one, in one running count through every window and application.
+        passed, counted = np.cumsum(held.take(order, axis=1), dtype=np.int64), np.add.reduceat(held, days.first, axis=1)
+        rank = np.cumsum(counted).reshape(counted.shape) - counted + np.ceil(LOW_QUANTILE * counted).astype(np.int64)
+        return np.asarray(rounded[order[np.searchsorted(passed, rank) % len(order)]])
+
+    @cached_property
+    def month_end(self) -> ByPeriod:
+        """The latest month first, with one row more for the start of the earliest."""
+        edges = self.months.edges
+        month_end = np.where(edges > self.days.first, self._money[edges - 1], self.opening / MONEY_UNIT)
+        month_end[1:][~self.months.seen] = np.nan
+        return month_end
+
+    @cached_property
+    def _money(self) -> Floats:
+        return self.value / MONEY_UNIT
 
 
-def balance_offsets(day: Ints, amount: Floats, balance: Floats, owner: Ints, net_so_far: Floats) -> Floats:
+def balance_level(funds: Level, amount: Floats, stated: Floats | None, opening_days: int) -> tuple[Level, Flags]:
+    """The balance, and which applications have one. `amount` and `stated` are per transaction."""
+    days = funds.days
+    if stated is None:
+        return funds, np.zeros(len(days.first), dtype=np.bool_)
+    offset = _offsets(days.of_row, amount, stated, days.owner, funds.value)
+    has_balance, offset = ~np.isnan(offset[days.first]), np.nan_to_num(offset)
+    value, opening = funds.value + offset, offset[days.first]
+    is_new = has_balance & (opening == 0) & (days.history > 2 * opening_days)
+    settling = None
+    if opening_days and is_new.any():
+        # A day is held until the next, so it is left out only if that comes before the last 30 days.
+        recent = np.where(is_new, days.history - opening_days, days.history)[days.owner]
+        settling = (days.age > recent) & (days.next_age > opening_days) & (value >= 0)
+    return replace(funds, value=value, opening=opening, settling=settling), has_balance
+
+
+def _offsets(day: Ints, amount: Floats, balance: Floats, owner: Ints, net_so_far: Floats) -> Floats:
     """Per day, the end-of-day balance less the running net flow; NaN for an application with no balances.
 
     `day`, `amount` and `balance` are per transaction; `owner` and `net_so_far` are per day. A day
@@ -47,30 +111,3 @@ def balance_offsets(day: Ints, amount: Floats, balance: Floats, owner: Ints, net
     first_day = opens_run(owner)
     offset[first_day] = opening
     return offset[latest_marked(first_day | ~np.isnan(offset))]
-
-
-def level(days: Days, months: Months, value: Floats, opening: Floats) -> Level:
-    """`value` is per day and `opening` per application, both in MONEY_UNITs."""
-    held = np.maximum(np.minimum(days.age, SPANS) - days.next_age, 0).astype(np.int32)
-
-    def average(daily: Floats | Flags) -> ByPeriod:
-        return np.asarray(np.add.reduceat(held * daily, days.first, axis=1) / days.observed)
-
-    money, mean = value / MONEY_UNIT, average(value) / MONEY_UNIT
-    # Measured from the last value, a level that never moves has a deviation of exactly zero.
-    variance = average((money - money[days.last][days.owner]) ** 2) - (mean - money[days.last]) ** 2
-    minimum, low, maximum = _quantiles(days, money.astype(np.float32), held)
-    month_end = np.where(months.edges > days.first, money[months.edges - 1], opening / MONEY_UNIT)
-    month_end[1:][~months.seen] = np.nan
-    return Level(minimum, low, maximum, mean, np.sqrt(np.maximum(variance, 0)), average(value < 0), month_end)
-
-
-def _quantiles(days: Days, value: Floats, held: Ints) -> Floats:
-    """The lowest value in each window, its LOW_QUANTILE and its highest, by the days for which each is held."""
-    bits = value.view(np.int32)
-    order = np.argsort((days.owner << 32) + np.where(bits < 0, bits ^ 0x7FFFFFFF, bits))  # Sorts as the floats do.
-    # Days at this value or a lower one, in one running count through every window and application.
-    passed = np.cumsum(held.take(order, axis=1), dtype=np.int64)
-    before = (np.cumsum(days.observed) - days.observed.ravel()).reshape(days.observed.shape)
-    ranks = np.stack([np.ones_like(days.observed), np.ceil(LOW_QUANTILE * days.observed), days.observed])
-    return np.asarray(value[order[np.searchsorted(passed, before + ranks.astype(np.int64)) % len(order)]])

@@ -6,11 +6,28 @@ from typing import Literal
 
 import numpy as np
 
-from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, ratio
+from txscore_core.arrays import Floats, Ints, ratio
 from txscore_core.categories.kinds import ROLES
-from txscore_core.features.facts import Facts
-from txscore_core.features.history import WINDOWS
-from txscore_core.features.periods import MONTH_DAYS
+from txscore_core.features.cycles import MONTH_DAYS, WINDOWS
+from txscore_core.features.facts import SHORT_TERM_CREDIT, Facts
+from txscore_core.features.formulas import MOST as MOST
+from txscore_core.features.formulas import (
+    against_usual,
+    beyond_a_cycle,
+    card_paid,
+    debt_service,
+    funds_now,
+    in_months_of_spending,
+    lowest,
+    paid_of_owed,
+    per_month,
+    regular_share,
+    round_share,
+    share_of_months,
+    times,
+    unknown_share,
+    variation,
+)
 from txscore_core.records import Record
 from txscore_core.schema import MONEY_UNIT
 from txscore_core.settings.features import Role
@@ -28,7 +45,6 @@ RECENT: Periods = {f"_{days}d": f" in the last {days} days" for days in WINDOWS}
 WINDOWED: Periods = {**RECENT, "_all": " over the whole history"}
 MONTHLY: Periods = {"_month1": " in the last month"} | {f"_month{n}": f" {n} months back" for n in range(2, 7)}
 SEASONS: Periods = {f"_{n}m": f" over the last {n} months" for n in (3, 6, 12)}
-MOST = 100.0  # Caps a ratio to next to nothing.
 
 
 @dataclass(frozen=True)
@@ -58,48 +74,6 @@ class Input(Record):
     learns_missing: bool = False  # Otherwise a missing value counts as the typical one.
 
 
-def _times(top: Floats, bottom: Floats) -> Floats:
-    """A ratio that keeps its order when the divisor is zero: something over nothing is large."""
-    return np.clip(top / np.maximum(bottom, 1e-9), -MOST, MOST)
-
-
-def _seasonal(by_month: ByPeriod) -> Floats:
-    """The mean of the observed months in each of SEASONS."""
-    seen = ~np.isnan(by_month)
-    return ratio(np.cumsum(np.where(seen, by_month, 0), axis=0), np.cumsum(seen, axis=0))[[2, 5, 11]]
-
-
-def _variation(by_month: ByPeriod) -> Floats:
-    change = by_month - by_month[0]  # Equal months then give exactly zero.
-    variance = np.maximum(_seasonal(change**2) - _seasonal(change) ** 2, 0)
-    return np.where(np.isnan(by_month[1]), np.nan, ratio(np.sqrt(variance), _seasonal(by_month)))
-
-
-def _share_of_months(happened: Flags, by_month: ByPeriod) -> Floats:
-    return _seasonal(np.where(np.isnan(by_month), np.nan, happened))
-
-
-def _lowest(by_month: ByPeriod) -> Floats:
-    return np.fmin.accumulate(by_month)[[2, 5, 11]]
-
-
-def _against_usual(facts: Facts, by_window: ByPeriod) -> Floats:
-    rate = by_window / facts.days.months
-    return ratio(rate[:-1], rate[-1])
-
-
-def _in_months_of_spending(facts: Facts, money: Floats) -> Floats:
-    return _times(money, facts.spending.total[-1] / facts.days.months[-1])
-
-
-def _paid_of_owed(facts: Facts) -> Floats:
-    return ratio(facts.income.by_month, -facts.balance.month_end[1:])
-
-
-def _debt_service(facts: Facts) -> Floats:
-    return facts.roles.paid("loan", "repayment")
-
-
 # fmt: off
 FAMILIES: Mapping[str, tuple[Feature, ...]] = {
     "balance": (
@@ -116,41 +90,45 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
         Feature("balance_end", "Closing balance", "money", SAFER, dict(list(MONTHLY.items())[1:]),
                 lambda f: f.balance.month_end[1:], needs_balance=True),
         Feature("days_covered", "Days of spending covered by the average balance", "days", SAFER, WINDOWED,
-                lambda f: MONTH_DAYS * _in_months_of_spending(f, f.balance.mean), needs_balance=True),
+                lambda f: MONTH_DAYS * in_months_of_spending(f, f.balance.mean), needs_balance=True),
         Feature("days_covered_min", "Days of spending covered by the lowest balance", "days", SAFER, WINDOWED,
-                lambda f: MONTH_DAYS * _in_months_of_spending(f, f.balance.minimum), needs_balance=True),
+                lambda f: MONTH_DAYS * in_months_of_spending(f, f.balance.minimum), needs_balance=True),
+        Feature("balance_trend", "Balance above its usual level, in months of spending,", "number", SAFER, RECENT,
+                lambda f: in_months_of_spending(f, f.balance.mean[:-1] - f.balance.mean[-1]), needs_balance=True),
         Feature("balance_variation", "Swings in the balance relative to its size", "share", EITHER, WINDOWED,
-                lambda f: _times(f.balance.deviation, np.abs(f.balance.mean)), needs_balance=True),
+                lambda f: times(f.balance.deviation, np.abs(f.balance.mean)), needs_balance=True),
     ),
     "negative balance": (
         Feature("days_negative", "Share of days with a negative balance", "share", RISKIER, WINDOWED,
                 lambda f: f.balance.share_negative, needs_balance=True),
         Feature("owed_paid", "Share of a negative balance repaid", "share", SAFER, MONTHLY,
-                _paid_of_owed, needs_balance=True),
+                paid_of_owed, needs_balance=True),
         Feature("owed_paid_min", "Smallest monthly share of a negative balance repaid", "share", SAFER, SEASONS,
-                lambda f: _lowest(_paid_of_owed(f)), needs_balance=True),
-        Feature("owed_unpaid", "Share of months that began negative and saw no income", "share", RISKIER, SEASONS,
-                lambda f: _share_of_months(_paid_of_owed(f) == 0, f.income.by_month), needs_balance=True),
+                lambda f: lowest(paid_of_owed(f)), needs_balance=True),
+        Feature("owed_unpaid", "Share of months that began negative and saw nothing paid in", "share", RISKIER, SEASONS,
+                lambda f: share_of_months(paid_of_owed(f) == 0, f.income.by_month), needs_balance=True),
     ),
     "cash flow": (
         Feature("net_flow", "Money in less money out, per month,", "money", SAFER, WINDOWED,
-                lambda f: f.roles.net / f.days.months),
+                lambda f: per_month(f, f.roles.net)),
         Feature("running_net_min", "Lowest running total of money in less money out", "money", SAFER, ONCE,
                 lambda f: np.minimum(f.funds.minimum[-1], 0)),
         Feature("drawdown", "Fall in funds from their peak, in months of spending,", "number", EITHER, WINDOWED,
-                lambda f: _in_months_of_spending(f, f.funds.maximum - f.funds.month_end[0].astype(np.float32))),
+                lambda f: in_months_of_spending(f, f.funds.maximum - funds_now(f))),
         Feature("cushion", "Funds above their low point, in months of spending,", "number", EITHER, WINDOWED,
-                lambda f: _in_months_of_spending(f, f.funds.month_end[0].astype(np.float32) - f.funds.minimum)),
+                lambda f: in_months_of_spending(f, funds_now(f) - f.funds.minimum)),
         Feature("swing", "Usual swing in funds", "money", EITHER, WINDOWED,
                 lambda f: f.funds.deviation),
     ),
     "income": (
+        Feature("monthly_income", "Monthly income", "money", SAFER, ONCE,
+                lambda f: f.monthly_income),
         Feature("income", "Monthly income", "money", SAFER, WINDOWED,
-                lambda f: f.income.total / f.days.months),
+                lambda f: per_month(f, f.income.total)),
         Feature("income", "Income", "money", SAFER, MONTHLY,
                 lambda f: f.income.by_month),
         Feature("income_min", "Lowest monthly income", "money", SAFER, SEASONS,
-                lambda f: _lowest(f.income.by_month)),
+                lambda f: lowest(f.income.by_month)),
         Feature("income_largest", "Largest income on one day", "money", SAFER, WINDOWED,
                 lambda f: f.days.largest(f.income.daily) / MONEY_UNIT),
         Feature("income_smallest", "Smallest income on one day", "money", SAFER, ONCE,
@@ -160,41 +138,51 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
     ),
     "income stability": (
         Feature("income_variation", "Variation in monthly income", "share", RISKIER, SEASONS,
-                lambda f: _variation(f.income.by_month)),
+                lambda f: variation(f.income.by_month)),
         Feature("months_without_income", "Share of months with no income", "share", RISKIER, SEASONS,
-                lambda f: _share_of_months(f.income.by_month == 0, f.income.by_month)),
+                lambda f: share_of_months(f.income.by_month == 0, f.income.by_month)),
         Feature("income_trend", "Income against its usual level", "share", SAFER, RECENT,
-                lambda f: _against_usual(f, f.income.total)),
+                lambda f: against_usual(f, f.income.total)),
         Feature("days_since_pay", "Time since the last sizeable income", "days", RISKIER, ONCE,
                 lambda f: f.days.since(f.pay_days.paid)),
+        Feature("pay_overdue", "Time without sizeable income, beyond five weeks", "days", RISKIER, ONCE,
+                lambda f: beyond_a_cycle(f.days.since(f.pay_days.paid))),
+        Feature("regular_income_share", "Share of income that comes at regular times", "share", SAFER, ONCE,
+                regular_share),
         Feature("pay_gap", "Longest wait for sizeable income", "days", RISKIER, WINDOWED,
                 lambda f: f.pay_days.longest_gap),
         Feature("pay_days", "Days a month with sizeable income", "number", EITHER, WINDOWED,
-                lambda f: f.days.by_window(f.pay_days.paid) / f.days.months),
+                lambda f: per_month(f, f.days.by_window(f.pay_days.paid))),
     ),
     "affordability": (
+        Feature("monthly_commitments", "Monthly commitments", "money", EITHER, ONCE,
+                lambda f: f.monthly_commitments),
+        Feature("monthly_disposable", "Monthly income left after commitments", "money", SAFER, ONCE,
+                lambda f: f.monthly_income - f.monthly_commitments),
+        Feature("commitments_to_income", "Commitments as a share of income", "share", RISKIER, ONCE,
+                lambda f: times(f.monthly_commitments, f.monthly_income)),
         Feature("spending_to_income", "Spending as a share of income", "share", RISKIER, WINDOWED,
-                lambda f: _times(f.spending.total, f.income.total)),
+                lambda f: times(f.spending.total, f.income.total)),
         Feature("deficit_months", "Share of months with spending above income", "share", RISKIER, SEASONS,
-                lambda f: _share_of_months(f.spending.by_month > f.income.by_month, f.income.by_month)),
+                lambda f: share_of_months(f.spending.by_month > f.income.by_month, f.income.by_month)),
         Feature("bills_to_income", "Bills as a share of income", "share", EITHER, WINDOWED,
-                lambda f: _times(f.roles.paid("bills"), f.income.total)),
+                lambda f: times(f.roles.paid("bills"), f.income.total)),
         Feature("essentials_share", "Share of spending on food and getting around", "share", EITHER, WINDOWED,
-                lambda f: _times(f.roles.paid("essentials"), f.spending.total)),
+                lambda f: times(f.roles.paid("essentials"), f.spending.total)),
         Feature("saved_share", "Share of income moved to own accounts", "share", EITHER, WINDOWED,
-                lambda f: _times(f.roles.paid("transfer") - f.roles.received("transfer"), f.income.total)),
+                lambda f: times(f.roles.paid("transfer") - f.roles.received("transfer"), f.income.total)),
         Feature("spent_after_pay", "Share of income spent within a week of its arrival", "share", EITHER, WINDOWED,
-                lambda f: np.minimum(ratio(f.pay_days.spent_after, f.income.total), MOST)),
+                lambda f: np.minimum(ratio(f.pay_days.spent_after, f.days.by_window(f.income.daily)), MOST)),
     ),
     "spending": (
         Feature("spending", "Monthly spending", "money", EITHER, WINDOWED,
-                lambda f: f.spending.total / f.days.months),
+                lambda f: per_month(f, f.spending.total)),
         Feature("spending", "Spending", "money", EITHER, MONTHLY,
                 lambda f: f.spending.by_month),
         Feature("spending_variation", "Variation in monthly spending", "share", EITHER, SEASONS,
-                lambda f: _variation(f.spending.by_month)),
+                lambda f: variation(f.spending.by_month)),
         Feature("spending_trend", "Spending against its usual level", "share", EITHER, RECENT,
-                lambda f: _against_usual(f, f.spending.total)),
+                lambda f: against_usual(f, f.spending.total)),
         Feature("spending_largest", "Largest spending on one day", "money", EITHER, WINDOWED,
                 lambda f: f.days.largest(f.spending.daily) / MONEY_UNIT),
         Feature("payment_size", "Average payment", "money", EITHER, WINDOWED,
@@ -202,53 +190,85 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
     ),
     "debt": (
         Feature("repayments_to_income", "Debt repayments as a share of income", "share", RISKIER, WINDOWED,
-                lambda f: _times(_debt_service(f), f.income.total)),
+                lambda f: times(debt_service(f), f.income.total)),
         Feature("repayments", "Debt repayments a month", "number", EITHER, WINDOWED,
-                lambda f: f.roles.payments("loan", "repayment") / f.days.months),
+                lambda f: per_month(f, f.roles.payments("loan", "repayment"))),
         Feature("borrowing_to_income", "New borrowing as a share of income", "share", RISKIER, WINDOWED,
-                lambda f: _times(f.roles.received("loan"), f.income.total)),
+                lambda f: times(f.roles.received("loan"), f.income.total)),
         Feature("new_loans", "New loans a month", "number", RISKIER, WINDOWED,
-                lambda f: f.roles.receipts("loan") / f.days.months),
+                lambda f: per_month(f, f.roles.receipts("loan"))),
+    ),
+    "short-term credit": (
+        Feature("short_term_credit", "Payday, cash-advance and pawn transactions a month", "number", RISKIER, WINDOWED,
+                lambda f: per_month(f, f.events(*SHORT_TERM_CREDIT))),
+        Feature("pay_later", "Buy now, pay later transactions a month", "number", RISKIER, WINDOWED,
+                lambda f: per_month(f, f.events("buy now pay later"))),
+    ),
+    "card repayments": (
+        Feature("card_paid", "Monthly repayments to card and loan accounts", "money", SAFER, WINDOWED,
+                lambda f: np.where(np.isnan(card_paid(f)[0]), np.nan, per_month(f, f.roles.received("repayment")))),
+        Feature("card_paid", "Repayments to card and loan accounts", "money", SAFER, MONTHLY,
+                card_paid),
+        Feature("card_paid_min", "Lowest monthly repayments to card and loan accounts", "money", SAFER, SEASONS,
+                lambda f: lowest(card_paid(f))),
+        Feature("card_unpaid", "Share of months with no repayment to a card or loan account", "share", RISKIER, SEASONS,
+                lambda f: share_of_months(card_paid(f) == 0, card_paid(f))),
     ),
     "collections": (
         Feature("collections", "Payments a month to debt collectors", "number", RISKIER, WINDOWED,
-                lambda f: f.roles.payments("collections") / f.days.months),
+                lambda f: per_month(f, f.roles.payments("collections"))),
         Feature("collections_share", "Share of spending paid to debt collectors", "share", RISKIER, WINDOWED,
-                lambda f: _times(f.roles.paid("collections"), f.spending.total)),
+                lambda f: times(f.roles.paid("collections"), f.spending.total)),
     ),
     "penalty fees": (
         Feature("penalties", "Penalty fees a month", "number", RISKIER, WINDOWED,
-                lambda f: f.roles.payments("penalty") / f.days.months),
+                lambda f: per_month(f, f.roles.payments("penalty"))),
+    ),
+    "failed payments": (
+        Feature("failed_payments", "Failed payments a month", "number", RISKIER, WINDOWED,
+                lambda f: per_month(f, f.rows.failed)),
     ),
     "gambling": (
         Feature("gambling", "Gambling payments a month", "number", RISKIER, WINDOWED,
-                lambda f: f.roles.payments("gambling") / f.days.months),
+                lambda f: per_month(f, f.roles.payments("gambling"))),
         Feature("gambling_share", "Share of spending on gambling", "share", RISKIER, WINDOWED,
-                lambda f: _times(f.roles.paid("gambling"), f.spending.total)),
+                lambda f: times(f.roles.paid("gambling"), f.spending.total)),
     ),
     "cash": (
         Feature("cash_share", "Share of spending taken as cash", "share", EITHER, WINDOWED,
-                lambda f: _times(f.roles.paid("cash"), f.spending.total)),
+                lambda f: times(f.roles.paid("cash"), f.spending.total)),
     ),
     "activity": (
         Feature("history", "Length of history", "days", EITHER, ONCE,
                 lambda f: f.days.history),
         Feature("days_since_last", "Time since the last transaction", "days", EITHER, ONCE,
-                lambda f: f.days.age[f.days.last]),
+                lambda f: f.days.age[f.days.last] + f.rows.silence),
         Feature("days_since_spending", "Time since the last spending", "days", EITHER, ONCE,
                 lambda f: f.days.since(f.spending.daily > 0)),
+        Feature("days_idle", "Time without spending, beyond five weeks", "days", EITHER, ONCE,
+                lambda f: beyond_a_cycle(f.days.since(f.spending.daily > 0))),
+        Feature("unknown_share", "Share of money that was not understood", "share", EITHER, ONCE,
+                unknown_share),
         Feature("active_days", "Share of days with a transaction", "share", EITHER, WINDOWED,
                 lambda f: f.days.by_window(f.days.age > 0) / f.days.observed),
         Feature("payments", "Payments a month", "number", EITHER, WINDOWED,
-                lambda f: f.roles.payments(*ROLES) / f.days.months),
+                lambda f: per_month(f, f.roles.payments(*ROLES))),
         Feature("receipts", "Receipts a month", "number", EITHER, WINDOWED,
-                lambda f: f.roles.receipts(*ROLES) / f.days.months),
+                lambda f: per_month(f, f.roles.receipts(*ROLES))),
         Feature("round_receipts", "Share of receipts in whole hundreds", "share", EITHER, ONCE,
-                lambda f: ratio(f.roles.round_receipts, f.roles.receipts(*ROLES)[-1])),
+                lambda f: round_share(f, 1)),
         Feature("round_payments", "Share of payments in whole hundreds", "share", EITHER, ONCE,
-                lambda f: ratio(f.roles.round_payments, f.roles.payments(*ROLES)[-1])),
+                lambda f: round_share(f, -1)),
     ),
 }
 # fmt: on
 FEATURES = tuple(feature for family in FAMILIES.values() for feature in family)
 COLUMNS = tuple(feature.name + period for feature in FEATURES for period in feature.periods)
+# Figures for people and for policy rules, which no new model is offered. Most swing with the day of the month.
+# The source of income must not count against anyone, and nor must a gap in our own tables.
+NOT_INPUTS = frozenset(
+    name
+    for name in COLUMNS
+    if name.startswith(("balance_last", "balance_end", "days_since", "earned_share", "unknown_share"))
+    or name in ("income_largest_30d", "spending_largest_30d", "spent_after_pay_30d", "pay_days_30d", "pay_days_90d")
+)

@@ -4,44 +4,47 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from txscore_core.arrays import ByPeriod, Flags, Floats, latest_marked, sums
+from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, latest_marked, sums
 from txscore_core.categories.kinds import ROLES
-from txscore_core.features.balances import Level, balance_offsets, level
-from txscore_core.features.definitions import FeatureDefinitions
+from txscore_core.categories.past import has_kind, has_role
+from txscore_core.features.balances import Level, balance_level
+from txscore_core.features.budget import monthly_commitments, monthly_income
+from txscore_core.features.cycles import SPANS
+from txscore_core.features.definitions import FeatureRules
 from txscore_core.features.history import Histories
-from txscore_core.features.periods import SPANS, Days, Months
+from txscore_core.features.periods import MONTHS, Days, Months
 from txscore_core.schema import MONEY_UNIT
 from txscore_core.settings.features import Role
 
-PAY_DAY_SHARE = 0.1  # Of monthly income: less, such as interest or a refund, does not make a pay day.
+PAY_DAY_SHARE = 0.1  # Of monthly income: less, such as interest, does not make a pay day.
+SHORT_TERM_CREDIT = ("payday", "cash advance", "pawn")
 IN, OUT = 0, 1
 
 
 @dataclass(frozen=True)
 class RoleTotals:
-    money: Floats  # By direction, role, window and application.
+    money: Floats  # By window, direction, role and application.
     counts: Floats
     net: ByPeriod
-    round_receipts: Floats
-    round_payments: Floats
 
     def received(self, *roles: Role) -> ByPeriod:
-        return _of_roles(self.money[IN], roles)
+        return _of_roles(self.money[:, IN], roles)
 
     def paid(self, *roles: Role) -> ByPeriod:
-        return _of_roles(self.money[OUT], roles)
+        return _of_roles(self.money[:, OUT], roles)
 
     def receipts(self, *roles: Role) -> ByPeriod:
-        return _of_roles(self.counts[IN], roles)
+        return _of_roles(self.counts[:, IN], roles)
 
     def payments(self, *roles: Role) -> ByPeriod:
-        return _of_roles(self.counts[OUT], roles)
+        return _of_roles(self.counts[:, OUT], roles)
 
 
 @dataclass(frozen=True)
 class Flow:
-    """Income or spending, as positive sums."""
+    """Money in one direction with some roles, such as income, as positive sums."""
 
+    rows: Flags
     daily: Floats  # In MONEY_UNITs.
     total: ByPeriod
     by_month: ByPeriod
@@ -51,52 +54,91 @@ class Flow:
 class PayDays:
     paid: Flags  # Per day.
     longest_gap: ByPeriod
-    spent_after: ByPeriod  # Within a week.
+    spent_after: ByPeriod  # Within a week, in MONEY_UNITs.
 
 
 @dataclass(frozen=True)
 class Facts:
+    rules: FeatureRules
+    rows: Histories
     days: Days
     roles: RoleTotals
     income: Flow
     spending: Flow
+    paid_in: Flow  # Income, and what the client paid into a card or loan account.
     pay_days: PayDays
+    monthly_income: Floats
+    monthly_commitments: Floats
     funds: Level  # The running net flow. It never looks at balances, so it means the same with and without them.
     balance: Level
     has_balance: Flags
 
+    def total(self, values: Floats | Flags) -> Floats:
+        """Per application, of a value per transaction."""
+        return sums(self.rows.past.owner, values, len(self.has_balance))
 
-def facts_of(rows: Histories, definitions: FeatureDefinitions) -> Facts:
-    days, roles = Days.of(rows), _role_totals(rows)
-    months = Months.of(days, rows.as_of)
+    def events(self, *kinds: str) -> ByPeriod:
+        """The number of transactions of some kinds."""
+        past = self.rows.past
+        found = has_kind(past.kind, *kinds)
+        return self.rows.by_window(past.owner, len(past.history), found) if found.any() else 0 * self.days.months
 
-    def flow(direction: int, left_out: tuple[Role, ...]) -> Flow:
-        counted = np.array([role not in left_out for role in ROLES])
-        daily = days.daily(np.maximum(-rows.amount if direction == OUT else rows.amount, 0) * counted.take(rows.role))
-        return Flow(daily, roles.money[direction][counted].sum(axis=0), months.totals(days, daily) / MONEY_UNIT)
 
-    income, spending = flow(IN, definitions.not_income), flow(OUT, definitions.not_spending)
-    net_so_far = days.so_far(days.daily(rows.amount))
-    offset = balance_offsets(days.of_row, rows.amount, rows.balance, days.owner, net_so_far)
-    has_balance, offset = ~np.isnan(offset[days.first]), np.nan_to_num(offset)
-    funds = level(days, months, net_so_far, np.zeros(len(days.first)))
-    balance = level(days, months, net_so_far + offset, offset[days.first]) if has_balance.any() else funds
-    return Facts(days, roles, income, spending, _pay_days(days, income, spending), funds, balance, has_balance)
+def facts_of(rows: Histories, rules: FeatureRules) -> Facts:
+    past, days, roles = rows.past, Days.of(rows), _role_totals(rows)
+    months = Months.of(days, rows.end)
+
+    def flow(direction: int, left_out: set[Role]) -> Flow:
+        counted = tuple(role for role in ROLES if role not in left_out)
+        flags = has_role(past.role, *counted) & (past.amount < 0 if direction == OUT else past.amount > 0)
+        money = np.abs(past.amount) * flags
+        daily = days.daily(money)
+        return Flow(
+            flags, daily, _of_roles(roles.money[:, direction], counted), _by_month(rows, days, months, money, daily)
+        )
+
+    income = paid_in = flow(IN, set(rules.not_income))
+    if roles.received("repayment").any():
+        paid_in = flow(IN, set(rules.not_income) - {"repayment"})
+    spending = flow(OUT, set(rules.not_spending))
+    funds = Level(days, months, days.so_far(days.daily(past.amount)), np.zeros(len(days.first)))
+    balance, has_balance = balance_level(funds, past.amount, rows.balance, rules.opening_days)
+    return Facts(
+        rules=rules,
+        rows=rows,
+        days=days,
+        roles=roles,
+        income=income,
+        spending=spending,
+        paid_in=paid_in,
+        pay_days=_pay_days(days, income, spending),
+        monthly_income=monthly_income(past, rows.cycles, income.rows).totals(past) / MONEY_UNIT,
+        monthly_commitments=monthly_commitments(past, rows.cycles).totals(past) / MONEY_UNIT,
+        funds=funds,
+        balance=balance,
+        has_balance=has_balance,
+    )
 
 
 def _role_totals(rows: Histories) -> RoleTotals:
-    size = len(rows.positions)
-    shape = (2, len(ROLES), len(SPANS), size)
-    slot = ((rows.amount < 0) * np.int16(len(ROLES)) + rows.role) * len(SPANS) + rows.window
-    cell = slot * np.int64(size) + rows.owner
+    past, size = rows.past, len(rows.positions)
+    slot = ((past.amount < 0) * np.int16(len(ROLES)) + past.role) * np.int64(size) + past.owner
     money, counts = (
-        sums(cell, values, int(np.prod(shape))).reshape(shape).cumsum(axis=2)
-        for values in (rows.amount, rows.amount != 0)
+        rows.by_window(slot, 2 * len(ROLES) * size, values).reshape(len(SPANS), 2, len(ROLES), size)
+        for values in (past.amount, past.amount != 0)
     )
-    hundreds = rows.amount / (100 * MONEY_UNIT)
-    is_round = np.flatnonzero((hundreds == np.rint(hundreds)) & (hundreds != 0))
-    round_counts = (sums(rows.owner[is_round], side, size) for side in (hundreds[is_round] > 0, hundreds[is_round] < 0))
-    return RoleTotals(np.abs(money) / MONEY_UNIT, counts, money.sum(axis=(0, 1)) / MONEY_UNIT, *round_counts)
+    return RoleTotals(np.abs(money) / MONEY_UNIT, counts, money.sum(axis=(1, 2)) / MONEY_UNIT)
+
+
+def _by_month(rows: Histories, days: Days, months: Months, money: Floats, daily: Floats) -> ByPeriod:
+    """Streams count in whole cycles, and other rows in the calendar month of their date."""
+    cycles, size = rows.cycles, len(days.first)
+    places = np.flatnonzero(money[cycles.rows])
+    recurring = cycles.rows[places]
+    totals = months.totals(days, daily - sums(days.of_row[recurring], money[recurring], len(daily)))
+    cells: Ints = np.arange(MONTHS)[:, None] * size + rows.past.owner[recurring]
+    spread = np.rint(cycles.in_months(places, MONTHS) * money[recurring])
+    return (totals + sums(cells.ravel(), spread.ravel(), totals.size).reshape(totals.shape)) / MONEY_UNIT
 
 
 def _pay_days(days: Days, income: Flow, spending: Flow) -> PayDays:
@@ -106,8 +148,8 @@ def _pay_days(days: Days, income: Flow, spending: Flow) -> PayDays:
     # Each stretch without pay is counted in the window in which it ends.
     waited = days.age[latest] - days.next_age
     gaps = np.stack([np.maximum.reduceat(waited * (days.next_age <= span), days.first) for span in SPANS])
-    return PayDays(paid, gaps, days.by_window(spending.daily * soon_after) / MONEY_UNIT)
+    return PayDays(paid, gaps, days.by_window(spending.daily * soon_after))
 
 
 def _of_roles(by_role: Floats, roles: tuple[Role, ...]) -> ByPeriod:
-    return sum((by_role[ROLES.index(role)] for role in roles), np.zeros(()))
+    return sum((by_role[:, ROLES.index(role)] for role in roles), np.zeros(()))

@@ -1,144 +1,118 @@
-"""Each application's own past, as arrays in (application, date) order."""
+"""Each application's own past, in batches, with the streams and transfers that it shows."""
 
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
-import polars as pl
 
-from txscore_core.arrays import Floats, Ints, opens_run
-from txscore_core.categories.categoriser import Categoriser
+from txscore_core.arrays import Flags, Floats, Ints, opens_run, sums
+from txscore_core.categories.past import Past
+from txscore_core.categories.patterns import find_patterns
+from txscore_core.categories.streams import NO_STREAMS
 from txscore_core.coded import CodedText
-from txscore_core.errors import InputError
-from txscore_core.schema import APPLICATIONS, LARGEST_AMOUNT, LEDGER, MONEY_UNIT
+from txscore_core.features.cycles import SPANS, WINDOWS, Cycles
+from txscore_core.features.row_codes import RowCodes
+from txscore_core.features.sorted_ledger import WHOLE_CLIENT, SortedLedger
+from txscore_core.schema import MONEY_UNIT
 
-WINDOWS = (30, 90, 180)  # In days; all history is the last window.
 # Batches keep the work in the processor's cache, and bound memory when clients apply many times.
 BATCH_ROWS = 120_000
 ROWS_PER_APPLICATION = 20
-DAY_BITS = 32
 
 
-class SortedLedger:
-    """A ledger in (client, date) order, and the stretch of it that each application may see."""
-
-    def __init__(self, ledger: pl.DataFrame, applications: pl.DataFrame | None, categoriser: Categoriser) -> None:
-        self._ledger = ledger = _typed(ledger)
-        self.amount = ledger["amount"].to_numpy()
-        if ledger["client_id"].has_nulls() or ledger["date"].has_nulls() or not np.isfinite(self.amount).all():
-            raise InputError("Each row of a ledger needs a `client_id`, a `date` and a finite `amount`.")
-        if any(_too_large(ledger[name]) for name in ("amount", "balance")):
-            raise InputError(f"No `amount` or `balance` in a ledger may be beyond {LARGEST_AMOUNT:,.0f} either way.")
-        if applications is None:
-            applications = ledger["client_id"].unique().sort().to_frame()
-        applications = _numbered(applications)
-        keys, self.origin = _day_zero_keys(ledger["client_id"], applications["client_id"])
-        keys += ledger["date"].to_physical().to_numpy()
-        self.order = np.argsort(keys, kind="stable")
-        self.keys = keys.take(self.order)
-        self.meanings = categoriser.apply(ledger).folded()
-        self.applications = self._locate(applications)
-
-    @cached_property
-    def balance(self) -> Floats:
-        return self._ledger["balance"].to_numpy()
-
-    def _locate(self, applications: pl.DataFrame) -> pl.DataFrame:
-        half = 1 << (DAY_BITS - 1)
-        self.start, end = np.searchsorted(self.keys, [self.origin - half, self.origin + half])
-        has_rows = end > self.start
-        first_day, last_day = np.zeros((2, len(end)), dtype=np.int64)
-        first_day[has_rows] = self.keys[self.start[has_rows]] - self.origin[has_rows]
-        last_day[has_rows] = self.keys[end[has_rows] - 1] - self.origin[has_rows]
-        given = applications["as_of"].to_numpy()
-        inferred = np.isnat(given)
-        self.as_of = np.where(inferred, last_day + 1, given.view(np.int64))
-        self.count = np.searchsorted(self.keys, self.origin + self.as_of) - self.start
-        located = {
-            "as_of": np.where(inferred & has_rows, self.as_of.view(given.dtype), given),
-            "as_of_inferred": inferred,
-            "history_days": np.where(self.count > 0, self.as_of - first_day, 0),
-            "transactions": self.count,
-            "later_transactions": end - self.start - self.count,
-        }
-        return pl.DataFrame(applications.to_dict() | located)
-
-    def batches(self) -> Iterator["Histories"]:
-        present = np.flatnonzero(self.count)
-        batch = np.cumsum(self.count[present] + ROWS_PER_APPLICATION) // BATCH_ROWS
-        for first, last in pairwise([*np.flatnonzero(opens_run(batch)), len(present)]):
-            yield Histories(self, present[first:last])
-
-
+@dataclass(frozen=True)
 class Histories:
-    """The applications at `positions` in a sorted ledger, which all have transactions.
+    """Some applications that all have transactions. The arrays that follow `past` have an entry for each of those."""
 
-    `numbers` and `as_of` have an entry per application, and the other arrays one per transaction.
-    """
+    positions: Ints  # Among the sorted ledger's applications.
+    numbers: Ints
+    end: Ints  # The day from which ages count: `as_of`, less the `silence` after the statements end.
+    silence: Ints
+    failed: Ints  # The failed payments in each window.
+    past: Past
+    cycles: Cycles
+    ledger_rows: Ints
+    entry: Ints  # In `RowCodes`.
+    window: Ints  # The shortest that reaches back to the transaction.
+    balance: Floats | None
+    understood: Flags
 
-    def __init__(self, ledger: SortedLedger, positions: Ints) -> None:
-        self._ledger, self.positions = ledger, positions
-        self.numbers = ledger.applications["application"].to_numpy()[positions]
-        self.as_of = ledger.as_of[positions]
-        count = ledger.count[positions]
-        places = np.repeat(ledger.start[positions] - (np.cumsum(count) - count), count)
-        places += np.arange(len(places))
-        self._rows = ledger.order.take(places)
-        self.owner = np.repeat(np.arange(len(positions)), count)
-        # Days before `as_of`, so 1 or more, and the shortest window that reaches back so far.
-        self.age = np.repeat(ledger.origin[positions] + self.as_of, count) - ledger.keys.take(places)
-        self.window = reduce(np.add, [(self.age > days).view(np.int8) for days in WINDOWS])
-        self.amount = np.rint(ledger.amount.take(self._rows) * MONEY_UNIT)
-        self._pair = ledger.meanings.index.take(self._rows).astype(np.intp)
-
-    @property
-    def balance(self) -> Floats:
-        return np.asarray(np.rint(self._ledger.balance.take(self._rows) * MONEY_UNIT))
-
-    @cached_property
-    def role(self) -> Ints:
-        return self._ledger.meanings.table["role"].to_physical().to_numpy().astype(np.int8).take(self._pair)
-
-    def named_by(self, kind: str) -> CodedText | None:
-        """Each transaction's `category` or `mcc_group`; None if the ledger has no such thing."""
-        group = pl.when(pl.col("group_source") != "category").then("spending_group")
-        names = CodedText.of(self._ledger.meanings.table.select(kind if kind == "category" else group).to_series())
-        return names.take(self._pair) if any(names.names) else None
+    def by_window(self, slot: Ints, slots: int, values: Floats | Flags) -> Floats:
+        """The sums of `values`, with a row per window and a column per slot. Streams count in whole cycles."""
+        rows, spans = self.cycles.rows, len(SPANS)
+        cell = self.window * np.int64(slots) + slot
+        cell[rows] = spans * slots
+        totals = sums(cell, values, spans * slots + 1)[:-1].reshape(spans, slots).cumsum(axis=0)
+        if len(rows):
+            cells = np.arange(spans)[:, None] * slots + slot[rows]
+            totals += sums(cells.ravel(), self.cycles.in_windows(values[rows]).ravel(), totals.size).reshape(spans, -1)
+        return totals
 
 
-def _too_large(money: pl.Series) -> bool:
-    return any(isinstance(end, float) and abs(end) > LARGEST_AMOUNT for end in (money.min(), money.max()))
+def batches(ledger: SortedLedger, codes: RowCodes, *, finds_patterns: bool) -> Iterator[Histories]:
+    frame, present = ledger.frame, np.flatnonzero(ledger.count)
+    amount = frame["amount"].to_numpy()
+    balance = frame["balance"].to_numpy() if frame["balance"].count() else None
+    on_card = frame["card"].fill_null(False).to_numpy() if frame["card"].any() else None
+    account = CodedText.of(frame["account"]).codes if frame["account"].count() else None
+    if on_card is not None:
+        account = on_card + 2 * (np.zeros((), np.int64) if account is None else account.astype(np.int64))
+    batch = np.cumsum(ledger.count[present] + ROWS_PER_APPLICATION) // BATCH_ROWS
+    for first, last in pairwise([*np.flatnonzero(opens_run(batch)), len(present)]):
+        positions = present[first:last]
+        rows, owner, age, calendar_age = _dated_rows(ledger, positions)
+        entry = codes.entry.take(rows).astype(np.intp)
+        said = (
+            codes.role.take(entry),
+            codes.kind.take(entry),
+            codes.counterparty.take(entry),
+            codes.has_payee.take(entry),
+        )
+        accounts, history = None if account is None else account.take(rows), ledger.observed_days[positions]
+        past = Past(owner, age, calendar_age, _whole(amount.take(rows)), *said, accounts, history)
+        role, streams = past.role, NO_STREAMS
+        if finds_patterns:
+            role, streams = find_patterns(past, None if on_card is None else on_card.take(rows))
+        yield Histories(
+            positions=positions,
+            numbers=ledger.applications["application"].to_numpy()[positions],
+            end=(ledger.as_of - ledger.silence)[positions],
+            silence=ledger.silence[positions],
+            failed=_failed(ledger, positions),
+            past=replace(past, role=role),
+            cycles=Cycles.of(past, streams),
+            ledger_rows=rows,
+            entry=entry,
+            window=reduce(np.add, [(age > days).view(np.int8) for days in WINDOWS]),
+            balance=None if balance is None else _whole(balance.take(rows)),
+            understood=codes.understood.take(entry) | (role != past.role),
+        )
 
 
-def _typed(ledger: pl.DataFrame) -> pl.DataFrame:
-    """A frame from Python may have other types, and lack the optional columns."""
-    if ledger.schema == LEDGER:
-        return ledger
-    return ledger.select(
-        (pl.col(name) if name in ledger.columns else pl.lit(None).alias(name)).cast(kind)
-        for name, kind in LEDGER.items()
+def _dated_rows(ledger: SortedLedger, positions: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """The ledger's rows that the applications may see, with each one's application, age and calendar age."""
+    count, start = ledger.count[positions], ledger.start[positions]
+    places = np.repeat(start - (np.cumsum(count) - count), count)
+    places += np.arange(len(places))
+    end = ledger.origin[positions] + ledger.as_of[positions] - ledger.silence[positions]
+    age = calendar_age = np.repeat(end, count) - ledger.keys.take(places)
+    if ledger.unobserved is not None:
+        age = age - (np.repeat(ledger.unobserved[start + count - 1], count) - ledger.unobserved.take(places))
+    if (age[np.cumsum(count) - count] > ledger.observed_days[positions]).any():  # A mistyped date.
+        age = np.minimum(age, np.repeat(ledger.observed_days[positions], count))
+    return ledger.order.take(places), np.repeat(np.arange(len(positions)), count), age, calendar_age
+
+
+def _failed(ledger: SortedLedger, positions: Ints) -> Ints:
+    origin = ledger.origin[positions]
+    end = origin + ledger.as_of[positions]
+    since = np.searchsorted(
+        ledger.failed_keys, np.maximum(end - ledger.silence[positions] - SPANS, origin - WHOLE_CLIENT)
     )
+    return np.asarray(np.searchsorted(ledger.failed_keys, end) - since)
 
 
-def _numbered(applications: pl.DataFrame) -> pl.DataFrame:
-    """From Python, a `client_id` is all that an application needs. Unnumbered ones keep their order."""
-    if "application" not in applications.columns:
-        applications = applications.with_row_index("application")
-    if "as_of" not in applications.columns:
-        applications = applications.with_columns(as_of=pl.lit(None, pl.Date))
-    if not APPLICATIONS.items() <= applications.schema.items():
-        applications = applications.cast(APPLICATIONS)
-    return applications if applications["application"].is_sorted() else applications.sort("application")
-
-
-def _day_zero_keys(in_ledger: pl.Series, in_applications: pl.Series) -> tuple[Ints, Ints]:
-    """For each row and each application, its client's number, shifted to leave room for a day."""
-    lengths, ids = in_ledger.rle().struct.unnest()  # A client's rows mostly come together.
-    ids = ids.append(in_applications)
-    clients = CodedText.of(ids)
-    # Numbered in order of appearance, a ledger that is grouped by client needs next to no sorting.
-    number = np.full(len(clients.names), len(ids))
-    np.minimum.at(number, clients.codes, np.arange(len(ids)))
-    keys = number[clients.codes] << DAY_BITS
-    return np.repeat(keys[: len(lengths)], lengths.to_numpy()), keys[len(lengths) :]
+def _whole(money: Floats) -> Floats:
+    return np.asarray(np.rint(money * MONEY_UNIT))

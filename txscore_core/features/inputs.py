@@ -9,7 +9,7 @@ from pydantic import model_validator
 
 from txscore_core.arrays import Flags, Floats, InputMatrix, Ints, sample_of
 from txscore_core.errors import InputError, private
-from txscore_core.features.catalogue import COLUMNS, FAMILIES, Input
+from txscore_core.features.catalogue import COLUMNS, FAMILIES, NOT_INPUTS, Input
 from txscore_core.features.per_category import CategoryInputs
 from txscore_core.features.table import KINDS, FeatureTable
 from txscore_core.features.use_columns import UseInputs
@@ -50,7 +50,7 @@ class InputPlan(Record):
         names = [name.removeprefix(USE) for name in table.rows.columns if name.startswith(USE)]
         use = tuple(UseInputs.learn(table, name, rows, LEAST_EXAMPLES) for name in names)
         candidates = (
-            *_declared(),
+            *(each for each in _declared() if each.name not in NOT_INPUTS),
             *(each for group in categories for each in group.inputs(settings)),
             *(each for column in use for each in column.inputs()),
         )

@@ -9,10 +9,12 @@ import numpy as np
 
 from txscore_core.arrays import Flags, Floats, InputMatrix, Ints, sums
 from txscore_core.categories.categoriser import Categoriser
-from txscore_core.categories.kinds import OTHER, UNCATEGORISED
+from txscore_core.categories.kinds import KINDS, OTHER, UNCATEGORISED
+from txscore_core.categories.meanings import INCOME
 from txscore_core.features.catalogue import EITHER, RISKIER, SAFER, Direction, Input, Unit
-from txscore_core.features.history import WINDOWS
-from txscore_core.features.periods import SPANS, observed_months
+from txscore_core.features.cycles import ALL_HISTORY, WINDOWS
+from txscore_core.features.definitions import CURRENT
+from txscore_core.features.periods import observed_months
 from txscore_core.features.table import FeatureTable, Kind
 from txscore_core.features.vectors import Vocabulary
 from txscore_core.records import Record
@@ -28,23 +30,23 @@ class Entries:
 
     table: FeatureTable
     positions: Ints
-    owner: Ints  # The application's place in `history_days`.
-    history_days: Ints
+    owner: Ints  # The application's place in `observed_days`.
+    observed_days: Ints
     sign: Floats
 
     def __getitem__(self, column: str) -> Floats:
         values: Floats = self.table.categories[column].to_numpy()[self.positions].astype(np.float32)
         return values
 
-    def per_month(self, values: Floats, span: int = SPANS.max()) -> Floats:
-        return values / observed_months(self.history_days, span).astype(np.float32)[self.owner]
+    def per_month(self, values: Floats, span: int = ALL_HISTORY) -> Floats:
+        return values / observed_months(self.observed_days, span).astype(np.float32)[self.owner]
 
     def share(self) -> Floats:
         """Of all the money that moved in the same direction."""
         shares = np.zeros(len(self.positions), dtype=np.float32)
         for column, usual in (("money_in", self.sign > 0), ("money_out", self.sign < 0)):
             money = self.table.categories[column].to_numpy()[self.positions]
-            total = sums(self.owner, money, len(self.history_days))[self.owner]
+            total = sums(self.owner, money, len(self.observed_days))[self.owner]
             np.divide(money, total, out=shares, where=usual & (total > 0))
         return shares
 
@@ -72,7 +74,7 @@ STATISTICS = (
               lambda e: e.per_month(e.sign * (e["money_in"] - e["money_out"]))),
     *(_recent_rate(days) for days in WINDOWS),
     Statistic("share", "Share of {flow} {name}", "share", RISKIER, Entries.share),
-    Statistic("count", "Transactions a month in {name}", "number", RISKIER, lambda e: e.per_month(e["count"])),
+    Statistic("count", "Transactions a month in {name}", "number", RISKIER, lambda e: e.per_month(e["cycle_count"])),
     Statistic("recency", "Time since the last transaction in {name}", "recency", SAFER,
               lambda e: np.minimum(e["recency"], LONG_AGO), when_absent=LONG_AGO),
 )
@@ -107,10 +109,14 @@ class CategoryInputs(Record):
         return ~_has_any(self.vocabulary, owner, column, len(rows))
 
     def inputs(self, settings: FeatureSettings) -> Iterator[Input]:
-        table = Categoriser.from_settings(settings)
+        """Income gets none, because its source must not count against anyone."""
+        categoriser = Categoriser.from_settings(settings)
         for statistic, input_names in zip(STATISTICS, self._input_names, strict=True):
             for input_name, name, incoming in zip(input_names, self.vocabulary.names, self.incoming, strict=True):
-                role = table.category_role(name)
+                role = categoriser.category_role(name)
+                role = KINDS[name].role if role == "ordinary" and name in KINDS else role
+                if name == INCOME or (incoming and role not in CURRENT.not_income):
+                    continue
                 distress = None if incoming else DISTRESS_FAMILIES.get(role)
                 flow = "receipts from" if incoming else "spending on"
                 yield Input(
@@ -129,13 +135,15 @@ class CategoryInputs(Record):
 
     def fill(self, values: InputMatrix, places: Mapping[str, int], table: FeatureTable, rows: Ints) -> None:
         """Write each input into its row of `values`, and what has no place into the last row."""
-        if not self.vocabulary.names:
+        if places.keys().isdisjoint(self.input_names):
             return
         positions, owner, column = self.vocabulary.locate(table, rows)
         sign = np.array([*self.incoming, False], dtype=np.float32) * 2 - 1
-        entries = Entries(table, positions, owner, table.rows["history_days"].to_numpy()[rows], sign[column])
+        entries = Entries(table, positions, owner, table.rows["observed_days"].to_numpy()[rows], sign[column])
         for statistic, input_names in zip(STATISTICS, self._input_names, strict=True):
             place = np.array([*(places.get(name, -1) for name in input_names), -1], dtype=np.int32)
+            if place.max() < 0:
+                continue
             values[place] = statistic.when_absent
             values[place[column], owner] = statistic.formula(entries)
 

@@ -1,19 +1,19 @@
 """The days, windows and months over which a batch of histories is summed."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, opens_run, running_totals, sums
-from txscore_core.features.history import WINDOWS, Histories
+from txscore_core.features.cycles import ALL_HISTORY, MONTH_DAYS, SPANS
+from txscore_core.features.history import Histories
 
 MONTHS = 12
-MONTH_DAYS = 30
-SPANS = np.array([*WINDOWS, np.iinfo(np.int32).max])[:, None]
 
 
-def observed_months(history_days: Ints | Floats, span: Ints | int) -> Floats:
+def observed_months(history_days: Ints | Floats, span: Ints | int = ALL_HISTORY) -> Floats:
     """What turns a window's sum into a monthly rate. A few days' history counts as a whole month."""
     return np.maximum(np.minimum(history_days, span), MONTH_DAYS) / MONTH_DAYS
 
@@ -35,9 +35,9 @@ class Days:
 
     @classmethod
     def of(cls, rows: Histories) -> Self:
-        opens_day = opens_run(rows.age) | opens_run(rows.owner)
+        opens_day = opens_run(rows.past.age) | opens_run(rows.past.owner)
         starts = np.flatnonzero(opens_day)
-        owner, age = rows.owner[starts], rows.age[starts]
+        owner, age = rows.past.owner[starts], rows.past.age[starts]
         first = np.flatnonzero(opens_run(owner))
         last = np.append(first[1:], len(owner)) - 1
         next_age = np.append(age[1:], 0)
@@ -51,12 +51,21 @@ class Days:
         return sums(self.of_row, amounts, len(self.age))
 
     def by_window(self, daily: Floats | Flags) -> ByPeriod:
-        return sums(self._cells(), daily, self.observed.size).reshape(self.observed.shape).cumsum(axis=0)
+        return sums(self._cells, daily, self.observed.size).reshape(self.observed.shape).cumsum(axis=0)
 
     def largest(self, daily: Floats) -> ByPeriod:
         largest = np.zeros(self.observed.size)
-        np.maximum.at(largest, self._cells(), daily)
+        np.maximum.at(largest, self._cells, daily)
         return np.maximum.accumulate(largest.reshape(self.observed.shape))
+
+    def highest(self, level: Floats) -> ByPeriod:
+        """Of a level that holds from each day to the next."""
+        highest = np.full(self.observed.size, -np.inf, dtype=level.dtype)
+        np.maximum.at(highest, self._held_cells, level)
+        return np.maximum.accumulate(highest.reshape(self.observed.shape))
+
+    def average(self, level: Floats | Flags) -> ByPeriod:
+        return np.asarray(np.add.reduceat(self.held * level, self.first, axis=1) / self.observed)
 
     def smallest(self, daily: Floats) -> Floats:
         return np.fmin.reduceat(np.where(daily > 0, daily, np.nan), self.first)
@@ -68,6 +77,19 @@ class Days:
     def so_far(self, daily: Floats) -> Floats:
         return running_totals(daily, self.first, self.owner)
 
+    @cached_property
+    def held(self) -> Ints:
+        """For each window, the days for which each day's level holds."""
+        age, next_age = self.age.astype(np.int32), self.next_age.astype(np.int32)
+        return np.asarray(np.maximum(np.minimum(age, SPANS.astype(np.int32)) - next_age, 0))
+
+    @cached_property
+    def _held_cells(self) -> Ints:
+        window = np.append(self.window[1:], 0) + np.isin(self.next_age, SPANS)
+        window[self.last] = 0
+        return np.asarray(window * len(self.first) + self.owner)
+
+    @cached_property
     def _cells(self) -> Ints:
         return self.window * np.int64(len(self.first)) + self.owner
 

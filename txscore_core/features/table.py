@@ -11,6 +11,7 @@ import polars as pl
 from txscore_core.arrays import Flags, Floats, Ints
 from txscore_core.coded import CodedText
 from txscore_core.features.catalogue import COLUMNS
+from txscore_core.features.unknown_money import MONEY
 from txscore_core.store import Artifact, Contents
 
 Kind = Literal["category", "mcc_group"]
@@ -28,6 +29,7 @@ CATEGORIES = pl.Schema(
         "net_90d": pl.Float32(),
         "net_180d": pl.Float32(),
         "count": pl.UInt32(),
+        "cycle_count": pl.Float32(),  # With streams in whole cycles, as the money is.
         "recency": pl.UInt32(),  # Days from the latest transaction to `as_of`.
     }
 )
@@ -45,6 +47,7 @@ class FeatureTable:
     rows: pl.DataFrame
     categories: pl.DataFrame
     values: Floats = field(default_factory=lambda: np.empty((0, 0), dtype=np.float32))
+    money: pl.DataFrame = field(default_factory=MONEY.to_frame)  # It names payees, so no model may keep it.
 
     def feature(self, name: str) -> Floats:
         values: Floats = self.values[COLUMNS.index(name)]
@@ -75,11 +78,14 @@ class FeatureTable:
         values = np.empty((len(tables[0].values), len(rows)), dtype=np.float32)
         for table in tables if len(values) else ():
             values[:, np.searchsorted(rows["application"], table.rows["application"])] = table.values
-        return cls(rows, pl.concat([table.categories for table in tables]), values)
+        categories = pl.concat([table.categories for table in tables])
+        return cls(rows, categories, values, pl.concat([table.money for table in tables]))
 
     def contents(self) -> Contents:
-        return {"rows.parquet": self.rows, "categories.parquet": self.categories, "values.npy": self.values}
+        frames = {f"{name}.parquet": getattr(self, name) for name in ("rows", "categories", "money")}
+        return {**frames, "values.npy": self.values}
 
     @classmethod
     def load(cls, stored: Artifact) -> Self:
-        return cls(stored.frame("rows.parquet"), stored.frame("categories.parquet"), stored.array("values.npy"))
+        rows, categories, money = (stored.frame(f"{name}.parquet") for name in ("rows", "categories", "money"))
+        return cls(rows, categories, stored.array("values.npy"), money)

@@ -11,24 +11,21 @@ from txscore_core.arrays import Floats, Ints, distinct, sums
 from txscore_core.categories.categoriser import Categoriser
 from txscore_core.categories.kinds import OTHER
 from txscore_core.coded import CodedText
-from txscore_core.features.history import WINDOWS, Histories, SortedLedger
+from txscore_core.features.cycles import WINDOWS
+from txscore_core.features.history import Histories, batches
+from txscore_core.features.row_codes import RowCodes
+from txscore_core.features.sorted_ledger import SortedLedger
 from txscore_core.features.table import CATEGORIES, KINDS, FeatureTable, Kind
 from txscore_core.records import Record
 from txscore_core.schema import MONEY_UNIT
 from txscore_core.settings.features import FeatureSettings
 
 
-def build_vectors(
-    ledger: pl.DataFrame,
-    applications: pl.DataFrame | None,
-    settings: FeatureSettings,
-    *,
-    fold_sensitive: bool = False,
-) -> FeatureTable:
-    """The sums alone, by default with every category under its own name."""
-    categoriser = Categoriser.from_settings(settings.model_copy(update={"fold_sensitive": fold_sensitive}))
-    ordered = SortedLedger(ledger, applications, categoriser)
-    parts = [part for history in ordered.batches() for part in category_sums(history)]
+def build_vectors(ledger: pl.DataFrame, applications: pl.DataFrame | None, settings: FeatureSettings) -> FeatureTable:
+    """The plain sums alone, for the studies: every category is under its own name, and each row counts once."""
+    ordered = SortedLedger(ledger, applications, skips_unobserved=False)
+    codes = RowCodes.of(Categoriser.from_settings(settings).apply(ordered.frame), for_inputs=False)
+    parts = [part for rows in batches(ordered, codes, finds_patterns=False) for part in category_sums(rows, codes)]
     return FeatureTable(ordered.applications, stacked(parts))
 
 
@@ -36,33 +33,35 @@ def stacked(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return reduce(pl.DataFrame.vstack, parts) if parts else pl.DataFrame(schema=CATEGORIES)
 
 
-def category_sums(history: Histories) -> Iterator[pl.DataFrame]:
-    for kind in KINDS:
-        if text := history.named_by(kind):
-            yield _sums(history, kind, text)
+def category_sums(rows: Histories, codes: RowCodes, least_recency: int = 0) -> Iterator[pl.DataFrame]:
+    for kind, names in zip(KINDS, (codes.category, codes.mcc_group), strict=True):
+        if any(names.names):
+            yield _sums(rows, kind, names.take(rows.entry), least_recency)
 
 
-def _sums(history: Histories, kind: Kind, text: CodedText) -> pl.DataFrame:
-    cell, cells = distinct(history.owner * len(text.names) + text.codes)
+def _sums(rows: Histories, kind: Kind, text: CodedText, least_recency: int) -> pl.DataFrame:
+    past = rows.past
+    cell, cells = distinct(past.owner * len(text.names) + text.codes)
     owner, code = np.divmod(cells, len(text.names))
-    spans = len(WINDOWS) + 1
-    slot = (history.window + (history.amount < 0) * np.int8(spans)) * np.int64(len(cells)) + cell
-    money_in, money_out = sums(slot, history.amount, 2 * spans * len(cells)).reshape(2, spans, -1)
-    net = np.cumsum(money_in + money_out, axis=0) / MONEY_UNIT
-    recency = np.full(len(cells), history.age.max())
-    np.minimum.at(recency, cell, history.age)
-    named = code < len(text.names) - 1
+    money = rows.by_window((past.amount < 0) * len(cells) + cell, 2 * len(cells), past.amount)
+    money_in, money_out = money[:, : len(cells)], money[:, len(cells) :]
+    net = (money_in[:-1] + money_out[:-1]) / MONEY_UNIT
+    recency = np.full(len(cells), past.calendar_age.max())
+    np.minimum.at(recency, cell, past.calendar_age)
+    count, beyond = np.bincount(cell), sums(cell[rows.cycles.rows], rows.cycles.shares[-1] - 1, len(cells))
     numeric = {
-        "money_in": money_in.sum(axis=0) / MONEY_UNIT,
-        "money_out": np.abs(money_out.sum(axis=0)) / MONEY_UNIT,
+        "money_in": money_in[-1] / MONEY_UNIT,
+        "money_out": np.abs(money_out[-1]) / MONEY_UNIT,
         **{f"net_{days}d": net[window].astype(np.float32) for window, days in enumerate(WINDOWS)},
-        "count": np.bincount(cell).astype(np.uint32),
-        "recency": recency.astype(np.uint32),
+        "count": count.astype(np.uint32),
+        "cycle_count": (count + beyond).astype(np.float32),
+        "recency": np.maximum(recency, least_recency).astype(np.uint32),
     }
+    named = np.flatnonzero(code < len(text.names) - 1)
     return pl.DataFrame(
         [
-            pl.Series("application", history.numbers[owner[named]]),
-            pl.Series("kind", [kind], CATEGORIES["kind"]).new_from_index(0, int(named.sum())),
+            pl.Series("application", rows.numbers[owner[named]]),
+            pl.Series("kind", [kind], CATEGORIES["kind"]).new_from_index(0, len(named)),
             pl.Series("name", text.names, CATEGORIES["name"])[code[named]],
             *(pl.Series(name, values[named]) for name, values in numeric.items()),
         ]

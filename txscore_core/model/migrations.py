@@ -34,6 +34,8 @@ def _from_format_1(files: Files) -> Files:
     definitions = {
         "not_income": ["loan", "transfer", "gambling"],
         "not_spending": ["transfer"],
+        **dict.fromkeys(["finds_patterns", "evens_out_cycles", "skips_unobserved"], False),
+        **dict.fromkeys(["opening_days", "least_recency"], 0),
     }
     return files | {
         "model.json": json.dumps(record).encode(),

@@ -32,7 +32,7 @@ def study_sums(
 ) -> FeatureTable:
     """For the thesis each transaction counts once: under its category, or else under its MCC group."""
     if study == "classifiers":
-        ledger = ledger.with_columns(mcc=pl.when(pl.col("category").is_null()).then("mcc"))
+        ledger = ledger.with_columns(pl.when(pl.col("category").is_null()).then(pl.col("^(mcc|description)$")))
     return build_vectors(ledger, applications, settings)
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from txscore_core import autoencoder
 from txscore_core.arrays import Floats, Ints
-from txscore_core.features.periods import SPANS, observed_months
+from txscore_core.features.periods import observed_months
 from txscore_core.features.table import KINDS, FeatureTable
 from txscore_core.features.vectors import Vocabulary
 from txscore_core.records import Record
@@ -56,7 +56,7 @@ def screen_defaulters(training: TrainingSet, split: Split, settings: FilterSetti
 
 def _client_vectors(table: FeatureTable, rows: Ints) -> Floats:
     """Monthly income and spending, and the monthly sum in each MCC group and common category."""
-    months = observed_months(table.rows["history_days"].to_numpy()[rows], SPANS.max())
+    months = observed_months(table.rows["observed_days"].to_numpy()[rows])
     columns = [np.column_stack([table.feature(name)[rows] for name in ("income_all", "spending_all")])]
     for kind in reversed(KINDS):
         room = max(MOST_COLUMNS - sum(block.shape[1] for block in columns), 0)

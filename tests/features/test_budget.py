@@ -1,0 +1,175 @@
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.features.helpers import features_of, statement
+from txscore_core.features.build import build_features
+from txscore_core.settings import FeatureSettings
+
+DAYS = np.arange("2023-01-01", "2024-10-01", dtype="datetime64[D]")
+MONTHS = np.arange("2023-01", "2024-10", dtype="datetime64[M]")
+APPLYING = pl.date_range(date(2024, 7, 1), date(2024, 9, 10), eager=True)
+# Due dates, and how many there are in a year.
+RHYTHMS = {
+    "weekly": (DAYS[5::7], 365.25 / 7),
+    "fortnightly": (DAYS[4::14], 365.25 / 14),
+    "four-weekly": (DAYS[11::28], 365.25 / 28),
+    "on the 1st": (MONTHS.astype("datetime64[D]"), 12),
+    "on the last day": ((MONTHS + 1).astype("datetime64[D]") - 1, 12),
+    "on the last Friday": (np.busday_offset(MONTHS + 1, -1, "forward", "Fri"), 12),
+    "twice a month": (np.sort([*(MONTHS + np.timedelta64(14, "D")), *(MONTHS + 1 - np.timedelta64(1, "D"))]), 24),
+}
+
+
+def account(pay_days, pay, *, text=True):
+    """Pay from an employer whom no table knows, rent on the 3rd, and some shopping on most days."""
+    random = np.random.default_rng(0)
+    shopping = random.choice(DAYS, 900)
+    parts = [
+        (np.busday_offset(pay_days, 0, "backward"), pay, "HALDEN & ROWE"),
+        (np.busday_offset(MONTHS + np.timedelta64(2, "D"), 0, "forward"), -800.0, "KOVARA HOLDINGS"),
+        (shopping, -random.lognormal(3, 0.7, len(shopping)).round(2), "TESCO STORES"),
+    ]
+    rows = pl.concat(
+        pl.DataFrame({"date": days, "amount": amount, "description": name}) for days, amount, name in parts
+    )
+    return rows if text else rows.drop("description")
+
+
+def each_day(rows, history):
+    """The features on each day of APPLYING, from statements that cover the `history` days before it."""
+    applications = pl.DataFrame({"client_id": APPLYING.cast(pl.String), "as_of": APPLYING})
+    seen = applications.join(rows, how="cross").filter(pl.col("date") >= pl.col("as_of") - timedelta(history))
+    return build_features(seen, applications, FeatureSettings())
+
+
+@pytest.mark.parametrize("text", [True, False])
+@pytest.mark.parametrize("history", [90, 400])
+@pytest.mark.parametrize("rhythm", RHYTHMS)
+def test_steady_pay_reads_the_same_on_every_day_of_the_month(rhythm, history, text):
+    pay_days, a_year = RHYTHMS[rhythm]
+    if rhythm == "on the last Friday":  # Three such pay days can lie four weeks apart, so it takes a fourth to tell.
+        history += 40
+    table = each_day(account(pay_days, round(2_400 * 12 / a_year, 2), text=text), history)
+    for name in ("monthly_income", "income_30d", "income_90d", "income_all", "income_month2"):
+        assert table.feature(name) == pytest.approx(2_400, rel=0.01), name
+    assert table.feature("monthly_commitments") == pytest.approx(800, rel=0.05)
+    assert table.feature("monthly_disposable") == pytest.approx(1_600, rel=0.03)
+
+
+@pytest.mark.parametrize("text", [True, False])
+def test_an_irregular_earner_s_income_moves_by_degrees(text):
+    swings = []
+    for random in map(np.random.default_rng, range(5)):
+        pay = random.lognormal(6, 0.6, 105).round(2)
+        rows = account(np.sort(random.choice(DAYS, len(pay))), pay, text=text)
+        income = each_day(rows, 400).feature("monthly_income")[:31]
+        assert income.mean() == pytest.approx(pay.sum() / 21, rel=0.25)
+        assert np.abs(np.diff(income)).max() < 0.01 * income.mean()
+        swings.append(np.abs(income / income.mean() - 1).max())
+    assert np.median(swings) < 0.05
+
+
+def monthly(amount, text, first=10, months=6, **columns):
+    return [(first + round(30.4 * month), amount, text, columns) for month in range(months)]
+
+
+PAY = [*monthly(2_400, "HALDEN & ROWE"), *((day, -9 - day / 100, "TESCO STORES") for day in range(1, 175, 2))]
+
+
+@pytest.mark.parametrize("months", [1, 6])
+@pytest.mark.parametrize(
+    ("coming", "going", "days_later"),
+    [
+        ("Transfer", "Transfer", 0),
+        ("Transfer", "Transfer", 15),
+        ("refund", "refund", 1),
+        ("TRANSFER FROM J SMITH", "TRANSFER TO J SMITH", 2),
+        ("ZZYX", "ZZYX", 12),
+        (None, None, 3),
+        ("QUICK PAYDAY LOANS", "TESCO STORES", 1),
+    ],
+)
+def test_money_moved_in_and_out_is_no_income(coming, going, days_later, months):
+    moved = [*monthly(3_000, coming, 25, months), *monthly(-3_000, going, 25 - days_later, months)]
+    found = features_of(statement(*PAY, *moved))
+    assert (found["monthly_income"], found["income_30d"]) == pytest.approx((2_400, 2_400))
+
+
+@pytest.mark.parametrize("column", ["category", "description"])
+def test_a_round_trip_that_is_half_done_is_no_income(column):
+    rows = statement(*PAY, *monthly(3_000, "x", 1), *monthly(-3_000, "x", 29, 5)).with_columns(description=None)
+    if column == "category":
+        rows = rows.with_columns(category=pl.when(pl.col("amount").abs() == 3_000).then(pl.lit("Transfer")))
+    assert features_of(rows)["monthly_income"] == pytest.approx(2_400)
+
+
+def test_pay_that_is_swept_on_at_once_is_still_income():
+    assert features_of(statement(*PAY, *monthly(-2_400, "J SMITH", 9)))["monthly_income"] == pytest.approx(2_400)
+
+
+def test_pay_and_spending_under_one_vague_text_do_not_cancel():
+    rows = statement(*monthly(2_400, "ZZYX"), *((day, -150 - day / 10, "ZZYX") for day in range(1, 175, 2)))
+    assert features_of(rows)["monthly_income"] == pytest.approx(2_400)
+
+
+def test_a_windfall_is_not_monthly_income():
+    assert features_of(statement(*PAY, (50, 9_000, "ZZYX MOTORS")))["monthly_income"] == pytest.approx(2_400)
+
+
+def test_pay_that_has_stopped_is_gone_and_a_new_job_takes_its_place():
+    lost = [*monthly(2_400, "HALDEN & ROWE", 71), *PAY[6:]]
+    found = features_of(statement(*lost))
+    assert (found["monthly_income"], found["income_30d"], found["pay_overdue"]) == (0, 0, 71 - 35)
+    found = features_of(statement(*lost, *monthly(2_700, "KOVARA GROUP", 10, 2)))
+    assert found["monthly_income"] == pytest.approx(2_700, rel=0.05)
+
+
+def test_pay_that_is_ten_days_late_is_not_yet_gone():
+    assert features_of(statement(*monthly(2_400, "HALDEN & ROWE", 40), *PAY[6:]))["monthly_income"] == pytest.approx(
+        2_400
+    )
+
+
+def test_a_job_that_began_lately_counts_in_full():
+    found = features_of(statement(*monthly(2_400, "HALDEN & ROWE", months=3), *PAY[6:]))
+    assert found["monthly_income"] == pytest.approx(2_400)
+
+
+def test_a_card_account_s_repayments_are_no_income_and_no_second_spending():
+    card = {"account": "9001", "card": True}
+    rows = [*monthly(-500, "TESCO STORES", 20, **card), *monthly(500, "THANK YOU", 4, **card)]
+    assert features_of(statement(*rows))["monthly_income"] == 0
+    both = features_of(statement(*PAY, *rows, *monthly(-500, "AMEX CARD PAYMENT", 5)))
+    assert (both["monthly_income"], both["monthly_commitments"]) == pytest.approx((2_400, 0))
+    assert both["spending_90d"] == pytest.approx(features_of(statement(*PAY))["spending_90d"] + 500, rel=0.02)
+
+
+def test_commitments_are_bills_debts_and_fixed_streams_that_still_run():
+    rows = [
+        *monthly(-800, "KOVARA HOLDINGS", 3),
+        *monthly(-12, "NETFLIX.COM", 7),
+        *monthly(-150, "LOAN REPAYMENT", 8, 3),
+        *monthly(-90, "CAR LOAN INSTALMENT", 80, 3),
+        *monthly(-200, "TRANSFER TO SAVINGS", 9),
+        *monthly(-100, "ATM WITHDRAWAL", 12),
+    ]
+    assert features_of(statement(*PAY, *rows))["monthly_commitments"] == pytest.approx(800 + 12 + 150)
+
+
+@pytest.mark.parametrize(("newest", "oldest"), [(62, 122), (35, 49), (5, 36)])
+def test_days_with_no_statement_are_not_days_without_income(newest, oldest):
+    rows = statement(*(each for each in PAY if not newest <= each[0] <= oldest)).sort("date")
+    missing = pl.col("date").diff().dt.total_days() - 1
+    found = features_of(rows.with_columns(unobserved_days=pl.when(missing > 5).then(missing)))
+    assert (found["monthly_income"], found["income_90d"], found["income_min_6m"]) == pytest.approx([2_400] * 3)
+    assert found["spending_all"] == pytest.approx(features_of(statement(*PAY))["spending_all"], rel=0.05)
+    assert features_of(rows)["months_without_income_6m"] > 0
+
+
+def test_a_statement_that_ends_before_the_application_misses_no_pay():
+    found = features_of(statement(*PAY), as_of=date(2024, 7, 31))
+    assert (found["monthly_income"], found["income_30d"], found["days_since_last"]) == (2_400, 2_400, 31)
+    assert features_of(statement(*PAY), as_of=date(2024, 12, 1))["monthly_income"] == 0

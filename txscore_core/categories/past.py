@@ -1,0 +1,33 @@
+"""Some applicants' own transactions, as the arrays in which streams and transfers are looked for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from txscore_core.arrays import Flags, Floats, Ints
+from txscore_core.categories.kinds import KINDS, ROLES
+from txscore_core.settings.features import Role
+
+
+@dataclass(frozen=True)
+class Past:
+    """An entry per transaction, in (applicant, date) order. Codes keep their order whoever else is in the batch."""
+
+    owner: Ints
+    age: Ints  # Days before the application, so 1 or more, leaving out those that no statement covers.
+    calendar_age: Ints  # With those that are missing between two statements.
+    amount: Floats  # In MONEY_UNITs.
+    role: Ints
+    kind: Ints
+    counterparty: Ints  # A code for the payee, or else for the category or spending group.
+    has_payee: Flags
+    account: Ints | None  # None where nobody has a second one.
+    history: Ints  # Per applicant: the age of the first transaction.
+
+
+def has_role(codes: Ints, *roles: Role) -> Flags:
+    return np.array([role in roles for role in ROLES]).take(codes)
+
+
+def has_kind(codes: Ints, *kinds: str) -> Flags:
+    return np.array([kind in kinds for kind in KINDS]).take(codes)

@@ -1,0 +1,57 @@
+"""The roles that words do not give, and an applicant's own past does: pay, own transfers and card repayments."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from txscore_core.arrays import Flags, Ints
+from txscore_core.categories.kinds import ROLES
+from txscore_core.categories.past import Past, has_kind, has_role
+from txscore_core.categories.streams import Streams, find_streams
+from txscore_core.categories.transfers import equal_and_opposite, first_legs, returned
+
+INCOME, TRANSFER, REPAYMENT = (ROLES.index(role) for role in ("income", "transfer", "repayment"))
+
+
+class Patterns(NamedTuple):
+    role: Ints
+    streams: Streams
+
+
+def find_patterns(past: Past, on_card: Flags | None) -> Patterns:
+    role, incoming = past.role.copy(), past.amount > 0
+    unexplained = has_kind(past.kind, "unknown", "person")
+    if on_card is not None:
+        role[on_card & incoming & ~has_role(role, "refund", "gambling", "penalty")] = REPAYMENT
+    # Paying a card whose purchases are all in the ledger is no second spending. Paying a loan is.
+    moved = equal_and_opposite(past, has_role(role, "ordinary", "transfer", "repayment"), across_accounts=True)
+    named = np.flatnonzero(unexplained & past.has_payee)
+    role[moved] = role[named[returned(past, named)]] = TRANSFER
+
+    unpaired = has_role(role, "transfer") | unexplained & has_role(role, "ordinary")
+    unpaired[moved] = False
+    pairs = equal_and_opposite(past, unpaired, across_accounts=False)
+    # Steady pay from a named payer stays pay, even if all of it moves on at once. So these pairs must wait.
+    waits = (has_kind(past.kind[pairs], "unknown") & past.has_payee[pairs] & incoming[pairs]).any(axis=0)
+    role[pairs[:, ~waits]] = TRANSFER
+    role[first_legs(past, unpaired, pairs[:, ~waits])] = TRANSFER
+
+    streams = find_streams(replace(past, role=role))
+    steady = streams.rows[streams.steady[streams.number] & incoming[streams.rows]]
+    role[steady[unexplained[steady] & has_role(role[steady], "ordinary")]] = INCOME
+    role[_wages_from_merchants(past, steady)] = INCOME
+    role[pairs[:, (role[pairs] != INCOME).all(axis=0)]] = TRANSFER
+    return Patterns(role, streams)
+
+
+def _wages_from_merchants(past: Past, steady: Ints) -> Ints:
+    """A shop's steady payments to someone are their pay, unless the shop is returning what they spent there."""
+    credits = steady[has_kind(past.kind[steady], "merchant credit")]
+    if not len(credits):
+        return credits
+    key = past.owner * (int(past.counterparty.max()) + 1) + past.counterparty
+    shops, shop = np.unique(key[credits], return_inverse=True)
+    rows = np.flatnonzero(np.isin(key, shops))
+    net = np.bincount(np.searchsorted(shops, key[rows]), past.amount[rows])
+    return credits[net[shop] > 0]

@@ -1,0 +1,162 @@
+"""Recurring streams: one counterparty, a rhythm from weekly to monthly, and a steady amount. They need no words."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from txscore_core.arrays import Flags, Floats, Ints, opens_run, stable_order, sums
+from txscore_core.categories.past import Past, has_kind, has_role
+
+MONTH = 365.25 / 12
+PERIODS = {"weekly": 7, "fortnightly": 14, "twice a month": MONTH / 2, "four-weekly": 28, "monthly": MONTH}
+# What a gap of so many days is a vote for. Weekends, holidays and "the last Friday" all move a payment.
+NO_GAP, WEEK, HALF_MONTH, WHOLE_MONTH, IRREGULAR = range(5)
+BEAT_OF_GAP = np.full(38, IRREGULAR, dtype=np.int8)
+BEAT_OF_GAP[0], BEAT_OF_GAP[6:9], BEAT_OF_GAP[12:20], BEAT_OF_GAP[26:37] = NO_GAP, WEEK, HALF_MONTH, WHOLE_MONTH
+BEAT_DAYS = np.array([np.inf, 7, MONTH / 2, MONTH])
+ON_BEAT_SHARE = 0.66
+STEADY, FIXED = 0.3, 0.05  # The most that half of the payments differ from the one before, as a share of the larger.
+SIMILAR_RECEIPTS, SIMILAR_PAYMENTS = 1.3, 1.1  # A larger step between sorted amounts parts two streams.
+
+
+@dataclass(frozen=True)
+class Streams:
+    rows: Ints  # Positions in the past, by stream and then by date.
+    number: Ints  # Each of those rows' stream.
+    period: Floats  # Per stream, as are the next two: one of PERIODS.
+    steady: Flags
+    fixed: Flags
+
+
+NO_STREAMS = Streams(*(np.empty(0, dtype) for dtype in (np.intp, np.intp, np.float64, np.bool_, np.bool_)))  # type: ignore[arg-type]
+
+
+class _Groups(NamedTuple):
+    """Rows that may be streams, by group and then by date. `opens` marks each group's first."""
+
+    rows: Ints
+    opens: Flags
+
+
+def find_streams(past: Past) -> Streams:
+    """By counterparty; then, for rows whose text varies or says nothing, by similar and by equal amounts."""
+    outgoing = past.amount < 0
+    side = 4 * past.owner + (2 * has_role(past.role, "transfer").view(np.int8) + outgoing)
+    width = int(past.counterparty.max()) + 1
+    left = past.amount != 0
+    rows = np.flatnonzero(left)
+    found = [_streams_among(past, _grouped(rows, (side * width + past.counterparty).take(rows)), least_gaps=2)]
+    left[found[0].rows] = False
+    # Shopping is no stream in disguise, and leaving it out saves most of the work.
+    left &= ~outgoing | has_kind(past.kind, "unknown", "person") | has_role(past.role, "bills", "loan", "repayment")
+    rows = np.flatnonzero(left)
+    source = np.where(outgoing[rows], past.counterparty[rows], past.role[rows])
+    rows, parted, step = _by_amount(past, rows, side[rows] * max(width, 128) + source)
+    similar = np.where(outgoing[rows], SIMILAR_PAYMENTS, SIMILAR_RECEIPTS)
+    for parts, least_gaps in ((step > similar, 3), (step > 1, 2)):
+        group = np.cumsum(parted | parts)
+        kept = left[rows] & (np.bincount(group).take(group) > 1)
+        in_date_order = stable_order(rows[kept])
+        groups = _grouped(rows[kept][in_date_order], group[kept][in_date_order])
+        found.append(_streams_among(past, groups, least_gaps=least_gaps))
+        left[found[-1].rows] = False
+    return _joined(found)
+
+
+def _grouped(rows: Ints, keys: Ints) -> _Groups:
+    order = stable_order(keys)
+    return _Groups(rows.take(order), opens_run(keys.take(order)))
+
+
+def _by_amount(past: Past, rows: Ints, keys: Ints) -> tuple[Ints, Flags, Floats]:
+    """The rows by key and then by size; where a key starts; and each size over the one before."""
+    size = np.abs(past.amount[rows]).astype(np.float32)
+    order = stable_order(size.view(np.int32))
+    order = order.take(stable_order(keys.take(order)))
+    size = size.take(order)
+    return rows.take(order), opens_run(keys.take(order)), size / np.roll(size, 1)
+
+
+def _streams_among(past: Past, groups: _Groups, *, least_gaps: int) -> Streams:
+    rows, opens = groups
+    group, beat = np.cumsum(opens) - 1, _beats(past, rows, opens)
+    count = int(group[-1]) + 1 if len(rows) else 0
+    votes = np.bincount(beat * np.int64(count) + group, minlength=5 * count).reshape(5, count)
+    best = np.maximum(np.maximum(votes[WEEK], votes[HALF_MONTH]), votes[WHOLE_MONTH])
+    hopeful = np.flatnonzero(best >= np.maximum(ON_BEAT_SHARE * votes[WEEK:].sum(axis=0), 1))
+    rhythm = votes[WEEK:IRREGULAR, hopeful].argmax(axis=0) + WEEK
+    first = np.flatnonzero(opens)[hopeful]
+    # Short statements cannot show as many payments, so fewer will do.
+    possible = past.history[past.owner[rows[first]]] // BEAT_DAYS[rhythm] - 1
+    enough = best[hopeful] >= np.minimum(possible, least_gaps + (rhythm != WHOLE_MONTH))
+    if not enough.any():
+        return NO_STREAMS
+    rhythm_of = np.zeros(count, dtype=np.int8)
+    rhythm_of[hopeful[enough]] = rhythm[enough]
+    kept = np.flatnonzero(rhythm_of.take(group))
+    return _confirmed(past, rows[kept], group[kept], rhythm_of)
+
+
+def _beats(past: Past, rows: Ints, opens: Flags) -> Ints:
+    """What the gap before each row votes for. One with days missing from the statements has no vote."""
+    gap = _gaps(past.age.take(rows), opens)
+    if past.calendar_age is not past.age:
+        gap *= gap == _gaps(past.calendar_age.take(rows), opens)
+    return BEAT_OF_GAP.take(gap, mode="clip")
+
+
+def _gaps(age: Ints, opens: Flags) -> Ints:
+    gap = np.zeros_like(age)
+    np.subtract(age[:-1], age[1:], out=gap[1:])
+    gap *= ~opens
+    return gap
+
+
+def _confirmed(past: Past, rows: Ints, group: Ints, rhythm_of: Ints) -> Streams:
+    """The groups' rows that are on the beat, where their amounts are steady. A day's rows are one payment."""
+    opens_day = opens_run(group) | opens_run(past.age[rows])
+    payment = np.cumsum(opens_day) - 1
+    size, example, group = np.abs(np.bincount(payment, past.amount[rows])), rows[opens_day], group[opens_day]
+    opens, rhythm, age = opens_run(group), rhythm_of[group], past.age[example]
+    beat = _beats(past, example, opens)
+    follows = (beat == rhythm) | (beat == NO_GAP) & ~opens
+    on_beat = follows | np.roll(follows, -1)
+    skips_one = (group[2:] == group[:-2]) & (BEAT_OF_GAP.take(age[:-2] - age[2:], mode="clip") == rhythm[2:])
+    on_beat[2:] |= skips_one
+    on_beat[:-2] |= skips_one
+
+    regular = np.flatnonzero(beat == rhythm)
+    number = np.cumsum(opens) - 1
+    change = np.abs(size[regular] - size[regular - 1]) / np.maximum(size[regular], size[regular - 1])
+    gap = age[regular - 1] - age[regular]
+
+    def mean(values: Floats | Ints | Flags) -> Floats:
+        return sums(number[regular], values, number[-1] + 1) / np.bincount(number[regular])
+
+    steady, fixed, rhythm, example = (
+        mean(change <= STEADY) >= 0.5,
+        mean(change <= FIXED) >= 0.5,
+        rhythm[opens],
+        example[opens],
+    )
+    # Wages and bills may vary. But two unlike monthly payments under one category must not pass for one stream.
+    expected = has_role(past.role[example], "income", "bills", "loan", "repayment")
+    accepted = steady | expected & (past.has_payee[example] | (rhythm == WHOLE_MONTH))
+    weeks = np.array([0, 7, 14, 28])[rhythm]
+    in_weeks = (mean(gap % 7 == 0) >= 0.5) & (mean(gap) < weeks + 0.5) & (np.bincount(number[regular]) > 1)
+    period = np.where(in_weeks, weeks, BEAT_DAYS[rhythm])
+    kept = (on_beat & accepted[number])[payment]
+    renumbered = (np.cumsum(accepted) - 1)[number[payment[kept]]]
+    return Streams(rows[kept], renumbered, period[accepted], steady[accepted], fixed[accepted])
+
+
+def _joined(parts: list[Streams]) -> Streams:
+    starts = np.cumsum([0, *(len(part.period) for part in parts)])
+    return Streams(
+        np.concatenate([part.rows for part in parts]),
+        np.concatenate([part.number + start for part, start in zip(parts, starts, strict=False)]),
+        np.concatenate([part.period for part in parts]),
+        np.concatenate([part.steady for part in parts]),
+        np.concatenate([part.fixed for part in parts]),
+    )

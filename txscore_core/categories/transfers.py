@@ -1,0 +1,80 @@
+"""Money that only changed place: it came and went in equal amounts, or to and from one payee."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from txscore_core.arrays import Flags, Ints, distinct, latest_marked, opens_run, sums
+from txscore_core.categories.past import Past
+
+MOST_DAYS_APART = 7
+ROUNDS = 3
+RETURNED_SHARE = 0.75
+MOST_ROWS_PER_ROW = 3  # One large receipt and many small payments under a vague text are pay and spending.
+
+
+def equal_and_opposite(past: Past, eligible: Flags, *, across_accounts: bool) -> Ints:
+    """A column for each pair of rows that are a receipt and a payment of the same size, a few days apart."""
+    paired = [np.empty((2, 0), dtype=np.intp)]
+    if across_accounts and past.account is None:
+        return paired[0]
+    rows = _with_opposite(past, np.flatnonzero(eligible & (past.amount != 0)))
+    for _ in range(ROUNDS):
+        if len(rows) < 2:
+            break
+        rows = _alternating(past, rows)
+        amount, age, owner = past.amount[rows], past.calendar_age[rows], past.owner[rows]
+        linked = (amount[1:] == -amount[:-1]) & (owner[1:] == owner[:-1]) & (age[:-1] - age[1:] <= MOST_DAYS_APART)
+        if across_accounts and past.account is not None:
+            linked &= past.account[rows[1:]] != past.account[rows[:-1]]
+        # Along a chain of links, every other one is a pair.
+        starts = np.flatnonzero(linked & ((np.arange(len(linked)) - latest_marked(~linked)) % 2 == 1))
+        if not len(starts):
+            break
+        paired.append(rows[[starts, starts + 1]])
+        rows = np.delete(rows, np.concatenate([starts, starts + 1]))
+    return np.hstack(paired)
+
+
+def first_legs(past: Past, eligible: Flags, pairs: Ints) -> Ints:
+    """Receipts too recent to have gone out again, of a size that has gone round at least twice before."""
+    recent = np.flatnonzero(eligible & (past.age <= MOST_DAYS_APART) & (past.amount > 0))
+    sizes, times = np.unique(_owned_size(past, pairs[0]), return_counts=True)
+    return recent[np.isin(_owned_size(past, recent), sizes[times > 1])]
+
+
+def _owned_size(past: Past, rows: Ints) -> NDArray[np.complex128]:
+    """Applicant and size as one value."""
+    return np.asarray(past.owner[rows] + 1j * np.abs(past.amount[rows]))
+
+
+def _with_opposite(past: Past, rows: Ints) -> Ints:
+    """The rows whose size the applicant has both received and paid, and a few more: hashes save sorting the rest."""
+    slots = 1 << (8 * len(rows) + 1).bit_length()
+    slot = ((np.abs(past.amount[rows]).astype(np.int64) + 7_919 * past.owner[rows]) * 2_654_435_761 >> 12) & (slots - 1)
+    incoming = past.amount[rows] > 0
+    received, paid = np.zeros((2, slots), dtype=np.bool_)
+    received[slot[incoming]], paid[slot[~incoming]] = True, True
+    return rows[received[slot] & paid[slot]]
+
+
+def _alternating(past: Past, rows: Ints) -> Ints:
+    """By applicant, size and date, with a day's receipts and payments taking turns. Row order plays no part."""
+    account = past.owner if past.account is None else past.account
+    alike = [past.amount < 0, -past.age, np.abs(past.amount), past.owner]
+    keys = [column[rows] for column in (past.kind, past.counterparty, account, *alike)]
+    order = np.lexsort(keys)
+    outgoing, *day = (key[order] for key in keys[3:])
+    opens = np.logical_or.reduce([opens_run(key) for key in (outgoing, *day)])
+    turn = np.arange(len(rows)) - latest_marked(opens)
+    return rows[order[np.lexsort([outgoing, turn, *day])]]
+
+
+def returned(past: Past, rows: Ints) -> Flags:
+    """For each of `rows`, whether most of the money that went its way, with its payee, also went the other way."""
+    payee, payees = distinct(past.owner[rows] * (int(past.counterparty.max()) + 1) + past.counterparty[rows])
+    amount = past.amount[rows]
+    own = 2 * payee + (amount < 0)
+    money, count = sums(own, np.abs(amount), 2 * len(payees)), np.bincount(own, minlength=2 * len(payees))
+    other = own ^ 1
+    mirrored = (count[other] <= MOST_ROWS_PER_ROW * count[own]) & (count[own] <= MOST_ROWS_PER_ROW * count[other])
+    return np.asarray(mirrored & (money[other] >= RETURNED_SHARE * money[own]))
