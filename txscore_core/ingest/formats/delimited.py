@@ -65,6 +65,7 @@ def read_texts(files: Mapping[int, bytes], finder: HeaderFinder) -> Iterator[Raw
 def read_large_text(file: int, path: Path, finder: HeaderFinder) -> Iterator[RawTable | RefusedFile]:
     with open_text(path.open("rb")) as stream:
         layout, body = _split_header(file, _next_piece(stream), finder)
+        body = Body(file, body.first_row, body.text)  # Titles speak of the whole file, not of its first piece.
         while body.text:
             (table,) = _parse(layout, [body])
             yield table

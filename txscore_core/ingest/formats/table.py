@@ -69,7 +69,7 @@ class RawTable:
     def overlong(self) -> pl.Series:
         """The rows with more cells than the header, which an unquoted separator may have shifted."""
         marked = self.cells.get_column(OVERLONG, default=pl.repeat(False, self.cells.height, eager=True))
-        names = self.layout.names
+        names = self.layout.names[:-1] if self.layout.balance_in_titles else self.layout.names
         if not self.layout.separator or names[-1] or not any(names):
             return marked.fill_null(False)
         # A trailing separator leaves a nameless column, into which a few rows' last numbers may slip.

@@ -139,10 +139,12 @@ def _holds(chain: pl.DataFrame, left_out: pl.Expr) -> pl.DataFrame:
         amount=pl.when(left_out).then(0).otherwise(AMOUNT), balance=pl.when(~left_out).then(BALANCE)
     )
     own = pl.col("own")
+    is_checked = BALANCE.forward_fill().shift().is_not_null()  # Nothing vouches for the rows up to the first balance.
+    following = pl.when(is_checked).then(own.backward_fill()).otherwise(False)
     return (
         kept.with_columns(**steps())
         .with_columns(own=explains(MOVED))
-        .select(own, last=own.forward_fill().over("statement"), next=own.backward_fill().over("statement"))
+        .select(own, last=own.forward_fill().over("statement"), next=following.over("statement"))
     )
 
 

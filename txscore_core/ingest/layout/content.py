@@ -45,6 +45,7 @@ class Content(NamedTuple):
     not_booked: int
     currencies: int
     letters: int
+    variety: int
 
     @property
     def kind(self) -> Kind:
@@ -82,7 +83,12 @@ def contents(
         counts.lazy()
         .with_columns(**marks)
         .group_by("file", "at")
-        .agg((pl.col(*marks) * pl.col("len")).sum(), rows=pl.col("len").sum(), distinct=pl.col("filled").sum())
+        .agg(
+            (pl.col(*marks) * pl.col("len")).sum(),
+            rows=pl.col("len").sum(),
+            distinct=pl.col("filled").sum(),
+            variety=pl.col("letters").sum(),
+        )
     )
     found: dict[int, dict[int, Content]] = {}
     for file, at, *numbers in sums.select("file", pl.col("at").cast(int), *Content._fields).sort("at").collect().rows():

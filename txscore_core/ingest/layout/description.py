@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterator, Mapping
 
 import polars as pl
 
-from txscore_core.errors import setting
+from txscore_core.errors import private, setting
 from txscore_core.ingest import notes
 from txscore_core.ingest.layout.conventions import Corrections, Statements
 from txscore_core.ingest.layout.layout import Layout
 from txscore_core.ingest.summary import LayoutSummary
 from txscore_core.ingest.values.parsing import FIRST, OPEN, SECOND
+from txscore_core.ingest.values.shapes import CODES
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 # These columns only back up others.
@@ -37,7 +38,11 @@ def describe(
     used = {at for places in roles.values() for at in places}
     conventions = [f"separated by {SEPARATORS[layout.separator]}"] if layout.separator else []
     conventions += _two_way_choices(counts, set(files), corrections, open_topics)
-    conventions += sorted(f"currency {answer}" for topic, answer in counts if topic == notes.CURRENCY)
+    conventions += sorted(
+        f"currency {answer if answer in CODES.split('|') else private(answer)}"
+        for topic, answer in counts
+        if topic == notes.CURRENCY
+    )
     conventions += _signs(layout, counts, set(files), corrections)
     return LayoutSummary(
         files=len(files),

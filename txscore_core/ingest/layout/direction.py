@@ -35,7 +35,12 @@ def money(cells: ParsedCells) -> pl.DataFrame:
         return amounts
     numbers = cells.numbers(roles["balance"])
     side = numbers.select(_sides(cells, numbers, "balance_flag").replace(UNKNOWN, None).fill_null(CREDIT)).to_series()
-    return amounts.with_columns(balance=numbers["value"] * side, other_balance=numbers["other"] * side)
+    amounts = amounts.with_columns(balance=numbers["value"] * side, other_balance=numbers["other"] * side)
+    if not cells.layout.balance_before_row:
+        return amounts
+    balance = pl.col("balance")
+    after, other_after = balance + amount, pl.col("other_balance").fill_null(balance) + other.fill_null(amount)
+    return amounts.with_columns(balance=after.round(6), other_balance=pl.when(other_after != after).then(other_after))
 
 
 def flag_role(cells: ParsedCells) -> str | None:

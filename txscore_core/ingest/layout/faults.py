@@ -21,6 +21,7 @@ NO_STATUS = (
     "is an unknown status, and no balance shows whether the money moved. "
     f"List it in {setting('input.booked_statuses')}, pending_statuses or failed_statuses."
 )
+MAYBE_BALANCE = "is on a line unlike the others, and may be a balance. If it is, delete the line."
 OPEN_FEE = (
     "is a fee, and no balance shows whether the amount holds it. If it comes on top, name its column as "
     f"{setting('input.columns.fee')}; if not, set {setting('input.columns.fee', '')}."
@@ -66,6 +67,8 @@ def _faults(reading: Reading, rows: pl.DataFrame) -> list[tuple[int, pl.Series, 
         faults.append((roles[role], rows["unflagged"] & has_money, NO_FLAG))
     if "unsigned" in rows:
         faults.append((amount, rows["unsigned"], NO_SIGN))
+    if not any(cells.layout.names) and "date" in cells.layout.by_content:
+        faults.append((amount, _odd_ends(reading, rows), MAYBE_BALANCE))
     if "category" in roles:
         too_many = codes.too_many_categories(cells.table.column("category"), rows["client_id"])
         faults.append((roles["category"], too_many, codes.TOO_MANY_CATEGORIES))
@@ -77,3 +80,17 @@ def _faults(reading: Reading, rows: pl.DataFrame) -> list[tuple[int, pl.Series, 
         is_open = ~rows["file"].is_in(reading.proved_files) & (cells.numbers(roles["fee"])["value"] != 0)
         faults.append((roles["fee"], is_open.fill_null(False) & has_money, OPEN_FEE))
     return faults
+
+
+def _odd_ends(reading: Reading, rows: pl.DataFrame) -> pl.Series:
+    """A file's first or last row, if it leaves empty two columns that all others fill, and no balance vouches for it."""
+    counts = pl.col("counts")
+    empty = reading.cells.table.cells.select(pl.all().is_null()).with_columns(
+        rows["file"], counts=rows["reason"].is_null()
+    )
+    lone_gaps = pl.sum_horizontal(
+        (pl.col(name) & ((pl.col(name) & counts).sum() == 1)).over("file") for name in empty.columns[:-2]
+    )
+    number, total = counts.cum_sum().over("file"), counts.sum().over("file")
+    is_end = (total >= 5) & ((number == 1) | (number == total)) & ~pl.col("file").is_in(reading.proved_files)
+    return empty.select(is_end & (lone_gaps >= 2)).to_series()

@@ -47,7 +47,8 @@ def infer_layouts(cells: ParsedCells) -> Iterator[tuple[ParsedCells, Spare]]:
     if layout.source or not (free or lacking(roles)):
         yield cells, Spare()
         return
-    found = dict(contents(cells.table, free, None if lacking(roles) else SAMPLE_ROWS)) if free else {}
+    columns = [*free, *([roles["description"]] if "description" in roles else [])]
+    found = dict(contents(cells.table, columns, None if lacking(roles) else SAMPLE_ROWS)) if free else {}
     groups: dict[tuple[tuple[tuple[str, int | None], ...], Spare], set[int]] = defaultdict(set)
     for run in cells.table.runs:
         given, spare = _infer(cells, found.get(run.file, {}), cells.owners[run.file])
@@ -60,7 +61,7 @@ def _infer(cells: ParsedCells, found: Contents, owner: str | None) -> tuple[dict
     layout, roles, chosen = cells.layout, cells.roles, cells.settings.columns
     kinds: dict[Kind, list[int]] = defaultdict(list)
     for at, content in found.items():
-        kinds[content.kind].append(at)
+        kinds[content.kind] += [at] if at != roles.get("description") else []
     given: dict[str, int | None] = {}
     if roles.get("currency") in kinds[Kind.DATE]:  # "Valuta" is a currency in Dutch, and a value date in German.
         given["currency"] = None
@@ -69,16 +70,16 @@ def _infer(cells: ParsedCells, found: Contents, owner: str | None) -> tuple[dict
         given |= dict(zip(["date", "second_date"], fullest, strict=False))
     if _is_account_id(layout, "client_id") and _holds_accounts(cells, found.get(roles["client_id"]), owner):
         given["account"] = roles["client_id"]
-    texts = sorted((at for at in kinds[Kind.TEXT] if at not in roles.values()), key=lambda at: -found[at].letters)
     offers = {
         "status": kinds[Kind.STATUS],
         "flag": [at for at in kinds[Kind.FLAG] if "amount" in roles or "debit" not in roles if _is_flag(found[at])],
-        "description": [at for at in texts if _is_prose(found[at]) and roles.keys().isdisjoint(["payee", "category"])],
         "currency": kinds[Kind.CURRENCY] if len(kinds[Kind.CURRENCY]) == 1 and not any(layout.names) else [],
     }
     for role, columns in offers.items():
         if columns and role not in roles and getattr(chosen, role) != "" and roles.get("type") != columns[0]:
             given["type" if role == "flag" else role] = columns[0]
+    if (text := _description(cells, found, kinds[Kind.TEXT])) is not None:
+        given["payee" if "description" in roles else "description"] = text
     money = sorted(kinds[Kind.MONEY] + [at for at in kinds[Kind.WHOLE_NUMBER] if is_money(layout.names[at])])
     money = [at for at in money if not is_no_amount(layout.names[at])]
     numbers = list(dict.fromkeys([*money, *kinds[Kind.WHOLE_NUMBER], *kinds[Kind.EMPTY]]))[:MAX_SPARE_COLUMNS]
@@ -114,7 +115,7 @@ def _amounts(roles: Mapping[str, int], found: Contents, numbers: list[int]) -> t
     ]
     if "amount" in roles and roles["amount"] + 1 in numbers:  # A header cell may span both columns.
         pairs.append((("debit", roles["amount"]), ("credit", roles["amount"] + 1)))
-    return (*((("amount", at),) for at in numbers), *pairs)
+    return (*pairs, *((("amount", at),) for at in numbers))
 
 
 def _fills(amount: Roles, found: Contents) -> bool:
@@ -146,8 +147,21 @@ def _is_flag(content: Content) -> bool:
     return bool(has_both or content.letters > content.filled)
 
 
-def _is_prose(content: Content) -> bool:
-    return content.letters >= 3 * content.rows
+def _description(cells: ParsedCells, found: Contents, texts: list[int]) -> int | None:
+    """The first column of varied words, unless a named one has some."""
+    roles, named = cells.roles, found.get(cells.roles.get("description", -1))
+    is_extract = "category" in roles and "client_id" in roles  # A lender's own, whose other texts may be names.
+    if (
+        is_extract
+        or "payee" in roles
+        or cells.settings.columns.description is not None
+        or (named and named.distinct > 1)
+    ):
+        return None
+    least = 2 if "description" in roles else 1
+    prose = [at for at in texts if at not in roles.values() and found[at].letters >= 3 * found[at].rows]
+    prose = [at for at in prose if found[at].distinct >= least]
+    return next((at for at in prose if found[at].variety >= MOST * max(found[one].variety for one in prose)), None)
 
 
 def _may_be_clients(content: Content) -> bool:

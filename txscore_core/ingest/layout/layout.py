@@ -29,6 +29,8 @@ class Layout(BaseModel):
     """Columns of costs on top of the amount, each with the sign that it takes there."""
     balance_per_account: bool = False
     balance_in_date_order: bool = False
+    balance_before_row: bool = False
+    balance_in_titles: bool = False
     by_content: tuple[str, ...] = ()
     """The roles that no name gave, and that were inferred from their cells."""
     by_balances: tuple[str, ...] = ()
@@ -37,7 +39,7 @@ class Layout(BaseModel):
     @cached_property
     def columns_key(self) -> str:
         """The same for files with the same columns, in any order or format."""
-        if any(self.names) or not self.by_content:
+        if any(self.names) or "date" not in self.by_content:
             return " ".join(sorted(filter(None, map(name_key, self.names)))) or "no header"
         return " ".join([f"{len(self.names)} columns", *(f"{r} {at}" for r, at in self.roles if r in ("date", *MONEY))])
 
@@ -52,6 +54,8 @@ class Layout(BaseModel):
         return set(MONEY).intersection(dict(self.roles)) <= {*self.by_content, *self.by_balances}
 
     def title(self, position: int) -> str:
+        if self.balance_in_titles and position == len(self.names) - 1:
+            return "the lines above the header"
         return self.names[position] or f"column {position + 1}"
 
     def changed(self, **fields: object) -> Self:

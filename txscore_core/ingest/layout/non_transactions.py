@@ -14,7 +14,7 @@ from txscore_core.ingest.values.shapes import CODES
 from txscore_core.ingest.vocabulary import keys, pattern, word_key
 
 # Whole cells only, give or take a date or a currency: "Balance transfer" and "Total fuel" are transactions.
-ENDING = rf"(?:[\W\d]|\b(?:as of|as at|on|at|for|vom|am|per|au|al|em|{MONTH_NAMES}|{CODES.lower()})\b)*"
+ENDING = rf"(?:[\W\d]|\b(?:as of|as at|on|at|for|vom|am|per|au|al|em|in|en|euros?|{MONTH_NAMES}|{CODES.lower()})\b)*"
 OPENING, CLOSING, PENDING, TOTALS = "opening balance", "closing balance", "pending", "totals"
 LABELS = {
     OPENING: pattern("labels", "opening"),
@@ -77,6 +77,29 @@ def set_aside(table: RawTable, rows: pl.DataFrame) -> pl.Series | None:
     is_nobodys = pl.col("client_id").is_null() & pl.col("date").is_not_null()  # A grand total.
     holds = pl.any_horizontal(~pl.col("doubt"), is_nobodys, *map(_adds_up, readings))
     return judged.select(pl.when(holds).then("reason")).to_series()
+
+
+def with_unlabelled_balances(rows: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+    """In any language, a file's first and last rows are balances if the rows between lead from one to the other."""
+    amount, text = pl.col("amount"), pl.col("text")
+    plain = rows.select("file", "reason", amount, text=texts).with_row_index("at").filter(pl.col("reason").is_null())
+    ends = plain.group_by("file").agg(
+        top=pl.col("at").first(),
+        bottom=pl.col("at").last(),
+        rise=amount.last() - amount.first(),
+        between=amount.sum() - amount.first() - amount.last(),
+        is_long=pl.len() >= 6,
+        is_uneven=(amount != amount.round()).any(),  # Round amounts add up by chance.
+        is_apart=((text == text.first()).sum() <= 2) & ((text == text.last()).sum() <= 2),
+    )
+    rise, between = pl.col("rise"), pl.col("between")
+    ends = ends.filter(
+        "is_long", "is_uneven", "is_apart", between.abs() > 1, (rise.abs() - between.abs()).abs() < 0.005
+    )
+    reasons = rows["reason"].clone()
+    for top, bottom, is_oldest_first in ends.select("top", "bottom", rise * between > 0).rows():
+        reasons[top], reasons[bottom] = (OPENING, CLOSING) if is_oldest_first else (CLOSING, OPENING)
+    return rows.with_columns(reasons)
 
 
 def _suspects(table: RawTable, rows: pl.DataFrame, texts: Sequence[int]) -> pl.Series:
@@ -148,6 +171,12 @@ def _adds_up(amount: pl.Expr) -> pl.Expr:
     sums = [plain, with_namesakes, plain + opening, with_namesakes + opening]
     enough = (reason.is_null() | (reason == OPENING)).sum().over(statement) >= 2
     return enough & pl.any_horizontal((amount - one).abs() < 0.005 for one in sums)
+
+
+def balance_label(text: str) -> str | None:
+    """OPENING or CLOSING, for a text that names one."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
+    return _label(words, {reason: LABELS[reason] for reason in (OPENING, CLOSING)})
 
 
 def _label(cell: str, labels: Mapping[str, str]) -> str | None:

@@ -8,6 +8,7 @@ import polars as pl
 
 from txscore_core.ingest.layout.cells import ParsedCells
 from txscore_core.ingest.layout.chain import LINKS, count_links, statements
+from txscore_core.ingest.layout.header import lacking
 from txscore_core.ingest.layout.inference import Spare
 from txscore_core.ingest.layout.layout import MONEY, NUMBERS, Layout
 from txscore_core.ingest.layout.names import has_hint
@@ -62,7 +63,8 @@ def choose_readings(cells: ParsedCells, spare: Spare, changes: int = 0) -> Itera
     open_files = {file for file, score in scores.items() if score.breaks or not score.links or has_fee}
     best: dict[int, Layout] = {}
     for layout in _alternatives(cells, spare, bool(reading.scores)) if open_files else ():
-        other = cells.under(layout)
+        if lacking((other := cells.under(layout)).roles):
+            continue
         for file, score in _check(other, reread(other, reading.rows)).scores.items():
             if file in open_files and _is_better(score, scores[file], layout, best.get(file, cells.layout)):
                 scores[file], best[file] = score, layout
@@ -95,10 +97,13 @@ def _alternatives(cells: ParsedCells, spare: Spare, has_balances: bool) -> Itera
     amounts = [dict.fromkeys(MONEY) | dict(amount) for amount in spare.amounts if not is_fixed]
     taken = {*(roles.get(role) for role in NUMBERS), *(at for at, _ in layout.fees)}
     unused = [at for at in spare.numbers if at not in taken]
+    balances = [layout] if "balance" in roles else []
     if chosen.balance is None and ("balance" not in roles or "balance" in layout.by_balances):
         for amount in amounts if layout.is_guessed and amounts else [{}]:
-            for at in set(spare.numbers if amount else unused) - set(amount.values()):
-                yield layout.with_roles(amount | {"balance": at}, "by_balances")
+            for at in sorted(set(spare.numbers if amount else unused) - set(amount.values())):
+                balances.append(layout.with_roles(amount | {"balance": at}, "by_balances"))
+    for before_row in (False, True) if not layout.balance_in_titles else ():
+        yield from (new for one in balances if (new := one.changed(balance_before_row=before_row)) != layout)
     if not has_balances:
         return
     for amount in amounts:
@@ -109,7 +114,7 @@ def _alternatives(cells: ParsedCells, spare: Spare, has_balances: bool) -> Itera
             yield from (layout.changed(fees=(*layout.fees, (at, sign))) for sign in (-1, 1))
     if not layout.balance_per_account and chosen.account != "":
         named = [roles["account"]] if "account" in roles else []
-        for at in named + [at for at in spare.words if not chosen.account]:
+        for at in named + [at for at in spare.words if not chosen.account and at not in taken]:
             yield layout.with_roles({"account": at}, "by_balances").changed(balance_per_account=True)
     if not layout.balance_in_date_order:
         yield layout.changed(balance_in_date_order=True)

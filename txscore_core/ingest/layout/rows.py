@@ -4,7 +4,7 @@ import polars as pl
 
 from txscore_core.ingest.layout.cells import ParsedCells
 from txscore_core.ingest.layout.direction import money
-from txscore_core.ingest.layout.non_transactions import CLOSING, OPENING, set_aside
+from txscore_core.ingest.layout.non_transactions import CLOSING, OPENING, set_aside, with_unlabelled_balances
 from txscore_core.ingest.layout.statuses import NOT_BOOKED, statuses
 from txscore_core.ingest.values.codes import parse_categories
 from txscore_core.ingest.values.parsing import as_text
@@ -28,6 +28,8 @@ def parse_rows(cells: ParsedCells) -> pl.DataFrame:
     else:
         reasons = set_aside(table, rows)
         rows = rows.with_columns(reason=pl.lit(None, pl.String) if reasons is None else reasons)
+        if "description" in roles and roles.keys().isdisjoint(["balance", "client_id"]):
+            rows = with_unlabelled_balances(rows, as_text(table.column("description")))
     return _with_money(cells, rows, amounts)
 
 

@@ -20,6 +20,7 @@ from txscore_core.ingest.layout.inference import Spare, infer_layouts
 from txscore_core.ingest.layout.layout import MONEY
 from txscore_core.ingest.layout.proof import Reading, choose_readings
 from txscore_core.ingest.layout.statuses import FAILED, NOT_BOOKED
+from txscore_core.ingest.layout.titles import files_with_title_balances, with_title_balances
 from txscore_core.ingest.ledger.rows import ROWS
 from txscore_core.ingest.notes import FileNotes, note
 from txscore_core.ingest.values.codes import parse_mccs
@@ -64,12 +65,24 @@ def _parse(cells: ParsedCells) -> Iterator[Parsed]:
         if lacking(alike.roles):
             yield from (_whole_file(file, notes.REFUSED, spare.doubt or "") for file in alike.file_numbers)
             continue
-        for reading in choose_readings(alike, spare):
+        for reading in _readings(alike, spare):
             files = reading.cells.file_numbers
             sound = set(reading.proved_files) if spare.doubt else files
             yield from (_whole_file(file, notes.REFUSED, spare.doubt or "") for file in files - sound)
             if sound:
                 yield _finish(reading if sound == files else reading.only(sound), spare)
+
+
+def _readings(cells: ParsedCells, spare: Spare) -> Iterator[Reading]:
+    """Files with no balances among their rows may have some in their titles."""
+    for reading in choose_readings(cells, spare):
+        table = reading.cells.table
+        if titled := files_with_title_balances(table) - reading.scores.keys():
+            yield from choose_readings(
+                ParsedCells(with_title_balances(table.only(titled)), cells.settings, cells.owners), spare
+            )
+        if rest := reading.cells.file_numbers - titled:
+            yield reading.only(rest) if titled else reading
 
 
 def _whole_file(file: int, topic: str, message: str) -> Parsed:
@@ -82,7 +95,7 @@ def _finish(reading: Reading, spare: Spare) -> Parsed:
     rows, found = without_faults(reading, rows)
     counts = rows["reason"].is_null()
     found += day_order_notes(reading, counts) + decimal_notes(reading, counts) + proof_notes(reading, rows)
-    if (currencies := row_currencies(table, cells.numbers)) is not None:
+    if (currencies := row_currencies(table, cells.numbers, _breaks_in_one_balance(reading))) is not None:
         rows = rows.with_columns(currency=pl.when(counts).then(currencies))
         shown = next(table.roles[role] for role in ("currency", *MONEY) if role in table.roles)
         found += note(table, notes.CURRENCY, rows["currency"], shown)
@@ -92,6 +105,13 @@ def _finish(reading: Reading, spare: Spare) -> Parsed:
     layout = table.layout.model_dump_json()
     pieces = pl.DataFrame([(run.file, layout, run.rows) for run in table.runs], notes.PIECES, orient="row")
     return _compact(rows), FileNotes(pieces, pl.concat([notes.NOTES.to_frame(), *found]))
+
+
+def _breaks_in_one_balance(reading: Reading) -> dict[int, int]:
+    """For the files in which one running balance takes in every row."""
+    if reading.cells.layout.balance_per_account or "client_id" in reading.cells.roles:
+        return {}
+    return {file: reading.scores[file].breaks for file in reading.proved_files}
 
 
 def _with_statuses(cells: ParsedCells, rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,11 +1,11 @@
 """Currencies are never converted, only checked: a portfolio has one."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import polars as pl
 
-from txscore_core.errors import setting
+from txscore_core.errors import private, setting
 from txscore_core.ingest import notes
 from txscore_core.ingest.formats.table import RawTable
 from txscore_core.ingest.layout.conventions import Conventions
@@ -24,17 +24,29 @@ SIGNS = {
     **{"¥": "JPY CNY", "KR": "DKK ISK NOK SEK", "$": "ARS AUD CAD CLP COP HKD MXN NZD SGD TWD USD"},
 }
 SECOND_CURRENCY = (
-    "is in {}, a second currency beside {}. Convert it; or, if the amounts are converted already, "
-    f"set {setting('input.columns.currency', '')}."
+    f"is in {private('{}')}, a second currency beside {private('{}')}. Convert it; or, if the amounts are converted "
+    f"already, set {setting('input.columns.currency', '')}."
 )
 
 
-def row_currencies(table: RawTable, numbers: Callable[[int], pl.DataFrame]) -> pl.Series | None:
-    """By the currency column, else the sign beside the amount, else the header. None where nothing tells."""
+def row_currencies(
+    table: RawTable, numbers: Callable[[int], pl.DataFrame], breaks: Mapping[int, int]
+) -> pl.Series | None:
+    """By the currency column, else the sign beside the amount, else the header. None where nothing tells.
+
+    `breaks` are those of the files that one balance proves. If it runs on where the currency changes, the column only
+    says what each purchase was made in.
+    """
     money = [role for role in MONEY if role in table.roles]
     claims = [parsed["currency"] for role in money if "currency" in (parsed := numbers(table.roles[role]))]
     if "currency" in table.roles:
-        claims.insert(0, map_distinct(table.column("currency"), plain_word, pl.String()).str.to_uppercase())
+        named = table.places.with_columns(named=map_distinct(table.column("currency"), plain_word, pl.String()))
+        changes = (pl.col("named") != pl.col("named").shift()).sum().over("file")
+        allowed = pl.col("file").replace_strict(breaks, default=None, return_dtype=pl.Int64)
+        is_mixed = (
+            (changes > 2 * allowed).fill_null(False) if breaks and named["named"].n_unique() > 1 else pl.lit(False)
+        )
+        claims.insert(0, named.select(pl.when(~is_mixed).then(pl.col("named").str.to_uppercase())).to_series())
     if unit := re.search(rf"(?<![A-Z])({CODES})\b|[$£€]|\bŁ\b", table.title(money[0]).upper()):
         claims.append(pl.repeat(unit[0], table.cells.height, eager=True))
     return pl.select(pl.coalesce(claims)).to_series() if claims else None
