@@ -83,7 +83,7 @@ def _faults(reading: Reading, rows: pl.DataFrame) -> list[tuple[int, pl.Series, 
 
 
 def _odd_ends(reading: Reading, rows: pl.DataFrame) -> pl.Series:
-    """A file's first or last row, if it leaves empty two columns that all others fill, and no balance vouches for it."""
+    """A file's first or last row, if it leaves two columns empty that all others fill, and no balance proves it."""
     counts = pl.col("counts")
     empty = reading.cells.table.cells.select(pl.all().is_null()).with_columns(
         rows["file"], counts=rows["reason"].is_null()
