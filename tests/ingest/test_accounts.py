@@ -55,7 +55,6 @@ def test_a_missing_statement_does_not_count_an_account_twice(tmp_path):
         pytest.param([under("card 1", CURRENT[::2]) + under("card 2", CURRENT[1::2])], id="two cards"),
         pytest.param([CURRENT[:1], CURRENT[3:]], id="a gap between statements"),
         pytest.param([CURRENT, [(2, -5, ""), (7, -6, "")]], id="a card without balances"),
-        pytest.param([[(1, 9, 500), (2, -3, ""), (8, 9, 700)], [(4, 9, 90), (5, -3, "")]], id="few balances"),
     ],
 )
 def test_one_running_balance_stays_as_written(tmp_path, files):

@@ -2,7 +2,8 @@ import pytest
 
 from tests.ingest.helpers import read, refusal, stored, write, write_workbook
 from txscore_core.ingest import read_ledger
-from txscore_core.ingest.ledger.clients import client_in_name
+from txscore_core.ingest.ledger.clients import owners_of
+from txscore_core.settings import InputSettings
 
 ROW = "date,amount\n2024-01-31,1\n"
 
@@ -24,7 +25,7 @@ ROW = "date,amount\n2024-01-31,1\n"
     ],
 )
 def test_the_client_in_a_name(path, client):
-    assert client_in_name(path, None) == client
+    assert owners_of([(path, path.count("/") - 2)], InputSettings())[0].client == client
 
 
 def test_an_id_pattern_reads_the_path(tmp_path):

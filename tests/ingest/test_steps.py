@@ -51,7 +51,7 @@ def test_a_reused_file_follows_new_evidence(store, tmp_path):
         assert rows_of(ingested(store, tmp_path / "in", SETTINGS))["date"][0].month == month
 
 
-@pytest.mark.parametrize("name", ["rows.parquet", "index.json", "notes.parquet", "reading.json"])
+@pytest.mark.parametrize("name", ["rows.parquet", "index.json", "notes.parquet", "ledger.json"])
 def test_a_damaged_artifact_is_made_again(store, folder, name):
     expected = rows_of(ingested(store, folder, SETTINGS))
     (path,) = store.root.glob(f"*/*/{name}")

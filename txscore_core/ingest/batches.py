@@ -13,7 +13,6 @@ from pydantic import BaseModel
 from txscore_core.errors import InputError, private
 from txscore_core.ingest.files import Listing, Paths, find_files, read_up_to, size_of
 from txscore_core.ingest.formats.table import PIECE_BYTES, PIECE_ROWS
-from txscore_core.ingest.ledger.clients import client_in_name
 from txscore_core.ingest.ledger.stored import ROWS_STEP, store_part
 from txscore_core.ingest.notes import FileNotes
 from txscore_core.keys import code_key, content_key, file_digest
@@ -31,6 +30,7 @@ PARSING = BoundedSemaphore(3)
 @dataclass(frozen=True)
 class FileBatch:
     paths: tuple[str, ...]
+    clients: tuple[str | None, ...]
     keys: tuple[str, ...]
     settings: InputSettings
 
@@ -54,17 +54,19 @@ class BatchIndex(BaseModel):
 
 
 def list_files(store: Store, paths: Paths, settings: InputSettings, exclude: Sequence[str | Path] = ()) -> Inventory:
-    listing = find_files(paths, exclude)
+    listing = find_files(paths, exclude, settings)
     keys, sizes, seen = list[str](), [], dict[str, int]()
-    for path in listing.files:
+    clients = [owner.client for owner in listing.owners]
+    for path, client in zip(listing.files, clients, strict=True):
         digest, size = _digest(path) if store.lasting else (str(len(keys)), size_of(path))
-        key = f"{digest} {client_in_name(path, settings.id_pattern) if store.lasting else ''}"
+        partitions = [part for part in Path(path).parent.parts if "=" in part] if "=" in path else ""
+        key = f"{digest} {client!a} {partitions!a}"
         seen[key] = copy = seen.get(key, 0) + 1  # A copy is a file of its own, whose rows are accounted for.
         keys.append(f"{key} {copy}")
         sizes.append(size)
     missing = set(keys)
     stored = tuple(_take_stored(store, _parsed_with(store, settings), missing))
-    todo = [entry for entry in zip(listing.files, keys, sizes, strict=True) if entry[1] in missing]
+    todo = [entry for entry in zip(listing.files, clients, keys, sizes, strict=True) if entry[2] in missing]
     return Inventory(listing, keys, stored, tuple(_batches(todo, settings)))
 
 
@@ -121,8 +123,7 @@ def _parse(store: Store, batch: FileBatch) -> Contents:
         return data
 
     file_notes, parts, waiting = [], list[str](), list[pl.DataFrame]()
-    clients = [client_in_name(path, batch.settings.id_pattern) for path in batch.paths]
-    for rows, found in parse_files(batch.paths, clients, batch.settings, read):
+    for rows, found in parse_files(batch.paths, batch.clients, batch.settings, read):
         if sum(frame.height for frame in waiting) >= PIECE_ROWS:
             parts.append(store_part(store, waiting))
             waiting = []
@@ -136,14 +137,14 @@ def _parse(store: Store, batch: FileBatch) -> Contents:
     return {INDEX_FILE: index, **FileNotes.joined(file_notes).contents()}
 
 
-def _batches(files: Sequence[tuple[str, str, int]], settings: InputSettings) -> Iterator[FileBatch]:
+def _batches(files: Sequence[tuple[str, str | None, str, int]], settings: InputSettings) -> Iterator[FileBatch]:
     """Batches of about equal work. Parquet packs more rows into a byte."""
-    weights = [size * (4 if path.endswith((".parquet", ".pq")) else 1) for path, _, size in files]
+    weights = [size * (4 if path.endswith((".parquet", ".pq")) else 1) for path, *_, size in files]
     share = sum(weights) / max(1, math.ceil(sum(weights) / PIECE_BYTES))
     start, weight = 0, 0
     for end in range(1, len(files) + 1):
         weight += weights[end - 1]
         if weight >= share or end - start == BATCH_FILES or end == len(files):
-            paths, keys, _ = zip(*files[start:end], strict=True)
-            yield FileBatch(paths, keys, settings)
+            paths, clients, keys, _ = zip(*files[start:end], strict=True)
+            yield FileBatch(paths, clients, keys, settings)
             start, weight = end, 0

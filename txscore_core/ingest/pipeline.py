@@ -13,9 +13,12 @@ from txscore_core.ingest.files import Paths
 from txscore_core.ingest.layout.conventions import Conventions
 from txscore_core.ingest.ledger import stored
 from txscore_core.ingest.ledger.assembly import decide_reading
+from txscore_core.ingest.ledger.clients import Owner
 from txscore_core.ingest.ledger.row_counts import summarise
-from txscore_core.ingest.ledger.rows import readable, tally
-from txscore_core.ingest.ledger.stored import Ledger, Sources, StoredRows, bucket_ranges
+from txscore_core.ingest.ledger.rows import readable
+from txscore_core.ingest.ledger.sources import describe_files
+from txscore_core.ingest.ledger.stored import Ledger, LedgerIndex, ParsedRows, StoredRows, bucket_ranges
+from txscore_core.ingest.ledger.tally import Tally, never_add_up, tally_shard
 from txscore_core.ingest.notes import FileNotes
 from txscore_core.ingest.own_outputs import ledgers_among_statements
 from txscore_core.ingest.summary import problems_error
@@ -70,7 +73,7 @@ def assemble_ledger(
     conventions: Conventions | None,
     skip_bad_files: bool | None,
 ) -> Ledger:
-    """Settles the conventions and counts the rows. A bad file raises only if no file is good."""
+    """Decides how the rows are meant, and reconciles and counts them. A bad file raises only if no file is good."""
     batches = [*files.stored, *parsed]
     if store.lasting:
         batches.sort(key=lambda batch: batch.key)
@@ -78,9 +81,9 @@ def assemble_ledger(
     rows_key = content_key(store.lasting and code_key(__name__), digest, settings, conventions)
     names = xxh3_128_hexdigest(os.fsencode("\0".join([*files.listing.files, *files.listing.passed_over, *files.keys])))
     key = content_key(rows_key, names, batches)
-    artifact = store.find(LEDGER_STEP, key) or store.put(
-        LEDGER_STEP, key, _assemble(store, files, batches, settings, conventions, digest)
-    )
+    artifact = store.find(LEDGER_STEP, key)
+    if not artifact or not artifact.record(stored.LEDGER_FILE, LedgerIndex).is_whole(store):
+        artifact = store.put(LEDGER_STEP, key, _assemble(store, files, batches, settings, conventions, digest))
     ledger = Ledger(store, artifact, rows_key)
     if skip_bad_files is not None:
         ledger.check(skip_bad_files)
@@ -109,16 +112,27 @@ def _assemble(
     if ledgers := ledgers_among_statements(paths, found.pieces, files.listing.named):
         return _assemble(store, files, batches, settings, conventions, digest, ledgers)
     shards = math.ceil(found.pieces["rows"].cast(pl.Int64).sum() / SHARD_ROWS) if store.lasting else 1
-    sources = Sources(batches=rows, shards=max(1, shards), has_copies=False)
-    reading = decide_reading(paths, found, sources.scan(store), settings, conventions)
+    owner_of, parsed = dict(zip(files.listing.files, files.listing.owners, strict=True)), ParsedRows(batches=rows)
+    owners = [owner_of.get(path, Owner(None)) for path in paths]
+    reading = decide_reading(paths, owners, found, parsed.scan(store), settings, conventions)
     if not reading.layouts:
         raise problems_error(reading.unreadable.problems)
-    tallies = [
-        tally(readable(sources.scan(store, span), reading.corrections)) for span in bucket_ranges(sources.shards)
-    ]
-    passed_over = [*files.listing.passed_over, *left_out]
+    layouts = {file: layout.columns_key for file, layout in reading.layouts.items()}
+
+    def tally_all(unchecked: list[str] | None) -> list[Tally]:
+        described = describe_files(paths, layouts, unchecked)
+        spans = bucket_ranges(max(1, shards))
+        return [
+            tally_shard(store, readable(parsed.scan(store, span), reading.corrections), described) for span in spans
+        ]
+
+    tallies = tally_all(conventions.balances_never_add_up if conventions else [])
+    if conventions is None:
+        unchecked = never_add_up(tallies)
+        tallies = tally_all(unchecked) if unchecked else tallies
+        conventions = reading.conventions.model_copy(update={"balances_never_add_up": unchecked})
+    combined, passed_over = [tally.combined for tally in tallies], [*files.listing.passed_over, *left_out]
     return {
-        stored.LEDGER_FILE: sources.model_copy(update={"has_copies": any(one.copies for one in tallies)}),
-        stored.READING_FILE: reading.corrections,
-        stored.SUMMARY_FILE: summarise(paths, passed_over, found, reading, tallies, settings, digest),
+        stored.LEDGER_FILE: LedgerIndex(parsed=parsed, corrections=reading.corrections, combined=combined),
+        stored.SUMMARY_FILE: summarise(paths, owners, passed_over, found, reading, tallies, conventions, digest),
     }

@@ -71,6 +71,9 @@ class IngestSummary(BaseModel):
     rows_used: int
     set_aside: dict[str, int]
     problems: list[InputProblem]
+    unreconciled_clients: int = 0
+    breaks: list[str] = []
+    """Where their balances first fail to add up, for the first few of them."""
     digest: str
     """Of the files' content, and of the ids in their names."""
 
@@ -87,7 +90,7 @@ class IngestSummary(BaseModel):
             )
             for layout in self.layouts
         ]
-        return self.model_copy(update={"layouts": layouts, "passed_over": [], "problems": []})
+        return self.model_copy(update={"layouts": layouts, "passed_over": [], "problems": [], "breaks": []})
 
     def lines(self) -> list[str]:
         """The summary as plain text. It counts the problems, and `Ledger.check` lists them."""
@@ -103,7 +106,14 @@ class IngestSummary(BaseModel):
             lines.append(f"Dates:    {self.first_date} to {self.last_date}")
         aside = self.rows_read - self.rows_used
         lines.append(f"Rows:     {self.rows_read:,} read = {self.rows_used:,} used + {aside:,} set aside")
-        return lines + [f"          {count:,} {reason}" for reason, count in self.set_aside.items()]
+        lines += [f"          {count:,} {reason}" for reason, count in self.set_aside.items()]
+        if self.unreconciled_clients:
+            lines.append(f"Unreconciled: the balances of {_count(self.unreconciled_clients, 'client')} do not add up.")
+            lines += [f"  {place}" for place in self.breaks]
+            if self.breaks and (more := self.unreconciled_clients - len(self.breaks)):
+                lines.append(f"  and {more:,} more")
+            lines.append("  Rows may be missing or altered. Get these statements from the bank again.")
+        return lines
 
 
 def problems_error(problems: Sequence[InputProblem], advice: str = "") -> InputError:

@@ -1,163 +1,250 @@
-"""Gives a client with several accounts one balance: their total at the end of each day.
+"""Decides which of a client's sources are one account, by their numbers and their balances.
 
-A *source* is the rows under one account number or, where there is none, in one file. Several sources
-may be one account, such as two cards with one running balance, or the statements of two months.
+A source is placed on the day of its first balance, from what was known on that day. Whether an
+account has ended is never known then, so an account that another *follows* only stops counting
+until it has a row again.
 """
 
-from collections.abc import Sequence
-from datetime import date
-from itertools import groupby
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from txscore_core.ingest.ledger.closing_balance import closing_balances
-from txscore_core.ingest.ledger.overlaps import overlapping_clients, spans
+from txscore_core.ingest.ledger.sources import DAY, MAX_ACCOUNTS, MISSING_DAYS, are_different
 from txscore_core.schema import MONEY_UNIT
 
-ROUNDING = MONEY_UNIT // 2  # Balances this close are the same one.
-AMOUNT, BALANCE, DAY = pl.col("amount"), pl.col("balance"), pl.col("date")
+COARSEST_ROUNDING = 100 * MONEY_UNIT
+# A statement is taken to follow a like one if it starts this near to its balance, or after this long a silence.
+NEAR_SHARE, LONG_WEEKEND = 0.01, 4
+# An account has ended when, after this many days with rows, it is silent for two of its longest pauses and this long.
+LEAST_DAYS, LEAST_SILENCE = 4, 14
+ACCOUNTS = pl.Schema({"source": pl.UInt32, "account_id": pl.UInt32, "label": pl.String})
+# From `date`, `ended` stops counting. `miss` is by how much the account's opening balance exceeds its last one.
+HANDOVERS = pl.Schema({"account_id": pl.UInt32, "ended": pl.UInt32, "date": pl.Int32, "miss": pl.Float64})
 
 
 class Source(NamedTuple):
-    client_id: str
+    """Money is in MONEY_UNITs, and a day is a number."""
+
+    client: int
     source: int
-    first: date
-    last: date
-    early_balance: float
-    late_balance: float
-    numbered: bool
-    meets: list[int]  # The sources from whose balance this one starts.
+    first: int
+    number: str | None
+    layout: str
+    card: bool
+    checked: bool
+    starts: list[int]  # The balances from which the first day's rows start.
+    opening: int  # Before the oldest row, and after the newest, in the order of the file.
+    closing: int
+    days: Sequence[int]  # These two have an entry for each row.
+    balances: Sequence[int]
+
+    def on(self, day: int) -> Sequence[int]:
+        return self.balances[bisect_left(self.days, day) : bisect_right(self.days, day)]
 
 
-def with_total_balances(rows: pl.DataFrame) -> pl.DataFrame:
-    """`rows` has `file`, `account` and the LEDGER columns. Those of a client with one account stay as written."""
-    if rows["balance"].null_count() == len(rows) or not len(clients := _may_have_several(rows)):
-        return rows
-    own = _by_source(rows, clients)
-    own = own.join(_accounts(own), on="source", how="left")
-    own = own.filter(pl.col("account_id").drop_nulls().n_unique().over("client_id") > 1)
-    if own.is_empty():
-        return rows
-    totals = own.join(_daily_totals(own.drop_nulls("account_id")), on=["client_id", "date"], how="left")
-    # Until the second account appears, the rows stay as written, so that it cannot change an earlier score.
-    opened = own.drop_nulls("balance").group_by("client_id", "account_id").agg(DAY.min())
-    second = opened.group_by("client_id").agg(second=DAY.sort().get(1))
-    totals = totals.join(second, on="client_id").filter(pl.col("second") <= DAY)
-    return rows.with_columns(rows["balance"].clone().scatter(totals["place"], totals["total"]))
+@dataclass(eq=False)
+class Account:
+    sources: list[Source]
+    recent: list[Source]  # Those that can still hold its last balance.
+    label: str | None = None
+    ended_on: int | None = None
+    maybe_after: list["Account"] = field(default_factory=list)
+
+    def last_day(self, before: int) -> int | None:
+        found = (source.days[at - 1] for source in self.recent if (at := bisect_left(source.days, before)))
+        return max(found, default=None)
+
+    def on(self, day: int | None) -> list[int]:
+        return [] if day is None else [balance for source in self.recent for balance in source.on(day)]
+
+    def counts_on(self, day: int) -> bool:
+        return self.ended_on is None or (self.last_day(day + 1) or 0) >= self.ended_on
+
+    def forget_before(self, day: int) -> None:
+        if len(self.recent) > 1 and (last := self.last_day(day - LEAST_SILENCE)) is not None:
+            self.recent = [source for source in self.recent if source.days[-1] >= last]
+
+    def is_told_from(self, source: Source) -> bool:
+        numbers = {own.number for own in (self.sources[0], *self.recent)} - {None}
+        return bool(numbers) and all(are_different(number, source.number) for number in numbers)
+
+    def days(self) -> list[int]:
+        return sorted({day for source in self.sources for day in source.days})
 
 
-def _may_have_several(rows: pl.DataFrame) -> pl.Series:
-    """The clients with several account numbers, or with files that cover the same days."""
-    clients = rows["client_id"].clear()
-    if rows["account"].null_count() < len(rows):
-        numbers = rows.select("client_id", "account").unique()["client_id"]
-        clients.append(numbers.filter(numbers.is_duplicated()))
-    if rows["file"].min() != rows["file"].max():
-        clients.append(overlapping_clients(spans(rows.lazy())))
-    return clients
+class Placed(NamedTuple):
+    accounts: pl.DataFrame
+    handovers: pl.DataFrame
+    too_many: list[int]  # Of each client who passes MAX_ACCOUNTS, the source that does so.
 
 
-def _by_source(rows: pl.DataFrame, clients: pl.Series) -> pl.DataFrame:
-    """The rows of `clients` with their `place` in `rows`, their `source`, and money in MONEY_UNITs."""
-    own = rows.select("file", "account", "client_id", "date", "amount", "balance").with_row_index("place")
-    own = own.filter(pl.col("client_id").is_in(clients.implode()))
-    # A file without a balance for each of its days may be a part of any other, so such files are one source.
-    is_whole = BALANCE.is_not_null().any().over("client_id", "file", "date")
-    own = own.with_columns((pl.col("amount", "balance") * MONEY_UNIT).round(), is_whole=is_whole)
-    is_own_source = pl.col("account").is_null() & pl.col("is_whole").all().over("client_id", "file")
-    own = own.with_columns(file=pl.when(is_own_source).then("file"))
-    return own.with_columns(source=pl.col("place").min().over("client_id", "account", "file"))
-
-
-def _accounts(rows: pl.DataFrame) -> pl.DataFrame:
-    """For each `source` that states balances, the `account_id` of the account to which it belongs."""
-    stated = rows.drop_nulls("balance")
-    sources = (
-        stated.group_by("client_id", "source")
-        .agg(
-            first=DAY.min(),
-            last=DAY.max(),
-            early_balance=BALANCE.filter(DAY.min() == DAY).min(),
-            late_balance=BALANCE.filter(DAY.max() == DAY).min(),
-            numbered=pl.col("account").is_not_null().any(),
-        )
-        .join(_meetings(stated), on="source", how="left")
-        .sort("client_id", "first", "last", "early_balance", "late_balance")
-        .with_columns(pl.col("meets").fill_null([]))
+def place_sources(rows: pl.DataFrame) -> Placed:
+    """`rows` are by source and date, each source's from its first day with a balance."""
+    placed, handovers, too_many = [], list[tuple[int, int, int, int | None]](), list[int]()
+    for _, sources in groupby(_sources(rows), attrgetter("client")):
+        accounts = _accounts(sources, handovers, too_many)
+        placed += [(each.source, one.sources[0].source, one.label) for one in accounts for each in one.sources]
+        handovers += filter(None, map(_late_handover, accounts))
+    return Placed(
+        pl.DataFrame(placed, ACCOUNTS, orient="row"), pl.DataFrame(handovers, HANDOVERS, orient="row"), too_many
     )
-    account_of: dict[int, int] = {}
-    in_order = map(Source._make, sources.select(Source._fields).iter_rows())
-    for _, of_client in groupby(in_order, key=lambda each: each.client_id):
-        for account in _grouped(list(of_client)):
-            account_of |= {each.source: account[0].source for each in account}
-    return pl.DataFrame(list(account_of.items()), {"source": pl.UInt32, "account_id": pl.UInt32}, orient="row")
 
 
-def _meetings(stated: pl.DataFrame) -> pl.DataFrame:
-    """For each `source`, the others that held, on its first day, a balance from which it starts."""
-    opening = stated.filter(DAY.min().over("source") == DAY)
+def _sources(rows: pl.DataFrame) -> Iterator[Source]:
+    amount, balance = ((pl.col(name) * MONEY_UNIT).round() for name in ("amount", "balance"))
+    so_far, start, on_first_day = pl.col("so_far"), pl.col("balance") - pl.col("amount"), DAY.first() == DAY
+    rows = rows.with_columns(amount, balance, so_far=amount.cum_sum().over("source"), date=DAY.to_physical())
+    if rows["balance"].has_nulls():
+        offset = (pl.col("balance") - so_far).forward_fill().backward_fill().over("source")
+        rows = rows.with_columns(balance=so_far + offset)
     # A balance follows its own row, or else is the day's closing one repeated on every row.
-    starts = pl.concat(
-        opening.select("client_id", "source", first=DAY, start=BALANCE - back, same_day=same_day)
-        for back, same_day in ((AMOUNT, False), (AMOUNT.sum().over("source"), False), (0, True))
-    )
-    # Every new account starts from nothing, so that says nothing.
-    starts = starts.filter(pl.col("start").abs() > ROUNDING)
-    near = pl.concat(starts.with_columns(band=pl.col("start") // ROUNDING + step) for step in (-1, 0, 1))
-    days = stated.select("source", "date").unique().sort("source", "date")
-    held = stated.join(days.with_columns(until=DAY.shift(-1).over("source")), on=["source", "date"])
-    held = held.select("client_id", "date", "until", "balance", other="source", band=BALANCE // ROUNDING)
-    first = pl.col("first")
-    return (
-        near.join(held, on=["client_id", "band"])
-        .filter(
-            (BALANCE - pl.col("start")).abs() < ROUNDING,
-            first.is_between(DAY, pl.col("until").fill_null(first)),
-            (first == DAY) | ~pl.col("same_day"),
+    before_day = pl.col("balance").first() - pl.col("amount").filter(on_first_day).sum()
+    table = (
+        rows.with_row_index("at")
+        .group_by("source", maintain_order=True)
+        .agg(
+            pl.col("client", "account", "layout", "export", "at").first(),
+            first=DAY.first(),
+            card=pl.col("card").first().fill_null(False),
+            checked=pl.col("checked").first().fill_null(True),
+            starts=start.filter(on_first_day).append(before_day).cast(pl.Int64, strict=False).fill_null(0),
+            opening=start.get(pl.col("place").arg_min()).cast(pl.Int64, strict=False),
+            closing=pl.col("balance").get(pl.col("place").arg_max()).cast(pl.Int64, strict=False),
+            lowest=pl.col("balance").filter(on_first_day).min(),
+            rows=pl.len(),
         )
-        .group_by("source")
-        .agg(meets=pl.col("other").unique())
     )
+    days = memoryview(rows["date"].to_numpy())
+    balances = memoryview(rows["balance"].cast(pl.Int64, strict=False).fill_null(0).to_numpy())
+    table = table.sort("client", "first", "lowest", "account", "export").rename({"account": "number"})
+    for *fields, at, count in table.select(*Source._fields[:-2], "at", "rows").iter_rows():
+        yield Source._make([*fields, days[at : at + count], balances[at : at + count]])
 
 
-def _grouped(sources: Sequence[Source]) -> list[list[Source]]:
+def _accounts(
+    sources: Iterable[Source], handovers: list[tuple[int, int, int, int | None]], too_many: list[int]
+) -> list[Account]:
     """One client's sources, which come in order of their first day, by account."""
-    accounts: list[list[Source]] = []
-    for source in sources:
-        same = [account for account in accounts if any(_meet(source, other) for other in account)]
-        if not same and (ended := [account for account in accounts if _may_resume(source, account)]):
-            same = [min(ended, key=lambda account: abs(account[-1].late_balance - source.early_balance))]
-        accounts = [account for account in accounts if account not in same]
-        accounts.append([*(other for account in same for other in account), source])
+    accounts, live = list[Account](), list[Account]()
+    for day, starting in groupby(sources, attrgetter("first")):
+        live = [one for one in live if one.ended_on is None or max(own.days[-1] for own in one.recent) >= one.ended_on]
+        older, opened = [account for account in live if account.counts_on(day)], list[Account]()
+        for account in older:
+            account.forget_before(day)
+        for source in starting:
+            if len(older) + len(opened) > MAX_ACCOUNTS:
+                too_many.append(source.source)
+                return accounts
+            # Rows of one day may be dealt among several files, each starting from another's balance.
+            met = [one for one in opened if _goes_on_in(one, source) or _leads_to(source, one)]
+            opened = [one for one in opened if one not in met]
+            together = [*(own for one in met for own in one.sources), source]
+            if account := _continued(older, source):
+                account.sources += together
+                account.recent += together
+            else:
+                opened.append(Account(together, [*together]))
+        for account in opened:
+            source = account.sources[0]
+            account.label = source.number or (f"account {len(accounts) + 1}" if accounts else None)
+            candidates = [one for one in older if one.counts_on(day) and not one.is_told_from(source)]
+            if ended := _followed(candidates, source):
+                ended.ended_on, account.label = day, source.number or ended.label
+                handovers.append((source.source, ended.sources[0].source, day, None))
+            if source.checked and abs(source.opening) >= MONEY_UNIT:
+                account.maybe_after = [one for one in ([ended] if ended else candidates) if _is_like(one, source)]
+            accounts.append(account)
+        live += opened
     return accounts
 
 
-def _meet(one: Source, other: Source) -> bool:
-    return one.source in other.meets or other.source in one.meets
+def _continued(older: Sequence[Account], source: Source) -> Account | None:
+    same_number = (account for account in older if _has_number(account, source))
+    return next(same_number, None) or next((account for account in older if _goes_on_in(account, source)), None)
 
 
-def _may_resume(source: Source, account: Sequence[Source]) -> bool:
-    """Unless numbers tell them apart, a statement that starts after another has ended follows it."""
-    told_apart = source.numbered and any(other.numbered for other in account)
-    return not told_apart and all(other.last <= source.first and other.first < source.first for other in account)
+def _has_number(account: Account, source: Source) -> bool:
+    """Two banks may each call an account "Current", so a mere name holds only within a layout."""
+    return source.number is not None and any(
+        own.number is not None
+        and not are_different(own.number, source.number)
+        and (own.layout == source.layout or source.number[-4:].isdigit())
+        for own in (account.sources[0], *account.recent)
+    )
 
 
-def _daily_totals(rows: pl.DataFrame) -> pl.DataFrame:
-    """For each client and day, the `total`. An account counts from its first stated balance, never before."""
-    stated = rows.drop_nulls("balance").sort("account_id", "date")
-    opens_day = stated.select(pl.struct("account_id", "date").is_first_distinct()).to_series()
-    closing, settled = closing_balances(*map(np.asarray, (opens_day, stated["amount"], stated["balance"])))
-    closes = stated.select("account_id", "date").filter(opens_day).with_columns(closing=closing, settled=settled)
-    days = rows.group_by("client_id", "account_id", "date").agg(AMOUNT.sum())
-    days = days.join(closes, on=["account_id", "date"], how="left").sort("account_id", "date")
-    # A day that does not settle its own balance carries on from the last one that did.
-    so_far = AMOUNT.cum_sum()
-    offset = pl.col("closing") - so_far
-    level = so_far + pl.coalesce(pl.when("settled").then(offset).forward_fill(), offset.forward_fill())
-    days = days.with_columns(level=level.over("account_id")).drop_nulls("level")
-    change = pl.col("level") - pl.col("level").shift(fill_value=0).over("account_id")
-    changes = days.with_columns(change=change).group_by("client_id", "date").agg(pl.col("change").sum())
-    total = pl.col("change").cum_sum().over("client_id") / MONEY_UNIT
-    return changes.sort("client_id", "date").select("client_id", "date", total=total)
+def _goes_on_in(account: Account, source: Source) -> bool:
+    """Whether the source starts from a balance that the account held at the time."""
+    day, own = source.first, source.on(source.first)
+    today = account.on(day)
+    if _meet(source.starts, today + account.on(account.last_day(day)), own):
+        return True
+    if account.is_told_from(source):
+        return False
+    # A bank may date its rows in another order than it books them, and may repeat a day's closing balance.
+    is_next = any(source.opening == other.closing != 0 for other in account.recent)
+    return is_next or _has_number(account, source) or _meet(own, today, own)
+
+
+def _leads_to(source: Source, account: Account) -> bool:
+    own = source.on(source.first)
+    return any(_meet(other.starts, own, other.on(other.first)) for other in account.sources)
+
+
+def _meet(starts: Sequence[int], held: Sequence[int], own: Sequence[int]) -> bool:
+    """Every new account starts from nothing, so that says nothing."""
+    rounding = math.gcd(MONEY_UNIT, *held, *own)
+    return _distance([start for start in starts if abs(start) >= MONEY_UNIT], held) <= rounding * (rounding > 100)
+
+
+def _distance(some: Sequence[int], others: Sequence[int]) -> float:
+    ordered = sorted(others)
+    near = ((one, ordered[max(0, (at := bisect_left(ordered, one)) - 1) : at + 1]) for one in some)
+    return min((abs(one - other) for one, close in near for other in close), default=math.inf)
+
+
+def _is_like(account: Account, source: Source) -> bool:
+    return (account.sources[0].layout, account.sources[0].card) == (source.layout, source.card)
+
+
+def _followed(candidates: Sequence[Account], source: Source) -> Account | None:
+    """The account that a source is taken to follow from its first day, although their balances do not meet."""
+    found = []
+    for account in candidates:
+        if (last := account.last_day(source.first + 1)) is None or last == source.first:
+            continue
+        held = account.on(last)
+        distance, is_like = _distance(source.starts, held), _is_like(account, source)
+        rounding = math.gcd(COARSEST_ROUNDING, *held, *source.on(source.first))
+        is_near = is_like and distance <= max(rounding, NEAR_SHARE * abs(source.starts[0]))
+        is_silent = source.first - last > (LONG_WEEKEND if is_like else MISSING_DAYS)
+        is_silent &= account.sources[0].card == source.card and abs(source.opening) >= MONEY_UNIT
+        if is_near or is_silent or not source.checked:
+            found.append((not is_like, distance, len(found), account))
+    return min(found)[-1] if found else None
+
+
+def _late_handover(account: Account) -> tuple[int, int, int, int | None] | None:
+    """A busy account that falls silent just as a like one starts was the same one, and rows are missing between."""
+    source, found = account.sources[0], []
+    for other in account.maybe_after:
+        days = other.days()
+        past = days[: bisect_right(days, source.first)]
+        if len(past) < LEAST_DAYS or past[-1] - past[0] < LEAST_SILENCE or source.first - past[-1] > MISSING_DAYS:
+            continue
+        due = past[-1] + max(LEAST_SILENCE, 2 * max(late - early for early, late in pairwise(past)))
+        day = next((day for day in account.days() if day >= due), None)
+        if day is not None and bisect_right(days, day) == len(past):
+            held = [balance for own in other.sources for balance in own.on(past[-1])]
+            miss = source.opening - held[-1]
+            found.append((day, _distance(source.starts, held), other.sources[0].source, miss))
+    if not found:
+        return None
+    day, distance, ended, miss = min(found)
+    return source.source, ended, day, int(math.copysign(distance, miss))

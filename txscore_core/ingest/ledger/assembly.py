@@ -1,6 +1,5 @@
-"""Settles, over all the files of a run, how their rows are to be read."""
+"""Decides, over all the files of a run, how their rows are to be read."""
 
-import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,7 +14,7 @@ from txscore_core.ingest.layout.corrected import second_reading
 from txscore_core.ingest.layout.layout import Layout
 from txscore_core.ingest.layout.names import name_key
 from txscore_core.ingest.layout.signs import decide_signs
-from txscore_core.ingest.ledger.clients import check_folders
+from txscore_core.ingest.ledger.clients import Owner, namesakes
 from txscore_core.ingest.ledger.unreadable import Unreadable, find_unreadable
 from txscore_core.ingest.notes import FileNotes
 from txscore_core.ingest.values.currencies import settle_currency
@@ -33,6 +32,7 @@ class BatchReading:
 
 def decide_reading(
     paths: Sequence[str],
+    owners: Sequence[Owner],
     found: FileNotes,
     rows: pl.LazyFrame,
     settings: InputSettings,
@@ -42,15 +42,17 @@ def decide_reading(
     layouts = {file: parse_layout(layout) for file, layout, _ in found.pieces.rows()}
     if saved is None:
         _check_named_columns(set(map(parse_layout, found.pieces["layout"].unique())), settings)
-    if not settings.id_pattern and len({path.rpartition(os.sep)[0] for path in paths if path}) > 1:
-        check_folders(paths[file] for file, layout in layouts.items() if "client_id" not in dict(layout.roles))
     days = choose_for_layouts(found.notes, notes.DAY_ORDER, layouts, settings, saved.month_first if saved else None)
     marks = choose_for_layouts(found.notes, notes.DECIMAL, layouts, settings, saved.decimal_comma if saved else None)
     signs = decide_signs(rows.with_columns(second_reading("date", days.second_files)), layouts, settings, saved)
     currency, foreign = settle_currency(found.notes, saved)
     bad = found.notes.filter(pl.col("topic").is_in([notes.BAD_VALUE, notes.REFUSED]))
     faults = pl.concat([bad, days.doubts, marks.doubts, foreign], how="diagonal")
-    unreadable = find_unreadable(paths, rows, faults, signs.doubts, settings.id_pattern)
+    by_path = [
+        file for file, layout in layouts.items() if owners[file].within and "client_id" not in dict(layout.roles)
+    ]
+    doubts = [*signs.doubts, *namesakes({file: (paths[file], owners[file]) for file in by_path})]
+    unreadable = find_unreadable(paths, owners, rows, faults, doubts)
     if not layouts and not unreadable.problems:
         raise InputError(f"{private(paths[0])}: it lists applications, and there are no transaction files.")
     conventions = saved or Conventions(

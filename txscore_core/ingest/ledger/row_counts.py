@@ -1,4 +1,4 @@
-"""Draws up the summary from what parsing found and what was reading."""
+"""Draws up the summary from what parsing found and what was decided."""
 
 import os
 from collections import defaultdict
@@ -9,23 +9,24 @@ import polars as pl
 from txscore_core.errors import private
 from txscore_core.ingest import notes
 from txscore_core.ingest.files import printable
+from txscore_core.ingest.layout.conventions import Conventions
 from txscore_core.ingest.layout.description import describe
 from txscore_core.ingest.layout.layout import Layout
 from txscore_core.ingest.ledger.assembly import BatchReading
-from txscore_core.ingest.ledger.clients import client_in_name
-from txscore_core.ingest.ledger.rows import Tally
+from txscore_core.ingest.ledger.clients import Owner
+from txscore_core.ingest.ledger.tally import Tally, describe_breaks
 from txscore_core.ingest.notes import FileNotes
 from txscore_core.ingest.summary import IngestSummary, LayoutSummary
-from txscore_core.settings.input import InputSettings
 
 
 def summarise(
     paths: Sequence[str],
+    owners: Sequence[Owner],
     others: Sequence[str],
     found: FileNotes,
     reading: BatchReading,
     tallies: Sequence[Tally],
-    settings: InputSettings,
+    conventions: Conventions,
     digest: str,
 ) -> IngestSummary:
     """`others` are the files beside `paths` whose names showed them to be no statements."""
@@ -40,10 +41,10 @@ def summarise(
         by_layout[id(reading.layouts[file])].append(file)
     return IngestSummary(
         layouts=[
-            _describe(reading.layouts[files[0]], files, paths[files[0]], found, reading, settings)
+            _describe(reading.layouts[files[0]], files, paths[files[0]], owners[files[0]], found, reading, conventions)
             for files in sorted(by_layout.values(), key=len, reverse=True)
         ],
-        conventions=reading.conventions,
+        conventions=conventions,
         files=sum(map(bool, paths)) - len(tables),
         bad_files=len({problem.file for problem in reading.unreadable.problems}),
         passed_over=sorted(_name(path) for path in [*others, *tables]),
@@ -55,6 +56,8 @@ def summarise(
         rows_used=used,
         set_aside={reason: count for reason, count in set_aside.items() if count},
         problems=reading.unreadable.problems,
+        unreconciled_clients=sum(len(tally.breaks) for tally in tallies),
+        breaks=describe_breaks(tallies),
         digest=digest,
     )
 
@@ -64,10 +67,18 @@ def _name(path: str) -> str:
 
 
 def _describe(
-    layout: Layout, files: list[int], example: str, found: FileNotes, reading: BatchReading, settings: InputSettings
+    layout: Layout,
+    files: list[int],
+    example: str,
+    owner: Owner,
+    found: FileNotes,
+    reading: BatchReading,
+    saved: Conventions,
 ) -> LayoutSummary:
     summary = describe(layout, files, _name(example), found.notes, reading.corrections, reading.open_topics)
     if "client_id" not in summary.columns:
-        client = client_in_name(example, settings.id_pattern)
-        summary.columns = {"client_id": f"the file's name, such as {private(repr(client))}", **summary.columns}
+        origin = f"the {'folder' if owner.by_folder else 'file'}'s name, such as {private(repr(owner.client))}"
+        summary.columns = {"client_id": origin, **summary.columns}
+    if layout.columns_key in (saved.balances_never_add_up or ()):
+        summary.conventions.append("most clients' balances do not add up, so none are checked")
     return summary

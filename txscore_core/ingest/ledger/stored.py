@@ -9,7 +9,7 @@ from polars.io.plugins import register_io_source
 from pydantic import BaseModel
 
 from txscore_core.ingest.layout.conventions import Conventions, Corrections
-from txscore_core.ingest.ledger.rows import ROWS, ledger_of, readable
+from txscore_core.ingest.ledger.rows import AS_WRITTEN, ROWS, readable
 from txscore_core.ingest.summary import IngestSummary, problems_error
 from txscore_core.keys import content_key
 from txscore_core.schema import LEDGER
@@ -18,13 +18,13 @@ from txscore_core.store import Artifact, Store, as_bytes
 # Parts are sorted by bucket, so a shard reads its own range of each and nothing is shuffled.
 BUCKETS = 1 << 15
 BUCKET = (pl.col("client_id").hash(seed=0) % BUCKETS).cast(pl.UInt16).alias("bucket")
-LEDGER_FILE, READING_FILE, SUMMARY_FILE = "ledger.json", "reading.json", "summary.json"
+LEDGER_FILE, SUMMARY_FILE = "ledger.json", "summary.json"
 ROWS_STEP, ROWS_FILE = "parsed_rows", "rows.parquet"
 STORED = pl.Schema({**ROWS, "bucket": pl.UInt16()})
 
 
 def store_part(store: Store, frames: Sequence[pl.DataFrame]) -> str:
-    """Stores parsed rows, and gives their key."""
+    """Stores rows, and gives their key."""
     rows = pl.concat(frames, how="diagonal")
     if not store.lasting:  # In memory there is one shard.
         return store.put(ROWS_STEP, uuid4().hex, {ROWS_FILE: rows}).key
@@ -49,13 +49,22 @@ class StoredRows(BaseModel):
         return rows.with_columns(pl.col("file") + self.offset)
 
 
-class Sources(BaseModel):
+class ParsedRows(BaseModel):
     batches: list[StoredRows]
-    shards: int
-    has_copies: bool
 
     def scan(self, store: Store, buckets: range = range(BUCKETS)) -> pl.LazyFrame:
         return pl.concat(batch.scan(store, buckets) for batch in self.batches)
+
+
+class LedgerIndex(BaseModel):
+    """Most clients' parsed rows are their ledger. `combined` has, for each shard, the key of the others' ledger."""
+
+    parsed: ParsedRows
+    corrections: Corrections
+    combined: list[str | None]
+
+    def is_whole(self, store: Store) -> bool:
+        return all(store.find(ROWS_STEP, part) for part in self.combined if part)
 
 
 def bucket_ranges(shards: int) -> Sequence[range]:
@@ -69,15 +78,20 @@ def _within(bucket: pl.Expr, buckets: range) -> pl.Expr:
 class Shard:
     """Some of the clients, with all their rows. Not a dataclass, so that only its key enters other keys."""
 
-    def __init__(self, store: Store, ledger: Artifact, buckets: range, key: str) -> None:
-        self._store, self._ledger, self._buckets = store, ledger, buckets
+    def __init__(self, store: Store, ledger: Artifact, number: int, buckets: range, key: str) -> None:
+        self._store, self._ledger, self._number, self._buckets = store, ledger, number, buckets
         self.key = key
 
     def read(self) -> pl.DataFrame:
         """The LEDGER, in no promised order."""
-        sources = self._ledger.record(LEDGER_FILE, Sources)
-        rows = readable(sources.scan(self._store, self._buckets), self._ledger.record(READING_FILE, Corrections))
-        return ledger_of(rows, may_overlap=sources.has_copies)
+        index = self._ledger.record(LEDGER_FILE, LedgerIndex)
+        rows = readable(index.parsed.scan(self._store, self._buckets), index.corrections)
+        rows = rows.with_columns(pl.lit(None, LEDGER[name]).alias(name) for name in LEDGER if name not in AS_WRITTEN)
+        if not (part := index.combined[self._number]):
+            return rows.select(*LEDGER).collect(engine="in-memory")
+        combined = self._store.peek(ROWS_STEP, part).frame(ROWS_FILE).select(*LEDGER)
+        others = ~pl.col("client_id").is_in(combined["client_id"].unique().implode()) & pl.col("stated").is_null()
+        return pl.concat([rows.filter(others).select(*LEDGER).collect(engine="in-memory"), combined])
 
     def select(self, applications: pl.DataFrame) -> pl.DataFrame:
         """The applications whose clients belong here, whether or not they have rows."""
@@ -92,9 +106,12 @@ class Ledger:
         self.reused = artifact.reused
         self.summary = artifact.record(SUMMARY_FILE, IngestSummary)
         self.conventions: Conventions = self.summary.conventions
-        self.unreadable = tuple(artifact.record(READING_FILE, Corrections).unreadable_clients)
-        ranges = bucket_ranges(artifact.record(LEDGER_FILE, Sources).shards)
-        self.shards = tuple(Shard(store, artifact, span, content_key(key, span.start, span.stop)) for span in ranges)
+        index = artifact.record(LEDGER_FILE, LedgerIndex)
+        self.unreadable = tuple(index.corrections.unreadable_clients)
+        self.shards = tuple(
+            Shard(store, artifact, number, span, content_key(key, span.start, span.stop))
+            for number, span in enumerate(bucket_ranges(len(index.combined)))
+        )
 
     def scan(self) -> pl.LazyFrame:
         """The whole LEDGER, a shard at a time. Each client's rows are together, in one fixed order."""

@@ -1,6 +1,5 @@
 """Lists the problems, and the clients whom they make unreadable. Nobody is scored on part of their files."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import polars as pl
 from txscore_core.errors import private
 from txscore_core.ingest import notes
 from txscore_core.ingest.files import printable
-from txscore_core.ingest.ledger.clients import client_in_name, id_in
+from txscore_core.ingest.ledger.clients import Owner
 from txscore_core.ingest.summary import InputProblem
 
 # Words that mark a file of many clients.
@@ -27,26 +26,29 @@ class Unreadable:
 
 def find_unreadable(
     paths: Sequence[str],
+    owners: Sequence[Owner],
     rows: pl.LazyFrame,
     faults: pl.DataFrame,
-    sign_doubts: Sequence[tuple[int, str, str]],
-    id_pattern: str | None,
+    doubts: Sequence[tuple[int, str, str]],
 ) -> Unreadable:
-    """`faults` are NOTES whose answers are messages; those on a currency also name the `currency`."""
-    if faults.is_empty() and not sign_doubts:
+    """`faults` are NOTES whose answers are messages; those on a currency also name the `currency`.
+
+    Each of the `doubts` is a file, the one client in it that is in doubt, and a message.
+    """
+    if faults.is_empty() and not doubts:
         return Unreadable([], [], 0)
     shown = [private(printable(path)) for path in paths]
     refused = faults.filter(topic=notes.REFUSED)
-    owners = _owners(refused["file"].to_list(), paths, rows, id_pattern)
+    whose = _whose(refused["file"].to_list(), paths, owners, rows)
     problems = [
         *notes.as_problems(faults.filter(pl.col("topic") != notes.REFUSED), shown),
-        *(InputProblem(file=shown[file], message=doubt) for file, doubt in {(one[0], one[2]) for one in sign_doubts}),
+        *(InputProblem(file=shown[file], message=doubt) for file, doubt in {(one[0], one[2]) for one in doubts}),
     ]
-    for problem, owner in zip(notes.as_problems(refused, shown), owners, strict=True):
+    for problem, owner in zip(notes.as_problems(refused, shown), whose, strict=True):
         problems.append(problem.model_copy(update={"clients_known": owner is not None}))
     whole_files = faults.filter(~pl.col("topic").is_in([notes.BAD_VALUE, notes.CURRENCY]))["file"]
     at_fault = _clients_at_fault(rows, set(whole_files), faults.filter(topic=notes.CURRENCY))
-    clients = sorted(at_fault.union(filter(None, owners), (client for _, client, _ in sign_doubts)))
+    clients = sorted(at_fault.union(filter(None, whose), (client for _, client, _ in doubts)))
     left_out = rows.select((pl.col("client_id").is_in(clients).fill_null(True) & pl.col("stated").is_null()).sum())
     return Unreadable(sorted(problems, key=InputProblem.place), clients, left_out.collect().item())
 
@@ -60,38 +62,40 @@ def _clients_at_fault(rows: pl.LazyFrame, whole_files: Iterable[int], foreign: p
     return set(rows.filter(spoiled).select("client_id").drop_nulls().unique().collect()["client_id"])
 
 
-def _owners(refused: Sequence[int], paths: Sequence[str], rows: pl.LazyFrame, pattern: str | None) -> list[str | None]:
-    """The client of each file that did not open, where the other files show that its name is an id."""
+def _whose(
+    refused: Sequence[int], paths: Sequence[str], owners: Sequence[Owner], rows: pl.LazyFrame
+) -> list[str | None]:
+    """The client of each file that did not open, where the other files show that its path gives an id."""
     if not refused:
         return []
     client = pl.col("client_id")
     clients = set(rows.select(client.unique()).collect().to_series())
-    bulk_shapes, own_shapes, opened = set(), set(), []
+    bulk_shapes, own_shapes, folders = set(), set(), set[Path]()
     for file, low, high in rows.group_by("file").agg(low=client.min(), high=client.max()).collect().rows():
-        opened.append(paths[file])
-        name = client_in_name(paths[file], pattern) or ""
-        if low != high:
-            bulk_shapes.add(_shape(name))
-        elif low == name:
+        name = owners[file].client or ""
+        if (folder := Path(paths[file]).parent) not in folders:
+            folders.update([folder, *folder.parents])
+        if low == high == name:
             own_shapes.add(_shape(name))
+        elif low != high:
+            bulk_shapes.add(_shape(name))
 
-    def owner(path: Path) -> str | None:
-        name = client_in_name(str(path), pattern)
+    def whose(path: Path, owner: Owner) -> str | None:
+        name = owner.client
         if not name or _shape(name) in bulk_shapes:
             return None
         if name in clients:
             return name
-        if not pattern and not id_in(path.stem):  # The name is its folder's, which other clients may share.
-            is_shared = any(other.startswith(f"{path.parent}{os.sep}") for other in opened)
-            return name if own_shapes and not is_shared else None
+        if owner.by_folder:  # A folder that other clients' files share is nobody's.
+            return name if own_shapes and path.parent not in folders else None
+        # `123/old.xls` and `123_old.xls` may hold more rows of client 123.
+        if near := next((near for near in (owner.within, re.split("[ _]", name)[0]) if near in clients), None):
+            return near
         if _shape(name) in own_shapes:
             return name
-        if bulk_shapes or not own_shapes or BULK.search(name):
-            return None
-        # `123_old.xls` and `123/old.xls` may hold more rows of client 123.
-        return next((near for near in (re.split("[ _]", name)[0], path.parent.name) if near in clients), name)
+        return None if bulk_shapes or not own_shapes or BULK.search(name) else name
 
-    return [owner(Path(paths[file])) for file in refused]
+    return [whose(Path(paths[file]), owners[file]) for file in refused]
 
 
 def _shape(name: str) -> tuple[object, ...]:

@@ -1,0 +1,89 @@
+"""Finds, in one quick pass, the clients whose rows are their ledger already. Most clients' are."""
+
+import numpy as np
+import polars as pl
+
+from txscore_core.arrays import Flags, Floats, Ints
+from txscore_core.ingest.ledger.sources import MISSING_DAYS
+
+SCREENED = ("client_id", "file", "account", "date", "amount", "balance", "stated")
+HALF_CENT = 0.005
+
+
+def screen(rows: pl.DataFrame, files: pl.DataFrame) -> pl.DataFrame:
+    """For each source: `client_id`, `file`, `rows`, `first`, `last`, `has_balances`, and whether it is `plain`.
+
+    A client's rows are their ledger if all their sources are plain: each adds up in the order of its file, and
+    takes up where the one before it stopped.
+    """
+    sources, starts = _runs(rows)
+    repeats = sources["client_id"].n_unique() < len(sources)
+    if repeats:
+        first_run = pl.col("run").min().over("client_id", "file", "account")
+        number = sources.with_row_index("run").select(first_run).to_series().to_numpy()
+        if (number != np.arange(len(number))).any():
+            rows = rows[np.argsort(np.repeat(number, np.diff(starts, append=len(rows))), kind="stable")]
+            sources, starts = _runs(rows)
+    day, ends = rows["date"].to_physical().to_numpy(), np.append(starts[1:], len(rows))
+    stated = np.add.reduceat(_present(rows["stated"]), starts, dtype=np.int64)
+    has_balances = np.logical_or.reduceat(_present(rows["balance"]), starts)
+    opening, closing = np.full((2, len(starts)), np.nan)
+    if has_balances.any():
+        opening, closing = _proved_ends(rows["amount"].to_numpy(), rows["balance"].to_numpy(), starts, ends)
+    is_checked = files["checked"].fill_null(True).to_numpy()[sources["file"].to_numpy()] & has_balances
+    found = {
+        "rows": ends - starts - stated,
+        "first": np.minimum.reduceat(day, starts),
+        "last": np.maximum.reduceat(day, starts),
+        "has_stated": stated > 0,
+        "has_balances": has_balances,
+        "is_checked": is_checked,
+        "opening": opening,
+        "closing": closing,
+        "plain": (stated == 0) & ~(is_checked & np.isnan(opening)),
+    }
+    sources = pl.DataFrame(sources.to_dict() | found)
+    return _with_joins_checked(sources) if repeats else sources
+
+
+def _present(column: pl.Series) -> Flags:
+    if column.null_count() in (0, len(column)):
+        return np.full(len(column), not column.null_count())
+    return column.is_not_null().to_numpy()
+
+
+def _runs(rows: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
+    keys = rows.select("client_id", "file", "account")
+    opens = np.zeros(len(rows), dtype=np.bool_)
+    opens[0] = True
+    for key in keys:
+        if key.null_count() < len(key):
+            opens[1:] |= key[1:].ne_missing(key[:-1]).to_numpy()
+    starts = np.flatnonzero(opens)
+    return keys[starts], starts
+
+
+def _proved_ends(amount: Floats, balance: Floats, starts: Ints, ends: Ints) -> tuple[Floats, Floats]:
+    """Each source's opening and closing balance; NaN unless its rows add up, from the top or from the bottom."""
+    change = np.diff(balance, prepend=0.0)
+
+    def adds_up(miss: Floats) -> Flags:
+        holds = np.abs(miss) < HALF_CENT
+        holds[starts] = True
+        return np.logical_and.reduceat(holds, starts)
+
+    down = adds_up(change - amount)
+    either = down if down.all() else down | adds_up(change + np.roll(amount, 1))
+    oldest, newest = np.where(down, [starts, ends - 1], [ends - 1, starts])
+    return np.where(either, balance[oldest] - amount[oldest], np.nan), np.where(either, balance[newest], np.nan)
+
+
+def _with_joins_checked(sources: pl.DataFrame) -> pl.DataFrame:
+    def same(name: str) -> pl.Expr:
+        return pl.col(name).eq_missing(pl.col(name).shift())
+
+    pause, opening = pl.col("first") - pl.col("last").shift(), pl.col("opening")
+    meets = ((opening - pl.col("closing").shift()).abs() < HALF_CENT) & (opening.abs() > HALF_CENT)
+    follows = pl.when("is_checked").then(meets).otherwise(pause <= MISSING_DAYS)
+    joins = (pause > 0) & same("account") & same("is_checked") & same("has_balances") & follows
+    return sources.sort("client_id", "first").with_columns(pl.col("plain") & (~same("client_id") | joins))
