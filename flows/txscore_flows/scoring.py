@@ -41,4 +41,5 @@ def score(
     lines = [*describe(applied.ledger), f"Applications: {counts}.", f"Scores: {output.path}"]
     if statuses["status"].to_list() == ["no_data"]:
         return Outcome(output.path, [*lines, NOBODY_SCORED], "No data")
-    return Outcome(output.path, lines, "Unreadable" if applied.ledger.unreadable else None)
+    unreconciled = "Unreconciled" if "unreconciled" in statuses["status"] else None
+    return Outcome(output.path, lines, "Unreadable" if applied.ledger.unreadable else unreconciled)

@@ -19,7 +19,7 @@ from txscore_core.schema import USE
 
 # Name -> wording, and each application's part in the share.
 SHARES = {
-    "unscored": ("Applications with no readable history", pl.col("pd").is_null()),
+    "unscored": ("Applications with no readable or reconciled history", pl.col("pd").is_null()),
     "thin": ("Applications with a thin file", pl.col("status") == "thin"),
     "unknown": (
         "Transactions in categories that the model does not know",

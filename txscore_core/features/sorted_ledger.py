@@ -33,7 +33,7 @@ class SortedLedger:
         if len(self.failed):
             self.order = self.order[~ledger["failed"].fill_null(False).to_numpy().take(self.order)]
         self.keys, self.failed_keys = keys.take(self.order), np.sort(keys[self.failed])
-        self._skips = skips_unobserved
+        self._skips, self._breaks = skips_unobserved, np.sort(keys[_rows_where(ledger["unreconciled"].is_not_null())])
         gaps = _rows_where(ledger["unobserved_days"] > 0)
         # For each sorted row, the days so far that no statement covers.
         self.unobserved = None
@@ -58,6 +58,7 @@ class SortedLedger:
         missing = 0 if self.unobserved is None else self.unobserved[stop - 1] - self.unobserved[first * seen]
         # Strays count as the day before the first of the other rows.
         self.observed_days = seen * (self.as_of - self._days(first, seen) - self.silence - missing + (strays > 0))
+        breaks = np.searchsorted(self._breaks, [self.origin - WHOLE_CLIENT, self.origin + self.as_of])
         located = {
             "as_of": np.where(inferred & (end > self.start), self.as_of.view(given.dtype), given),
             "as_of_inferred": inferred,
@@ -65,6 +66,7 @@ class SortedLedger:
             "observed_days": self.observed_days,
             "transactions": self.count,
             "later_transactions": end - stop,
+            "unreconciled": breaks[1] > breaks[0],
         }
         return pl.DataFrame(applications.to_dict() | located)
 

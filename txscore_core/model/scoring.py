@@ -100,7 +100,8 @@ class ScoringModel:
         """A row for each of the table's, which must have been built with `self.features`."""
         rows, unreadable = table.rows, frozenset(unreadable)
         is_unreadable = np.array([client in unreadable for client in rows["client_id"].to_list()], dtype=np.bool_)
-        scored = np.flatnonzero((rows["transactions"].to_numpy() > 0) & ~is_unreadable)
+        is_unreconciled = rows["unreconciled"].to_numpy()
+        scored = np.flatnonzero((rows["transactions"].to_numpy() > 0) & ~is_unreadable & ~is_unreconciled)
         values = self.plan.matrix(table, scored)
         log_odds = np.full(len(rows), np.nan)
         reasons = np.full((REASONS, len(rows)), None)
@@ -109,7 +110,7 @@ class ScoringModel:
             if explain:
                 found = self._reasons.find(contributions, values[:, part], blend.record.directions)
                 reasons[: len(found.inputs), scored[part]] = sentences(found, self.plan.inputs)
-        status = np.where(is_unreadable, "unreadable", "no_data")
+        status = np.select([is_unreadable, is_unreconciled], ["unreadable", "unreconciled"], "no_data")
         status[scored] = np.where(self._is_thin(table, scored), "thin", "ok")
         pd = probability(log_odds)
         columns = [

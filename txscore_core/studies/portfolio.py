@@ -47,7 +47,7 @@ class Portfolio:
     def of_transactions(cls, tables: Sequence[FeatureTable]) -> Self:
         table = FeatureTable.concat(tables)
         known = table.rows.drop_nulls(LABEL)
-        rows = known.filter(pl.col("transactions") > 0)
+        rows = known.filter(pl.col("transactions") > 0, ~pl.col("unreconciled"))
         return cls(FeatureTable(rows, table.categories), len(known) - len(rows), len(table.rows) - len(known))
 
     @classmethod

@@ -28,6 +28,7 @@ class TrainingSummary(Record):
     defaults: int  # Among the modelled.
     without_outcome: int  # The counts below are of the others.
     unreadable: int
+    unreconciled: int
     unmatched: int  # Their client is in no file.
     unmatched_examples: tuple[str, ...]
     as_of_inferred: bool
@@ -41,12 +42,13 @@ class TrainingSummary(Record):
         return (*folds, *([OUT_OF_TIME] if self.time_cutoff else []))
 
     def lines(self) -> list[str]:
-        too_late = self.applications - self.modelled - self.without_outcome - self.unreadable - self.unmatched
+        explained = self.without_outcome + self.unreadable + self.unreconciled + self.unmatched
         left_out = {
             "with no outcome yet": self.without_outcome,
             f"whose client is in no file (such as {private(', '.join(self.unmatched_examples))})": self.unmatched,
-            "with no transaction before their date": too_late,
+            "with no transaction before their date": self.applications - self.modelled - explained,
             "whose files could not be read": self.unreadable,
+            "whose balances do not add up": self.unreconciled,
         }
         return [
             f"Modelled {self.modelled:,} of {self.applications:,} applications; {self.defaults:,} defaulted.",

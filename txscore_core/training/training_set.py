@@ -39,7 +39,9 @@ class TrainingSet:
         is_unreadable = rows["client_id"].is_in(list(unreadable))
         in_no_file = (rows["transactions"] + rows["later_transactions"] == 0) & ~is_unreadable & known
         unmatched = rows["client_id"].filter(in_no_file)
-        positions = np.flatnonzero(((rows["transactions"] > 0) & ~is_unreadable & known).to_numpy())
+        positions = np.flatnonzero(
+            ((rows["transactions"] > 0) & ~is_unreadable & ~rows["unreconciled"] & known).to_numpy()
+        )
         modelled = rows["client_id", "as_of", LABEL][positions]
         _check(modelled, int(known.sum()), unmatched, folds)
         labels = modelled[LABEL].to_numpy()
@@ -58,6 +60,7 @@ class TrainingSet:
             defaults=int(labels.sum()),
             without_outcome=rows[LABEL].null_count(),
             unreadable=int((is_unreadable & known).sum()),
+            unreconciled=int((rows["unreconciled"] & known).sum()),
             unmatched=len(unmatched),
             unmatched_examples=tuple(unmatched.head(EXAMPLES)),
             as_of_inferred=as_of_inferred,
@@ -101,11 +104,12 @@ def _check(modelled: pl.DataFrame, applications: int, unmatched: pl.Series, fold
         )
     if modelled.is_empty():
         raise InputError(
-            "No application has a readable transaction dated before its `as_of`. Check the dates in the targets."
+            "No application has a readable transaction dated before its `as_of`, with balances that add up. "
+            "Check the dates in the targets."
         )
     context = ""
     if len(modelled) < applications:
-        context = f" Only {len(modelled):,} of {applications:,} applications have earlier transactions"
+        context = f" Only {len(modelled):,} of {applications:,} applications have earlier transactions to learn from"
         context += f"; {len(unmatched):,} have ids that match no file, such as {examples}." if examples else "."
     if modelled[LABEL].n_unique() == 1:
         raise InputError(
