@@ -1,5 +1,6 @@
 """Array types, and the few NumPy idioms that several stages share."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,21 @@ def opens_run(keys: Ints) -> Flags:
     return first
 
 
+def run_numbers(opens: Flags) -> Ints:
+    """Each position's run, counted from 0, where `opens` marks the first of each."""
+    numbers = opens.astype(np.intp)
+    numbers[:1] = 0
+    return np.cumsum(numbers, out=numbers)
+
+
+def accumulated(how: np.ufunc, rows: Floats) -> Floats:
+    """`how.accumulate` down a few long rows, where NumPy's own is slow."""
+    result = np.array(rows, order="C")
+    for above, row in pairwise(result):
+        how(above, row, out=row)
+    return result
+
+
 def latest_marked(marked: Flags) -> Ints:
     """For each position, the last marked position at or before it, or -1."""
     return np.maximum.accumulate(np.where(marked, np.arange(len(marked)), -1))
@@ -49,16 +65,16 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
     return positions, values
 
 
-def running_totals(whole: Floats, first: Ints, run: Ints) -> Floats:
-    """Cumulative sums of whole numbers that start again at each of `first`; `run` numbers each value's run.
+def running_totals(whole: Floats, first: Ints) -> Floats:
+    """Cumulative sums of whole numbers that start again at each of `first`.
 
     One run's size cannot spoil another's totals, or overflow: the high and low bits are summed apart, as integers.
     """
 
     def exact(part: Floats) -> Ints:
         values = part.astype(np.int64)
-        total = np.cumsum(values)
-        return np.asarray(total - (total[first] - values[first])[run])
+        values[first[1:]] -= np.add.reduceat(values, first)[:-1]
+        return np.cumsum(values, out=values)
 
     if np.abs(whole).sum() < 2.0**62:
         return exact(whole).astype(np.float64)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from txscore_core.arrays import Flags, Floats, Ints, opens_run, stable_order, sums
+from txscore_core.arrays import Flags, Floats, Ints, opens_run, run_numbers, stable_order, sums
 from txscore_core.categories.past import Past, has_kind, has_role
 
 MONTH = 365.25 / 12
@@ -45,7 +45,7 @@ def find_streams(past: Past) -> Streams:
     side = 4 * past.owner + (2 * has_role(past.role, "transfer").view(np.int8) + outgoing)
     width = int(past.counterparty.max()) + 1
     left = past.amount != 0
-    rows = np.flatnonzero(left)
+    rows: Ints = np.flatnonzero(left)
     found = [_streams_among(past, _grouped(rows, (side * width + past.counterparty).take(rows)), least_gaps=2)]
     left[found[0].rows] = False
     # Shopping is no stream in disguise, and leaving it out saves most of the work.
@@ -55,7 +55,7 @@ def find_streams(past: Past) -> Streams:
     rows, parted, step = _by_amount(past, rows, side[rows] * max(width, 128) + source)
     similar = np.where(outgoing[rows], SIMILAR_PAYMENTS, SIMILAR_RECEIPTS)
     for parts, least_gaps in ((step > similar, 3), (step > 1, 2)):
-        group = np.cumsum(parted | parts)
+        group = run_numbers(parted | parts)
         kept = left[rows] & (np.bincount(group).take(group) > 1)
         in_date_order = stable_order(rows[kept])
         groups = _grouped(rows[kept][in_date_order], group[kept][in_date_order])
@@ -80,7 +80,7 @@ def _by_amount(past: Past, rows: Ints, keys: Ints) -> tuple[Ints, Flags, Floats]
 
 def _streams_among(past: Past, groups: _Groups, *, least_gaps: int) -> Streams:
     rows, opens = groups
-    group, beat = np.cumsum(opens) - 1, _beats(past, rows, opens)
+    group, beat = run_numbers(opens), _beats(past, rows, opens)
     count = int(group[-1]) + 1 if len(rows) else 0
     votes = np.bincount(beat * np.int64(count) + group, minlength=5 * count).reshape(5, count)
     best = np.maximum(np.maximum(votes[WEEK], votes[HALF_MONTH]), votes[WHOLE_MONTH])
@@ -116,7 +116,7 @@ def _gaps(age: Ints, opens: Flags) -> Ints:
 def _confirmed(past: Past, rows: Ints, group: Ints, rhythm_of: Ints) -> Streams:
     """The groups' rows that are on the beat, where their amounts are steady. A day's rows are one payment."""
     opens_day = opens_run(group) | opens_run(past.age[rows])
-    payment = np.cumsum(opens_day) - 1
+    payment = run_numbers(opens_day)
     size, example, group = np.abs(np.bincount(payment, past.amount[rows])), rows[opens_day], group[opens_day]
     opens, rhythm, age = opens_run(group), rhythm_of[group], past.age[example]
     beat = _beats(past, example, opens)
@@ -127,7 +127,7 @@ def _confirmed(past: Past, rows: Ints, group: Ints, rhythm_of: Ints) -> Streams:
     on_beat[:-2] |= skips_one
 
     regular = np.flatnonzero(beat == rhythm)
-    number = np.cumsum(opens) - 1
+    number = run_numbers(opens)
     change = np.abs(size[regular] - size[regular - 1]) / np.maximum(size[regular], size[regular - 1])
     gap = age[regular - 1] - age[regular]
 

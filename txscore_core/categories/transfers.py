@@ -54,7 +54,7 @@ def _with_opposite(past: Past, rows: Ints) -> Ints:
     incoming = past.amount[rows] > 0
     received, paid = np.zeros((2, slots), dtype=np.bool_)
     received[slot[incoming]], paid[slot[~incoming]] = True, True
-    return rows[received[slot] & paid[slot]]
+    return np.asarray(rows[received[slot] & paid[slot]])
 
 
 def _alternating(past: Past, rows: Ints) -> Ints:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, latest_marked, opens_run, stable_order, sums
+from txscore_core.features.cycles import SPANS
 from txscore_core.features.periods import Days, Months
 from txscore_core.ingest.ledger.closing_balance import closing_balances
 from txscore_core.schema import MONEY_UNIT
@@ -31,7 +32,7 @@ class Level:
     def deviation(self) -> ByPeriod:
         # Measured from the last value, a level that never moves has a deviation of exactly zero.
         last = self._money[self.days.last]
-        variance = self.days.average((self._money - last[self.days.owner]) ** 2) - (self.mean - last) ** 2
+        variance = self.days.average((self._money - last.take(self.days.owner)) ** 2) - (self.mean - last) ** 2
         return np.asarray(np.sqrt(np.maximum(variance, 0)))
 
     @cached_property
@@ -40,18 +41,19 @@ class Level:
 
     @cached_property
     def minimum(self) -> ByPeriod:
-        rounded = self._money.astype(np.float32)
-        return -self.days.highest(-rounded if self.settling is None else np.where(self.settling, -np.inf, -rounded))
+        money = self._money if self.settling is None else np.where(self.settling, np.inf, self._money)
+        return -self.days.highest(-money).astype(np.float32)
 
     @cached_property
     def maximum(self) -> ByPeriod:
-        return self.days.highest(self._money.astype(np.float32))
+        return self.days.highest(self._money).astype(np.float32)
 
     @cached_property
     def low(self) -> ByPeriod:
         """The LOW_QUANTILE of each window's days."""
         days, rounded = self.days, self._money.astype(np.float32)
-        held = days.held if self.settling is None else days.held * ~self.settling
+        age = days.age if self.settling is None else days.age * ~self.settling
+        held = np.maximum(np.minimum(age, SPANS, dtype=np.int32) - days.next_age.astype(np.int32), 0)
         bits = rounded.view(np.int32)
         order = stable_order((days.owner << 32) + np.where(bits < 0, bits ^ 0x7FFFFFFF, bits) + (1 << 31))
         # Days at this value or a lower one, in one running count through every window and application.

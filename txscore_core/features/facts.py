@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, latest_marked, sums
+from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, distinct, latest_marked, sums
 from txscore_core.categories.kinds import ROLES
 from txscore_core.categories.past import has_kind, has_role
 from txscore_core.features.balances import Level, balance_level
 from txscore_core.features.budget import monthly_commitments, monthly_income
-from txscore_core.features.cycles import SPANS
+from txscore_core.features.cycles import MONTH_DAYS, SPANS
 from txscore_core.features.definitions import FeatureRules
 from txscore_core.features.history import Histories
 from txscore_core.features.periods import MONTHS, Days, Months
@@ -23,21 +23,26 @@ IN, OUT = 0, 1
 
 @dataclass(frozen=True)
 class RoleTotals:
+    roles: list[Role]  # Those that the batch has.
     money: Floats  # By window, direction, role and application.
     counts: Floats
     net: ByPeriod
 
     def received(self, *roles: Role) -> ByPeriod:
-        return _of_roles(self.money[:, IN], roles)
+        return self._of(self.money[:, IN], roles)
 
     def paid(self, *roles: Role) -> ByPeriod:
-        return _of_roles(self.money[:, OUT], roles)
+        return self._of(self.money[:, OUT], roles)
 
     def receipts(self, *roles: Role) -> ByPeriod:
-        return _of_roles(self.counts[:, IN], roles)
+        return self._of(self.counts[:, IN], roles)
 
     def payments(self, *roles: Role) -> ByPeriod:
-        return _of_roles(self.counts[:, OUT], roles)
+        return self._of(self.counts[:, OUT], roles)
+
+    def _of(self, by_role: Floats, roles: tuple[Role, ...]) -> ByPeriod:
+        places = (self.roles.index(role) for role in roles if role in self.roles)
+        return sum((by_role[:, place] for place in places), np.zeros(self.net.shape))
 
 
 @dataclass(frozen=True)
@@ -73,19 +78,15 @@ class Facts:
     balance: Level
     has_balance: Flags
 
-    def total(self, values: Floats | Flags) -> Floats:
-        """Per application, of a value per transaction."""
-        return sums(self.rows.past.owner, values, len(self.has_balance))
-
     def events(self, *kinds: str) -> ByPeriod:
         """The number of transactions of some kinds."""
         past = self.rows.past
         found = has_kind(past.kind, *kinds)
-        return self.rows.by_window(past.owner, len(past.history), found) if found.any() else 0 * self.days.months
+        return next(self.rows.by_window(past.owner, len(past.history), found)) if found.any() else 0 * self.days.months
 
 
 def facts_of(rows: Histories, rules: FeatureRules) -> Facts:
-    past, days, roles = rows.past, Days.of(rows), _role_totals(rows)
+    past, days, roles = rows.past, Days.of(rows.past), _role_totals(rows)
     months = Months.of(days, rows.end)
 
     def flow(direction: int, left_out: set[Role]) -> Flow:
@@ -94,7 +95,10 @@ def facts_of(rows: Histories, rules: FeatureRules) -> Facts:
         money = np.abs(past.amount) * flags
         daily = days.daily(money)
         return Flow(
-            flags, daily, _of_roles(roles.money[:, direction], counted), _by_month(rows, days, months, money, daily)
+            flags,
+            daily,
+            (roles.paid if direction == OUT else roles.received)(*counted),
+            _by_month(rows, days, months, money, daily),
         )
 
     income = paid_in = flow(IN, set(rules.not_income))
@@ -122,20 +126,23 @@ def facts_of(rows: Histories, rules: FeatureRules) -> Facts:
 
 def _role_totals(rows: Histories) -> RoleTotals:
     past, size = rows.past, len(rows.positions)
-    slot = ((past.amount < 0) * np.int16(len(ROLES)) + past.role) * np.int64(size) + past.owner
-    money, counts = (
-        rows.by_window(slot, 2 * len(ROLES) * size, values).reshape(len(SPANS), 2, len(ROLES), size)
-        for values in (past.amount, past.amount != 0)
+    role, present = distinct(past.role)
+    slot = ((past.amount < 0) * np.int8(len(present)) + role) * size + past.owner
+    totals = rows.by_window(slot, 2 * len(present) * size, past.amount, past.amount != 0)
+    money, counts = (each.reshape(len(SPANS), 2, len(present), size) for each in totals)
+    return RoleTotals(
+        [ROLES[code] for code in present], np.abs(money) / MONEY_UNIT, counts, money.sum(axis=(1, 2)) / MONEY_UNIT
     )
-    return RoleTotals(np.abs(money) / MONEY_UNIT, counts, money.sum(axis=(1, 2)) / MONEY_UNIT)
 
 
 def _by_month(rows: Histories, days: Days, months: Months, money: Floats, daily: Floats) -> ByPeriod:
     """Streams count in whole cycles, and other rows in the calendar month of their date."""
     cycles, size = rows.cycles, len(days.first)
-    places = np.flatnonzero(money[cycles.rows])
+    places = np.flatnonzero((money[cycles.rows] > 0) & (cycles.start < MONTHS * MONTH_DAYS))
+    others = daily.copy()
+    np.subtract.at(others, days.of_row[cycles.rows], money[cycles.rows])
+    totals = months.totals(days, others)
     recurring = cycles.rows[places]
-    totals = months.totals(days, daily - sums(days.of_row[recurring], money[recurring], len(daily)))
     cells: Ints = np.arange(MONTHS)[:, None] * size + rows.past.owner[recurring]
     spread = np.rint(cycles.in_months(places, MONTHS) * money[recurring])
     return (totals + sums(cells.ravel(), spread.ravel(), totals.size).reshape(totals.shape)) / MONEY_UNIT
@@ -147,9 +154,5 @@ def _pay_days(days: Days, income: Flow, spending: Flow) -> PayDays:
     soon_after = paid[latest] & (days.age[latest] - days.age < 7)
     # Each stretch without pay is counted in the window in which it ends.
     waited = days.age[latest] - days.next_age
-    gaps = np.stack([np.maximum.reduceat(waited * (days.next_age <= span), days.first) for span in SPANS])
+    gaps = days.highest(waited, reach=1)
     return PayDays(paid, gaps, days.by_window(spending.daily * soon_after))
-
-
-def _of_roles(by_role: Floats, roles: tuple[Role, ...]) -> ByPeriod:
-    return sum((by_role[:, ROLES.index(role)] for role in roles), np.zeros(()))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, ratio, sums
+from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, accumulated, ratio, sums
 from txscore_core.features.cycles import LONGEST_CYCLE
 from txscore_core.features.facts import Facts
 from txscore_core.schema import MONEY_UNIT
@@ -18,7 +18,7 @@ def times(top: Floats, bottom: Floats) -> Floats:
 def seasonal(by_month: ByPeriod) -> Floats:
     """The mean of the observed months in each of SEASONS."""
     seen = ~np.isnan(by_month)
-    return ratio(np.cumsum(np.where(seen, by_month, 0), axis=0), np.cumsum(seen, axis=0))[[2, 5, 11]]
+    return ratio(*(accumulated(np.add, each)[[2, 5, 11]] for each in (np.where(seen, by_month, 0), seen * 1.0)))
 
 
 def variation(by_month: ByPeriod) -> Floats:
@@ -32,7 +32,7 @@ def share_of_months(happened: Flags, by_month: ByPeriod) -> Floats:
 
 
 def lowest(by_month: ByPeriod) -> Floats:
-    return np.fmin.accumulate(by_month)[[2, 5, 11]]
+    return accumulated(np.fmin, by_month)[[2, 5, 11]]
 
 
 def against_usual(facts: Facts, by_window: ByPeriod) -> Floats:
@@ -66,9 +66,7 @@ def beyond_a_cycle(days: Ints) -> Ints:
 def card_paid(facts: Facts) -> ByPeriod:
     """By month; missing where there is no card or loan account."""
     paid = facts.paid_in.by_month - facts.income.by_month
-    return np.where(
-        (facts.roles.received("repayment")[-1] > 0) | ~facts.total(facts.income.rows).astype(bool), paid, np.nan
-    )
+    return np.where((facts.roles.received("repayment")[-1] > 0) | ~(facts.income.total[-1] > 0), paid, np.nan)
 
 
 def regular_share(facts: Facts) -> Floats:
@@ -83,12 +81,14 @@ def round_share(facts: Facts, sign: int) -> Floats:
     """Of the receipts (1) or the payments (-1), the share in whole hundreds."""
     hundreds = facts.rows.past.amount / (sign * 100 * MONEY_UNIT)
     rows = np.flatnonzero((hundreds == np.rint(hundreds)) & (hundreds > 0))
-    return ratio(np.bincount(facts.rows.past.owner[rows], minlength=len(facts.has_balance)), facts.total(hundreds > 0))
+    return ratio(
+        np.bincount(facts.rows.past.owner[rows], minlength=len(facts.has_balance)), facts.rows.total(hundreds > 0)
+    )
 
 
 def unknown_share(facts: Facts) -> Floats:
     money = np.abs(facts.rows.past.amount)
-    return ratio(facts.total(money * ~facts.rows.understood), facts.total(money))
+    return ratio(facts.rows.total(money * ~facts.rows.understood), facts.rows.total(money))
 
 
 def debt_service(facts: Facts) -> Floats:

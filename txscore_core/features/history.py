@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from txscore_core.arrays import Flags, Floats, Ints, opens_run, sums
+from txscore_core.arrays import Flags, Floats, Ints, accumulated, opens_run, sums
 from txscore_core.categories.past import Past
 from txscore_core.categories.patterns import find_patterns
 from txscore_core.categories.streams import NO_STREAMS
@@ -30,6 +30,7 @@ class Histories:
     numbers: Ints
     end: Ints  # The day from which ages count: `as_of`, less the `silence` after the statements end.
     silence: Ints
+    first: Ints  # The place of each one's first transaction.
     failed: Ints  # The failed payments in each window.
     past: Past
     cycles: Cycles
@@ -39,16 +40,20 @@ class Histories:
     balance: Floats | None
     understood: Flags
 
-    def by_window(self, slot: Ints, slots: int, values: Floats | Flags) -> Floats:
-        """The sums of `values`, with a row per window and a column per slot. Streams count in whole cycles."""
-        rows, spans = self.cycles.rows, len(SPANS)
+    def by_window(self, slot: Ints, slots: int, *values: Floats | Flags) -> Iterator[Floats]:
+        """For each of `values`, sums with a row per window and a column per slot. Streams count in whole cycles."""
+        rows, size = self.cycles.rows, len(SPANS) * slots
         cell = self.window * np.int64(slots) + slot
-        cell[rows] = spans * slots
-        totals = sums(cell, values, spans * slots + 1)[:-1].reshape(spans, slots).cumsum(axis=0)
-        if len(rows):
-            cells = np.arange(spans)[:, None] * slots + slot[rows]
-            totals += sums(cells.ravel(), self.cycles.in_windows(values[rows]).ravel(), totals.size).reshape(spans, -1)
-        return totals
+        cell[rows] = size
+        cycle_cells = np.arange(0, size, slots)[:, None] + slot[rows]
+        for each in values:
+            totals = accumulated(np.add, sums(cell, each, size + 1)[:-1].reshape(-1, slots))
+            np.add.at(totals.reshape(-1), cycle_cells.ravel(), self.cycles.in_windows(each[rows]).ravel())
+            yield totals
+
+    def total(self, values: Floats | Flags) -> Floats:
+        """Per application, of a value per transaction."""
+        return np.add.reduceat(values, self.first, dtype=np.float64)
 
 
 def batches(ledger: SortedLedger, codes: RowCodes, *, finds_patterns: bool) -> Iterator[Histories]:
@@ -80,6 +85,7 @@ def batches(ledger: SortedLedger, codes: RowCodes, *, finds_patterns: bool) -> I
             numbers=ledger.applications["application"].to_numpy()[positions],
             end=(ledger.as_of - ledger.silence)[positions],
             silence=ledger.silence[positions],
+            first=np.cumsum(ledger.count[positions]) - ledger.count[positions],
             failed=_failed(ledger, positions),
             past=replace(past, role=role),
             cycles=Cycles.of(past, streams),

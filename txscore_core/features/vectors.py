@@ -43,7 +43,7 @@ def _sums(rows: Histories, kind: Kind, text: CodedText, least_recency: int) -> p
     past = rows.past
     cell, cells = distinct(past.owner * len(text.names) + text.codes)
     owner, code = np.divmod(cells, len(text.names))
-    money = rows.by_window((past.amount < 0) * len(cells) + cell, 2 * len(cells), past.amount)
+    (money,) = rows.by_window((past.amount < 0) * len(cells) + cell, 2 * len(cells), past.amount)
     money_in, money_out = money[:, : len(cells)], money[:, len(cells) :]
     net = (money_in[:-1] + money_out[:-1]) / MONEY_UNIT
     recency = np.full(len(cells), past.calendar_age.max())
