@@ -41,6 +41,8 @@ deployments:
   - <<: *shared
     entrypoint: txscore_flows.monitoring.monitor
   - <<: *shared
+    entrypoint: txscore_flows.comparison.compare
+  - <<: *shared
     entrypoint: txscore_flows.studies.study_autoencoder
   - <<: *shared
     entrypoint: txscore_flows.studies.study_classifiers

@@ -8,6 +8,7 @@ FLOWS = {
     "train": ".training",
     "score": ".scoring",
     "monitor": ".monitoring",
+    "compare": ".comparison",
     "study_autoencoder": ".studies",
     "study_classifiers": ".studies",
     "demo": ".demonstration",

@@ -96,6 +96,7 @@ def inspect(**options: Any) -> None:
 @out_folder
 @columns("--use", "Columns of the targets file that the model may use.")
 @columns("--audit", "Columns to break the results down by. The model never sees them.")
+@click.option("--incumbent", metavar="COL", help="The column with the score that you use now, to compare with.")
 @click.option(
     "--filter",
     type=click.Choice(["auto", "always", "never"]),
@@ -133,6 +134,25 @@ def score(**options: Any) -> None:
 def monitor(**options: Any) -> None:
     """Compare a batch with the training population; back-test."""
     _execute("monitor", **options)
+
+
+@main.command()
+@paths
+@click.option(
+    "--model",
+    type=EXISTING,
+    metavar="DIR",
+    required=True,
+    multiple=True,
+    help="Twice: the current, then the challenger.",
+)
+@targets()
+@out_folder
+@config
+@overwrite
+def compare(**options: Any) -> None:
+    """Test two models on matured loans; say whether to promote."""
+    _execute("compare", **options)
 
 
 @main.group()

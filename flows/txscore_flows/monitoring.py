@@ -7,11 +7,10 @@ from pydantic import Field
 
 from txscore_core.errors import InputError, option
 from txscore_core.evaluation.monitor_record import Monitoring
-from txscore_core.model.pipeline import apply_model
+from txscore_core.evaluation.pipeline import MONITOR_FILE, compare_with_training, profile
 from txscore_core.outputs import Output
-from txscore_core.reports.pipeline import HEADLINES_FILE, REPORT_FILE, report_monitoring
+from txscore_core.reports.pipeline import REPORT_FILE, report_monitoring
 from txscore_core.settings import Settings
-from txscore_core.training.monitoring import MONITOR_FILE, compare_with_training, profile_applications
 from txscore_flows.environment import HOME
 from txscore_flows.flow import Outcome, flow
 from txscore_flows.parameters import (
@@ -26,6 +25,7 @@ from txscore_flows.parameters import (
     output_path,
 )
 from txscore_flows.reading import describe, publish_reading
+from txscore_flows.reporting import deliver
 from txscore_flows.run import running
 
 Outcomes = Annotated[Path | None, ABSOLUTE, Field(description="Applications with matured outcomes, for a back-test.")]
@@ -48,23 +48,13 @@ def monitor(
     output = Output(output_path(out, dated), [MONITOR_FILE, REPORT_FILE], overwrite)
     output.check([*paths, model, applications, targets])
     with running(settings, stages=4) as run:
-        applied = apply_model(
-            run,
-            model,
-            paths,
-            targets or applications,
-            settings.input,
-            exclude=[HOME, out],
-            labelled=bool(targets),
-            to_each_shard=profile_applications,
-        )
-        publish_reading(run, applied.ledger)
-        compared = run.submit(compare_with_training, applied.model, applied.shards, settings.monitor)
+        wanted = targets or applications
+        batch = profile(run, model, paths, wanted, settings.input, labelled=bool(targets), exclude=[HOME, out])
+        publish_reading(run, batch.ledger)
+        compared = run.submit(compare_with_training, batch.model, batch.scores, batch.shards, settings.monitor)
         report = run.submit(report_monitoring, compared)
         run.wait("Comparing", [compared, report])
-        run.publish("monitoring", "Stability and back-test", report.result().text(HEADLINES_FILE))
-        output.write_folder(compared.result().files() | report.result().files([REPORT_FILE]))
-        found = compared.result().record(MONITOR_FILE, Monitoring)
-    lines = [*describe(applied.ledger), *found.lines(), f"Report: {output.path / REPORT_FILE}"]
-    attention = "Alert" if found.alert else "Unreadable" if applied.ledger.unreadable else None
-    return Outcome(output.path, lines, attention)
+        lines = deliver(run, "monitoring", report.result(), compared.result().files(), output, [*paths, wanted])
+        alert = compared.result().record(MONITOR_FILE, Monitoring).alert
+    attention = "Alert" if alert else "Unreadable" if batch.ledger.unreadable else None
+    return Outcome(output.path, [*describe(batch.ledger), *lines], attention)

@@ -9,7 +9,7 @@ from txscore_core.errors import InputError, option
 from txscore_core.keys import InputFile
 from txscore_core.outcomes.pipeline import applications_from
 from txscore_core.outputs import Output
-from txscore_core.reports.pipeline import HEADLINES_FILE, REPORT_FILE, SUMMARY_FILE, report_study
+from txscore_core.reports.pipeline import REPORT_FILE, report_study
 from txscore_core.runner import Runner, Stored
 from txscore_core.settings import Settings
 from txscore_core.studies.grid import Study
@@ -28,6 +28,7 @@ from txscore_flows.parameters import (
     output_path,
 )
 from txscore_flows.reading import read_ledger
+from txscore_flows.reporting import deliver
 from txscore_flows.run import running
 
 AsPublished = Annotated[bool, Field(description="Add the source's own order of steps, which leaks.")]
@@ -52,7 +53,7 @@ def study_classifiers(
     output.check([*paths, targets])
     with running(settings, stages=3) as run:
         portfolio = _portfolio(run, "classifiers", paths, targets, skip_bad_files, settings)
-        return _study(run, "classifiers", portfolio, as_published, settings, output)
+        return _study(run, "classifiers", portfolio, as_published, settings, output, [*paths, targets])
 
 
 @flow("input", "features", "filter", "study", "seed")
@@ -78,7 +79,7 @@ def study_autoencoder(
             portfolio = run.submit(read_vectors, InputFile(vectors), settings.input)
         else:
             raise InputError(f"Give transaction files with {option('targets')}, or else {option('vectors')} alone.")
-        return _study(run, "autoencoder", portfolio, as_published, settings, output)
+        return _study(run, "autoencoder", portfolio, as_published, settings, output, [*paths, targets, vectors])
 
 
 def _portfolio(
@@ -90,15 +91,18 @@ def _portfolio(
 
 
 def _study(
-    run: Runner, study: Study, portfolio: Stored, as_published: bool, settings: Settings, output: Output
+    run: Runner,
+    study: Study,
+    portfolio: Stored,
+    as_published: bool,
+    settings: Settings,
+    output: Output,
+    inputs: list[Path | None],
 ) -> Outcome:
     findings = run_study(run, study, portfolio, settings, as_published)
     report = run.submit(report_study, study, findings)
     run.wait("Writing the report", [findings, report])
-    found, shown = findings.result(), report.result()
-    tables = [Path(name) for name in found.names() if name.endswith(".parquet")]
-    output.write_folder(
-        shown.files([REPORT_FILE]) | {f"{table.stem}.csv": csv_text(found.frame(table.name)) for table in tables}
-    )
-    run.publish(f"study-{study}", "The conclusion and main tables", shown.text(HEADLINES_FILE))
-    return Outcome(output.path, [*shown.text(SUMMARY_FILE).splitlines(), f"Report: {output.path / REPORT_FILE}"])
+    found = findings.result()
+    frames = [name for name in found.names() if name.endswith(".parquet")]
+    tables = {f"{Path(name).stem}.csv": csv_text(found.frame(name)) for name in frames}
+    return Outcome(output.path, deliver(run, f"study-{study}", report.result(), tables, output, inputs))

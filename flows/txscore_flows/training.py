@@ -5,11 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from txscore_core.features.pipeline import features_of
-from txscore_core.outcomes.pipeline import applications_from
 from txscore_core.outputs import Output
-from txscore_core.reports.pipeline import HEADLINES_FILE, REPORT_FILE, SUMMARY_FILE, report_validation
+from txscore_core.reports.pipeline import REPORT_FILE, report_validation
 from txscore_core.settings import Settings
-from txscore_core.training.pipeline import MODEL_FOLDER, fit_splits, validate
+from txscore_core.training.pipeline import MODEL_FOLDER, fit_splits, read_targets, validate
 from txscore_flows.flow import Outcome, flow
 from txscore_flows.parameters import (
     DEFAULTS,
@@ -23,6 +22,7 @@ from txscore_flows.parameters import (
     output_path,
 )
 from txscore_flows.reading import describe, read_ledger
+from txscore_flows.reporting import deliver
 from txscore_flows.run import running
 
 Use = Annotated[tuple[str, ...], ONE_OR_MORE, Field(description="Columns of the targets file that the model may use.")]
@@ -31,10 +31,11 @@ Audit = Annotated[
     ONE_OR_MORE,
     Field(description="Columns to break the results down by, unseen by the model."),
 ]
+Incumbent = Annotated[str | None, Field(description="The column of the targets file with the score that you use now.")]
 Note = Annotated[str, Field(description="Words for the top of the report, such as which portfolio this is.")]
 
 
-@flow("input", "features", "filter", "model", "seed")
+@flow("input", "features", "filter", "model", "profit", "seed")
 def train(
     paths: Paths,
     targets: Targets,
@@ -46,19 +47,19 @@ def train(
     overwrite: Overwrite = False,
     dated: Dated = False,
     settings: Settings = DEFAULTS,
+    incumbent: Incumbent = None,
 ) -> Outcome:
     """Train a default model, validate it on held-out clients, and write it with its report."""
     output = Output(output_path(out, dated), {*MODEL_FOLDER, REPORT_FILE}, overwrite)
     output.check([*paths, targets])
     with running(settings, stages=4) as run:
-        applications = applications_from(run, targets, settings.input, labelled=True, use=use, audit=audit)
+        applications = read_targets(run, targets, settings, use, audit, incumbent)
         ledger = read_ledger(run, paths, settings.input, [targets, out], skip_bad_files)
         features = features_of(run, ledger, applications, settings.features)
         fits = fit_splits(run, features, ledger.result().unreadable, settings)
-        model = validate(run, fits, ledger.result(), applications, settings, note)
+        model = validate(run, fits, ledger.result(), applications, settings, note, incumbent)
         report = run.submit(report_validation, model)
         run.wait("Validating", [model, report])
-        run.publish("validation", "Metrics and key plots", report.result().text(HEADLINES_FILE))
-        output.write_folder(model.result().files() | report.result().files([REPORT_FILE]))
-        lines = [*describe(ledger.result()), *fits.summary.lines(), *report.result().text(SUMMARY_FILE).splitlines()]
-    return Outcome(output.path, [*lines, f"Model: {output.path}", f"Report: {output.path / REPORT_FILE}"])
+        *lines, last = deliver(run, "validation", report.result(), model.result().files(), output, [*paths, targets])
+    summary = [*describe(ledger.result()), *fits.summary.lines(), *lines]
+    return Outcome(output.path, [*summary, f"Model: {output.path}", last])

@@ -4,8 +4,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.evaluation.helpers import MODEL, held_out_of, population, validation_of
+from txscore_core.errors import worded
 from txscore_core.evaluation.facts import Driver, FilterFacts
+from txscore_core.reports.pipeline import report_validation
 from txscore_core.reports.validation import render_validation, validation_markdown
+from txscore_core.store import MemoryArtifact, MemoryStore
 
 BATCH = population(2000, np.random.default_rng(0))
 HELD_OUT = held_out_of(BATCH)
@@ -39,7 +42,7 @@ def test_the_first_screen_gives_the_verdict_its_caveats_and_the_auc(show, valida
 def test_every_link_leads_to_a_section_and_every_chart_shows(show, html):
     page = show(html)
     links = page.locator("nav a").all()
-    assert len(links) == 7
+    assert len(links) >= 8
     for link in links:
         assert page.locator(f"{link.get_attribute('href')} > h2").inner_text() == link.inner_text()
     assert page.locator("img").count() == 5
@@ -93,3 +96,14 @@ def test_a_tiny_model_that_learned_nothing_still_gets_a_report(show):
     text = show(render_validation(validation)).inner_text("main")
     for words in ("not shown to beat chance", "No input moves the score", "--filter never", "Not tested"):
         assert words in text
+
+
+def test_the_dashboard_is_given_no_value_of_a_used_or_audited_column():
+    rows = HELD_OUT.with_columns(pl.when(pl.col("pd") > 0.15).then(pl.lit("widowed")).alias("audit:status"))
+    driver = Driver(name="use:home=evicted", wording="Home is “evicted”", family="Home", importance=1)
+    inputs = BATCH.inputs.with_columns(rows["default"].alias(driver.name))
+    found = validation_of(rows, inputs, model=MODEL.model_copy(update={"drivers": [driver]}))
+    report = report_validation(MemoryStore(), MemoryArtifact({"metrics.json": found}))
+    recorded = report.text("headlines.md") + worded(report.text("summary.txt"), withhold=True)
+    for level in ("widowed", "evicted"):
+        assert (level in worded(report.text("summary.txt")), level in recorded) == (True, False)

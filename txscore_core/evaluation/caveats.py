@@ -25,7 +25,7 @@ def remark(text: str) -> Caveat:
 def data_caveats(aucs: Mapping[str, float], defaults: int, *, undated: bool) -> Iterator[Caveat]:
     """`aucs` has what each input reaches alone."""
     ranked = sorted(aucs.items(), key=lambda item: -item[1])
-    if leaks := [f"“{name}” (AUC {auc:.3f})" for name, auc in ranked if auc >= ALARM_AUC]:
+    if leaks := [f"{name} (AUC {auc:.3f})" for name, auc in ranked if auc >= ALARM_AUC]:
         named = ", ".join(leaks[:NAMED_INPUTS]) + (" and others" if leaks[NAMED_INPUTS:] else "")
         advice = "Unless that was known on the day of each decision, every figure here is too good: leave it out."
         yield alarm(f"Possible leak: the label is nearly given away by {named}. {advice}")

@@ -130,7 +130,7 @@ def _pds_are_off(found: Segment) -> bool:
 def _model_caveats(old: ModelResult, new: ModelResult, aucs: PairedAucs) -> Iterator[Caveat]:
     for name, each in (("current model", old), ("challenger", new)):
         if each.model.validation.tone == "bad":
-            yield alarm(f"The validation of the {name} said: “{each.model.validation.headline}”.")
+            yield alarm(f"The validation of the {name} has a grave finding. {each.model.validation.headline}.")
         if _pds_are_off(each.result):
             level = "low" if each.result.mean_pd < each.result.default_rate.value else "high"
             yield warning(f"The PDs of the {name} are too {level} for these loans.")

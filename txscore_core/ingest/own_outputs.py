@@ -12,7 +12,7 @@ from txscore_core.errors import InputError, private
 
 LEDGER_COLUMNS = ("client_id", "date", "amount", "category", "mcc", "balance")
 # A folder that a command wrote holds two of these, so a model counts even if its report has been moved.
-FOLDER_MARKS = ("report.html", "checksums.json", "model.json", "monitor.json", "results.csv")
+FOLDER_MARKS = ("report.html", "checksums.json", "model.json", "monitor.json", "compare.json", "results.csv")
 
 
 class Kind(StrEnum):

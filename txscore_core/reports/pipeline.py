@@ -9,8 +9,8 @@ from txscore_core.studies.grid import Study
 from txscore_core.studies.records import PaperFindings, StudyFindings, ThesisFindings
 
 REPORT_FILE, HEADLINES_FILE, SUMMARY_FILE = "report.html", "headlines.md", "summary.txt"
-# A value of a `--use` or `--audit` column, as an input's wording or a caveat quotes it.
-QUOTED_LEVEL = re.compile("(?:(?<= is “)|(?<= group “)).*?(?=”)")
+# Wordings put a category, a level or a group in these quotes, and none of those may reach Prefect's database.
+QUOTED = re.compile("(?<=“)[^“\\n]*?(?=”)")
 
 
 @step
@@ -57,5 +57,5 @@ def report_study(study: Study, findings: Artifact) -> Contents:
 
 
 def _report(page: str, headlines: str, lines: list[str]) -> Contents:
-    summary = QUOTED_LEVEL.sub(lambda level: private(level[0]), "\n".join(lines))
-    return {REPORT_FILE: page, HEADLINES_FILE: QUOTED_LEVEL.sub("withheld", headlines), SUMMARY_FILE: summary}
+    summary = QUOTED.sub(lambda words: private(words[0]), "\n".join(lines))
+    return {REPORT_FILE: page, HEADLINES_FILE: QUOTED.sub("withheld", headlines), SUMMARY_FILE: summary}

@@ -16,7 +16,7 @@ _TONES: dict[Judgement, Tone] = {
 }
 JUDGEMENT_NOTE = (
     "Intervals are paired, at 95%. A finding of better or worse also allows for the number of comparisons; "
-    "“could be chance” does not survive that."
+    "'could be chance' does not survive that."
 )
 
 

@@ -18,6 +18,7 @@ STATUSES = {
     "thin": "Modelled, with a thin file",
     "no_data": "Left out: no transactions before the date",
     "unreadable": "Left out: unreadable file",
+    "unreconciled": "Left out: statements that do not add up",
 }
 
 
