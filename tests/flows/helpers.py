@@ -1,6 +1,7 @@
 """Running the real command, and asking a real Prefect server what it recorded."""
 
 import os
+import re
 import socket
 import sqlite3
 import subprocess
@@ -40,6 +41,11 @@ def finish(process, code=0):
 
 def command(*arguments, code=0, **options):
     return finish(start(*arguments, **options), code)
+
+
+def contents(folder):
+    """A folder's files, without the line that says when its report was made."""
+    return {path.name: re.sub(rb'stamp">.*</p>', b"", path.read_bytes()) for path in folder.iterdir()}
 
 
 def recorded_in(home, query):

@@ -10,7 +10,17 @@ from contextlib import nullcontext
 
 import pytest
 
-from tests.flows.helpers import TXSCORE, command, environment, eventually, finish, processes_of, recorded_in, start
+from tests.flows.helpers import (
+    TXSCORE,
+    command,
+    contents,
+    environment,
+    eventually,
+    finish,
+    processes_of,
+    recorded_in,
+    start,
+)
 from txscore_core.errors import InputError
 from txscore_core.settings import Settings
 from txscore_flows.flow import Outcome, flow
@@ -31,10 +41,6 @@ sys.addaudithook(note)
 
 def training(portfolio, out):
     return "train", portfolio / "transactions", "--targets", portfolio / "targets.csv", "--out", out
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def test_killed_runs_leave_nothing_and_the_next_resumes(portfolio, model, tmp_path):

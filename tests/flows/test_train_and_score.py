@@ -12,6 +12,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import txscore_flows
+from tests.flows.helpers import contents
 from txscore_core.errors import InputError
 from txscore_core.model.scoring import ScoringModel
 from txscore_core.settings import Settings
@@ -69,11 +70,11 @@ def test_the_commands_train_and_score(txscore, portfolio, tmp_path):
 
 
 def test_a_second_run_computes_nothing_and_gives_the_same_model(api, portfolio, model, tmp_path):
-    again = txscore_flows.train(portfolio / "transactions", portfolio / "targets.csv", tmp_path / "m").out
+    targets = shutil.copy(portfolio / "targets.csv", tmp_path / "copied.csv")
+    again = txscore_flows.train(portfolio / "transactions", targets, tmp_path / "m").out
     assert computed(api) == set()
-    assert {path.name: path.read_bytes() for path in again.iterdir()} == {
-        path.name: path.read_bytes() for path in model.iterdir()
-    }
+    assert contents(again) == contents(model)
+    assert f"from {portfolio / 'transactions'}, {targets}</p>" in (again / "report.html").read_text()
 
 
 def test_a_setting_or_a_lost_artifact_recomputes_only_what_depends_on_it(api, portfolio, model, tmp_path):
@@ -212,5 +213,5 @@ def test_monitoring_is_quiet_on_like_clients_and_alerts_on_others(txscore, api, 
     arguments = "--model", model, "--targets", copy / "targets.csv", "--out", tmp_path / "loud"
     txscore("monitor", copy / "transactions", *arguments, code=1)
     found = json.loads((tmp_path / "loud" / "monitor.json").read_text())
-    assert found["alert"] and found["backtest"]
+    assert found["inputs"][0]["alert"] and found["loans"]["trained_on"] == 300
     assert (api.last_run()["state_type"], api.last_run()["state_name"]) == ("FAILED", "Alert")
