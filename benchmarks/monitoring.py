@@ -71,7 +71,9 @@ def monitor_sample(baseline: Baseline, pool: ScoredBatch, case: Case, random: np
     """A batch of those who applied within `case.days` successive days of the month."""
     day = (pool.scores["as_of"].dt.day().to_numpy() - random.integers(31)) % 31
     rows = random.choice(np.flatnonzero(day < case.days), case.clients, replace=False)
-    return monitor(baseline, ScoredBatch(pool.scores[rows], pool.inputs[rows]), SETTINGS.monitor)
+    return monitor(
+        baseline, ScoredBatch(pool.scores[rows].with_columns(trained_on=False), pool.inputs[rows]), SETTINGS.monitor
+    )
 
 
 def usual_rule_fires(result: Monitoring) -> bool:

@@ -54,7 +54,7 @@ def monitor(
         compared = run.submit(compare_with_training, batch.model, batch.scores, batch.shards, settings.monitor)
         report = run.submit(report_monitoring, compared)
         run.wait("Comparing", [compared, report])
-        lines = deliver(run, "monitoring", report.result(), compared.result().files(), output, [*paths, wanted])
+        lines = deliver(run, "monitoring", report.result(), compared.result().files(), output, [*paths, wanted, model])
         alert = compared.result().record(MONITOR_FILE, Monitoring).alert
     attention = "Alert" if alert else "Unreadable" if batch.ledger.unreadable else None
     return Outcome(output.path, [*describe(batch.ledger), *lines], attention)

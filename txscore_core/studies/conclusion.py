@@ -27,7 +27,8 @@ def study_findings(
     """No order of steps can remove a doubt about the data itself, so such a doubt qualifies the answer."""
     folds = assign_folds(portfolio.labels, portfolio.clients, INNER_FOLDS, plan.split.seed)
     unnamed = pl.DataFrame(list(inputs.values()), orient="col")  # Polars takes some names for patterns.
-    aucs = dict(zip((f"“{name}”" for name in inputs), single_input_aucs(unnamed, portfolio.labels, folds).values(), strict=True))
+    alone = single_input_aucs(unnamed, portfolio.labels, folds).values()
+    aucs = {f"“{name}”": auc for name, auc in zip(inputs, alone, strict=True)}
     caveats = list(data_caveats(aucs, summary.defaulters, undated=portfolio.as_of_inferred))
     if constant := sum(results.of[each].constant for each in results.rankings):
         caveats.append(warning(f"Configurations that gave everyone one score are left out of the means: {constant}."))

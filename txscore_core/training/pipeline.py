@@ -16,7 +16,7 @@ from txscore_core.model.trained_on import TRAINED_ON_FILE, training_loans
 from txscore_core.outcomes.pipeline import APPLICATIONS_FILE, DIGEST_FILE, applications_from
 from txscore_core.runner import CORES, Runner, Stored, in_threads
 from txscore_core.settings import FilterSettings, ModelSettings, ProfitSettings, Settings
-from txscore_core.store import Artifact, Contents, MemoryArtifact, Store, step
+from txscore_core.store import Artifact, Contents, MemoryArtifact, step
 from txscore_core.tables import csv_text
 from txscore_core.training.recipe import Recipe
 from txscore_core.training.summary import FINAL, Split, TrainingSummary
@@ -113,7 +113,8 @@ def fit_model(
         )
 
 
-def check_targets(_: Store, targets: Artifact, profit: ProfitSettings, incumbent: str | None) -> None:
+@step
+def check_targets(targets: Artifact, profit: ProfitSettings, incumbent: str | None) -> Contents:
     """What only the validation would find, after all the training."""
     from txscore_core.evaluation.incumbent import check_incumbent
     from txscore_core.evaluation.profit import loan_terms
@@ -121,6 +122,7 @@ def check_targets(_: Store, targets: Artifact, profit: ProfitSettings, incumbent
     loan_terms(rows := targets.frame(APPLICATIONS_FILE), profit)
     if incumbent:
         check_incumbent(rows, incumbent)
+    return {"passed.txt": ""}
 
 
 @step
