@@ -2,7 +2,7 @@
 
 import io
 from functools import partial
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import BinaryIO
 
 import webencodings
@@ -12,9 +12,9 @@ BLOCK_BYTES, MAX_BLOCKS = 4_096, 2_048
 
 
 def open_text(binary: BinaryIO) -> io.TextIOWrapper:
-    # `feed` says when it has met more than ASCII. From there it is slow, and one more block is enough.
+    # ASCII tells nothing. Past it the detector is slow, and one more block is enough.
     detector, blocks = EncodingDetector(), iter(partial(binary.read, BLOCK_BYTES), b"")
-    any(detector.feed(block, last=False) for block in islice(blocks, MAX_BLOCKS))
+    detector.feed(next(filterfalse(bytes.isascii, islice(blocks, MAX_BLOCKS)), b""), last=False)
     detector.feed(block := next(blocks, b""), last=len(block) < BLOCK_BYTES)
     binary.seek(0)
     _, encoding = webencodings.decode(binary.read(4), detector.guess(tld=None, allow_utf8=True))

@@ -179,15 +179,19 @@ def _restore_formulas(data: bytes, found: _SheetTable, cells: pl.DataFrame) -> p
     money = [cells.to_series(roles[role]) for role in MONEY if role in roles]
     balance = [cells.to_series(roles["balance"])] if "balance" in roles else []
     for columns in (money, balance):
-        if columns and not (filled := _has_money(columns)).all():
+        if (
+            columns
+            and all(_holds(column, None, 0, "0") for column in columns)
+            and not (filled := _has_money(columns)).all()
+        ):
             rows = [row - found.first_row for row in uncalculated_rows(data)]
             rows = [row for row in rows if 0 <= row < cells.height and not filled[row]]
             cells = cells.with_columns(_with_text(columns[0], rows, [UNCALCULATED] * len(rows))) if rows else cells
     return cells
 
 
-def _holds(column: pl.Series, *numbers: int) -> bool:
-    return not set(numbers).isdisjoint(column.to_list())
+def _holds(column: pl.Series, *values: object) -> bool:
+    return not set(values).isdisjoint(column.to_list())
 
 
 def _has_money(money: list[pl.Series]) -> pl.Series:

@@ -10,7 +10,8 @@ from txscore_core.errors import InputError
 MAX_UNPACKED_BYTES = 1 << 30
 # The reader holds every cell between a sheet's corners, so the cells must be few or else really be there.
 FREE_CELLS, CELLS_PER_BYTE = 2_600_000, 1
-BLOCK_BYTES = 1 << 24
+BLOCK_BYTES, QUICK_BYTES, MAX_BYTES_PER_CELL = 1 << 24, 1 << 16, 100
+DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 # A cell beyond Z99999, and any cell.
 FAR_CELL = re.compile(rb""" r=["'](?:[A-Za-z]{2}|[A-Za-z]?\d{6})""")
 CELL = re.compile(rb""" r=["']([A-Za-z]{0,3})(\d{1,9})["']""")
@@ -29,11 +30,21 @@ def check_size(data: bytes) -> None:
         if (size := sum(part.file_size for part in archive.filelist)) > MAX_UNPACKED_BYTES:
             raise InputError(f"it unpacks to {size / 2**30:.1f} GB, and the limit is 1 GB. Save it as CSV.")
         for part in _sheets(archive):
-            rows = columns = 1
-            for block in filter(FAR_CELL.search, _blocks(archive, part)):  # The stated dimension may be wrong.
-                letters, numbers = zip(*CELL.findall(block) or [(b"A", b"1")], strict=True)
-                rows, columns = max(rows, *map(int, set(numbers))), max(columns, *map(_column_number, set(letters)))
-            _check_corner(rows, columns, part.file_size)
+            _check_corner(*_corner(archive, part), part.file_size)
+
+
+def _corner(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> tuple[int, int]:
+    """A sheet's last row and column: as a long sheet states them, if they fit its size, and else by its cells."""
+    if part.file_size > QUICK_BYTES:
+        with archive.open(part) as xml:
+            stated = DIMENSION.search(xml.read(2_000))
+        if stated and int(stated[2]) * _column_number(stated[1]) * MAX_BYTES_PER_CELL > part.file_size:
+            return int(stated[2]), _column_number(stated[1])
+    rows = columns = 1
+    for block in filter(FAR_CELL.search, _blocks(archive, part)):
+        letters, numbers = zip(*CELL.findall(block) or [(b"A", b"1")], strict=True)
+        rows, columns = max(rows, *map(int, set(numbers))), max(columns, *map(_column_number, set(letters)))
+    return rows, columns
 
 
 def _check_corner(rows: int, columns: int, size: int) -> None:

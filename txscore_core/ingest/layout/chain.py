@@ -75,6 +75,8 @@ def count_links(chain: pl.DataFrame) -> pl.DataFrame:
     `against` is true where the balance falls as the amounts rise, and `by_size` where the amounts have no sign.
     `turns` counts the dates that run against the order of the others.
     """
+    if (links := _unbroken(chain)) is not None:
+        return links
     days = pl.when(STATEMENT.shift() == STATEMENT).then(pl.col("date").to_physical().diff())
     facts = chain.lazy().with_columns(up=days > 0, down=days < 0, signed=(AMOUNT < 0) | pl.col("directed"))
     facts = facts.group_by("statement").agg(pl.col("file").first(), pl.col("up", "down", "signed").sum())
@@ -101,6 +103,21 @@ def count_links(chain: pl.DataFrame) -> pl.DataFrame:
         .select(pl.col(name).cast(kind) for name, kind in LINKS.items())
         .collect(engine="in-memory")
     )
+
+
+def _unbroken(chain: pl.DataFrame) -> pl.DataFrame | None:
+    """The quick answer for the usual table, in which the rows are in date order and each leads to its own balance."""
+    if chain["balance"].has_nulls() or chain["stated"].count():
+        return None
+    for newest, back in [(False, 1), (True, -1)]:
+        is_first = STATEMENT.ne_missing(STATEMENT.shift(back))
+        follows = (BALANCE - BALANCE.shift(back) == AMOUNT) & (pl.col("date") >= pl.col("date").shift(back))
+        marks = chain.select("file", STATEMENT.set_sorted(), holds=is_first | follows, links=~is_first & (AMOUNT != 0))
+        if marks["holds"].all(ignore_nulls=False):
+            links = marks.group_by("statement", maintain_order=True).agg(pl.col("file").first(), pl.col("links").sum())
+            links = links.with_columns(breaks=0, turns=0, newest_first=newest, against=False, by_size=False)
+            return links.select(LINKS.names()).cast(LINKS)
+    return None
 
 
 def _count(chain: pl.DataFrame) -> pl.LazyFrame:

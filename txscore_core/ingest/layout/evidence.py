@@ -44,14 +44,18 @@ def decimal_notes(reading: Reading, counts: pl.Series) -> list[pl.DataFrame]:
 
 def proof_notes(reading: Reading, rows: pl.DataFrame) -> list[pl.DataFrame]:
     """For `inspect`: how many of each file's balances follow from its amounts, and where its signs come from."""
-    scores = {file: reading.scores[file] for file in reading.proved_files}
-    counts = [(file, notes.BALANCES, notes.LINK, score.links) for file, score in scores.items()]
-    counts += [(file, notes.BALANCES, notes.BREAK, score.breaks) for file, score in scores.items() if score.breaks]
-    ways = {notes.DIRECTED: rows["directed"], notes.AGAINST: rows["against"]}
-    files = {way: rows["file"].filter(marks) for way, marks in ways.items() if marks.any()}
-    files[notes.BY_STEPS] = reading.links.filter("by_size")["file"]
-    counts += [(file, notes.SIGNS, way, 1) for way, same in files.items() for file in same.unique()]
-    return [pl.DataFrame([(*count, None, None, None) for count in counts], notes.NOTES, orient="row")] if counts else []
+    links = reading.links.filter(pl.col("file").is_in(reading.proved_files)) if reading.scores else reading.links
+    counted = [(notes.BALANCES, notes.LINK, links, "links"), (notes.BALANCES, notes.BREAK, links, "breaks")]
+    counted += [(notes.SIGNS, notes.DIRECTED, rows, "directed"), (notes.SIGNS, notes.AGAINST, rows, "against")]
+    counted += [(notes.SIGNS, notes.BY_STEPS, links, "by_size")]
+    return [_counted(topic, answer, frame, name) for topic, answer, frame, name in counted if frame[name].sum()]
+
+
+def _counted(topic: str, answer: str, frame: pl.DataFrame, name: str) -> pl.DataFrame:
+    counts = frame.group_by("file").agg(count=pl.col(name).sum().cast(pl.UInt32)).filter(pl.col("count") > 0)
+    return pl.concat(
+        [notes.NOTES.to_frame(), counts.with_columns(topic=pl.lit(topic), answer=pl.lit(answer))], how="diagonal"
+    )
 
 
 def _open_files(found: list[pl.DataFrame]) -> set[int]:

@@ -107,9 +107,8 @@ def _suspects(table: RawTable, rows: pl.DataFrame, texts: Sequence[int]) -> pl.S
     roles = table.roles
     tests = [pl.nth(at).str.contains(ANY_LABEL) for at in texts if at != roles.get("category")]
     if "category" in rows:
-        categories = rows["category"].unique().cast(pl.String)
-        named = categories.str.contains(ANY_LABEL) & ~categories.str.contains(ENTRIES.pattern)
-        if labels := categories.filter(named).to_list():
+        categories = rows["category"].unique().drop_nulls().to_list()
+        if labels := [text for text in categories if re.match(ANY_LABEL, text) and not ENTRIES.search(text)]:
             tests.append(pl.lit(rows["category"].is_in(labels)))
     suspect = pl.any_horizontal(rows["date"].is_null(), *tests)
     return table.cells.lazy().select(suspect.arg_true()).collect(engine="in-memory").to_series()

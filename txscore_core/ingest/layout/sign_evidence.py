@@ -39,8 +39,6 @@ def statement_signs(rows: pl.LazyFrame, files: pl.DataFrame) -> pl.DataFrame:
         .agg(
             positive=(AMOUNT > 0).sum(),
             negative=(AMOUNT < 0).sum(),
-            has_balance=pl.col("balance").count() > 0,
-            against=pl.col("against").max(),
             paid=DAY.filter(AMOUNT < 0).bottom_k(RACE).max(),
             received=DAY.filter(AMOUNT > 0).bottom_k(RACE).max(),
         )
@@ -49,11 +47,17 @@ def statement_signs(rows: pl.LazyFrame, files: pl.DataFrame) -> pl.DataFrame:
     )
     wins_race = (NEGATIVE >= RACE) & ((POSITIVE < RACE) | (pl.col("paid") < pl.col("received")))
     is_plain = wins_race & ~pl.col("aggregator") & pl.col("given").ne_missing(True)
-    plain = found.filter(is_plain).with_columns(signs=pl.lit(Signs.WRITTEN), purchases=0, is_card=False)
+    plain = found.filter(is_plain).with_columns(
+        signs=pl.lit(Signs.WRITTEN), purchases=0, is_card=False, has_balance=False, against=False
+    )
     if (rest := found.filter(~is_plain)).is_empty():
         return plain
     rows = rows.filter(pl.col("file").is_in(rest["file"].unique().implode()))
-    rows = rows.select(*STATEMENT, DAY, AMOUNT, "category", "description", "mcc").join(rest.lazy(), on=STATEMENT)
+    rows = rows.select(*STATEMENT, DAY, AMOUNT, "category", "description", "mcc", "balance", "against")
+    rows = rows.join(rest.lazy(), on=STATEMENT).with_columns(
+        has_balance=pl.col("balance").is_not_null().any().over(STATEMENT),
+        against=pl.col("against").max().over(STATEMENT),
+    )
     return pl.concat([plain, rest.join(_by_words(rows), on=STATEMENT)], how="diagonal_relaxed")
 
 
@@ -90,7 +94,7 @@ def _by_words(rows: pl.LazyFrame) -> pl.DataFrame:
         .group_by(STATEMENT)
         .agg(
             PURCHASES.last(),
-            pl.col("is_card").last(),
+            pl.col("is_card", "has_balance", "against").last(),
             signs=pl.col("settled").drop_nulls().first().fill_null(pl.col("so_far").last()),
         )
         .collect(engine="in-memory")

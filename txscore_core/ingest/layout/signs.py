@@ -48,6 +48,8 @@ def decide_signs(
     found = statement_signs(rows, files)
     if found.is_empty():
         return DecidedSigns()
+    if (found["signs"] == Signs.WRITTEN).all() and not found["given"].any() and found["negative"].min():
+        return DecidedSigns(dict.fromkeys(sorted(found["layout"].unique()), False))
     known = saved.money_out_positive if saved else _by_layout(found)
     layout_reverses = pl.col("layout").replace_strict(known, default=None, return_dtype=pl.Boolean)
     is_positive = POSITIVE >= CLEAR_SHARE * (POSITIVE + NEGATIVE)
