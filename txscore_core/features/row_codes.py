@@ -24,7 +24,7 @@ class RowCodes:
     kind: Ints
     understood: Flags
     counterparty: Ints
-    name: pl.Series  # The payee, or else the category.
+    names: pl.DataFrame  # The payee and the given category.
     has_payee: Flags
     category: CodedText
     mcc_group: CodedText
@@ -38,11 +38,10 @@ class RowCodes:
         blank = pl.lit(OTHER if for_inputs else UNCATEGORISED)
         wanted = source.ne_missing("mcc") & (kind != "purchase") if for_inputs else source.is_null()
         name = pl.when(kind.is_in(SAYS_NOTHING)).then(blank).otherwise(kind.cast(pl.String))
-        kinds, counterparty, called, category, group = table.select(
+        kinds, counterparty, category, group = table.select(
             # Sensitive spending must move a score no more, and no less, than spending that nobody could place.
             pl.when(pl.col("sensitive") & (kind == "ordinary")).then(pl.lit("unknown", KIND)).otherwise(kind),
             pl.coalesce("payee", pl.when(pl.col("understood") & ~pl.col("sensitive")).then(given)),
-            pl.coalesce("payee", "category").alias("called"),
             pl.coalesce("category", pl.when(wanted).then(name)),
             pl.when(source != "category").then("spending_group"),  # It would repeat the category.
         )
@@ -52,7 +51,7 @@ class RowCodes:
             kinds.to_physical().to_numpy(),
             table["understood"].to_numpy(),
             counterparty.rank("dense").fill_null(0).to_numpy().astype(np.int64),
-            called,
+            table["payee", "category"],
             table["payee"].is_not_null().to_numpy(),
             CodedText.of(category),
             CodedText.of(group),

@@ -1,0 +1,60 @@
+"""files -> ledger -> features -> a table with a named column for each."""
+
+from pathlib import Path
+from typing import Annotated
+
+import polars as pl
+from pydantic import Field
+
+from txscore_core.features.pipeline import TABLE_FILE, every_feature, features_of
+from txscore_core.ingest.pipeline import ingest
+from txscore_core.model.export import name_inputs
+from txscore_core.model.pipeline import apply_model
+from txscore_core.outcomes.pipeline import applications_from
+from txscore_core.outputs import Output
+from txscore_core.settings import Settings
+from txscore_flows.environment import HOME
+from txscore_flows.flow import Outcome, flow
+from txscore_flows.parameters import ABSOLUTE, DEFAULTS, Applications, Dated, OutTable, Overwrite, Paths, output_path
+from txscore_flows.reading import describe, publish_reading
+from txscore_flows.run import running
+
+AnyModel = Annotated[Path | None, ABSOLUTE, Field(description="Give this model's inputs. Left empty: every feature.")]
+
+
+@flow("input", "features")
+def features(
+    paths: Paths,
+    out: OutTable,
+    model: AnyModel = None,
+    applications: Applications = None,
+    overwrite: Overwrite = False,
+    dated: Dated = False,
+    settings: Settings = DEFAULTS,
+) -> Outcome:
+    """Write each application's monthly income, commitments and other features, a named column for each."""
+    output = Output(output_path(out, dated, table=True), overwrite=overwrite)
+    output.check([*paths, model, applications])
+    with running(settings, stages=3) as run:
+        if model:
+            _, ledger, shards = apply_model(
+                run, model, paths, applications, settings.input, exclude=[HOME, out], to_each_shard=name_inputs
+            )
+        else:
+            wanted = applications and applications_from(run, applications, settings.input, labelled=False)
+            others = [HOME, out, *filter(None, [applications])]
+            reading = ingest(run, paths, settings.input, exclude=others, skip_bad_files=True)
+            ledger = reading.result()
+            shards = every_feature(
+                run, features_of(run, reading, wanted, settings.features), ledger.unreadable, settings
+            )
+        publish_reading(run, ledger)
+        table = pl.concat(shard.result().scan(TABLE_FILE) for shard in shards)
+        statuses = dict(table.group_by("status").len().sort("status").collect().iter_rows())
+        output.write_table(table.sort("client_id", "as_of", maintain_order=True))
+    counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+    lines = [*describe(ledger), f"Applications: {counts}.", f"Features: {output.path}"]
+    if statuses.keys() == {"no_data"}:
+        return Outcome(output.path, lines, "No data")
+    unreconciled = "Unreconciled" if "unreconciled" in statuses else None
+    return Outcome(output.path, lines, "Unreadable" if ledger.unreadable else unreconciled)
