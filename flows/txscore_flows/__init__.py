@@ -7,6 +7,7 @@ from txscore_flows import environment as environment  # Must come before any imp
 FLOWS = {
     "train": ".training",
     "score": ".scoring",
+    "features": ".exporting",
     "monitor": ".monitoring",
     "compare": ".comparison",
     "study_autoencoder": ".studies",

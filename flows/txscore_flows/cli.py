@@ -125,6 +125,18 @@ def score(**options: Any) -> None:
 
 @main.command()
 @paths
+@click.option("--model", type=EXISTING, metavar="DIR", help="Give this model's inputs. Default: every feature.")
+@applications
+@click.option("--out", type=NEW, metavar="FILE", required=True, help="A .csv, .xlsx or .parquet file to write.")
+@config
+@overwrite
+def features(**options: Any) -> None:
+    """Write each application's income, commitments and other features."""
+    _execute("features", **options)
+
+
+@main.command()
+@paths
 @model
 @applications
 @targets(required=False)

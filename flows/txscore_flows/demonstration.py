@@ -8,8 +8,8 @@ from txscore_flows.parameters import DEFAULTS, Dated, OutFolder, output_path
 from txscore_flows.scoring import score
 from txscore_flows.training import train
 
-HISTORY = SyntheticPortfolio(clients=2_000, rows=200)
-APPLICANTS = SyntheticPortfolio(clients=100, rows=200, seed=1, first_id=HISTORY.clients + 1)
+HISTORY = SyntheticPortfolio(clients=2_000, rows=200, kind="description")
+APPLICANTS = SyntheticPortfolio(clients=100, rows=200, kind="description", seed=1, first_id=HISTORY.clients + 1)
 
 
 @flow()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from txscore_core.features.pipeline import features_of
+from txscore_core.features.pipeline import features_of, unknown_money
 from txscore_core.outputs import Output
 from txscore_core.reports.pipeline import REPORT_FILE, report_validation
 from txscore_core.settings import Settings
@@ -61,5 +61,6 @@ def train(
         report = run.submit(report_validation, model)
         run.wait("Validating", [model, report])
         *lines, last = deliver(run, "validation", report.result(), model.result().files(), output, [*paths, targets])
-    summary = [*describe(ledger.result()), *fits.summary.lines(), *lines]
+        unknown = unknown_money([shard.result() for shard in features])
+    summary = [*describe(ledger.result()), *unknown, "", *fits.summary.lines(), *lines]
     return Outcome(output.path, [*summary, f"Model: {output.path}", last])

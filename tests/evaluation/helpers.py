@@ -75,6 +75,7 @@ def population(size, random, *, income=1.0, risk=0.0, sharpness=1.0, extra_input
         "pd": pd,
         "grade": graded(pd),
         "unknown_share": 0.1 * (random.random(size) < 0.05),
+        "unknown_money": np.full(size, 0.01),
         "default": (random.random(size) < expit(signal - 2.6 + risk)).astype(np.int8),
     }
     return ScoredBatch(pl.DataFrame(scores), pl.DataFrame(inputs))

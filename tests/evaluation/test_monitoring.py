@@ -83,6 +83,7 @@ FIRST_FIFTH = pl.int_range(pl.len()) < 200
         ("thin", {"status": pl.when(FIRST_FIFTH).then(pl.lit("thin")).otherwise(pl.lit("ok"))}),
         ("unscored", {"pd": pl.when(~FIRST_FIFTH).then("pd")}),
         ("unknown", {"unknown_share": 0.2}),
+        ("not understood", {"unknown_money": 0.2}),
     ],
 )
 def test_a_rise_in_poor_data_alerts(baseline, name, change):

@@ -25,12 +25,13 @@ SHARES = {
         "Transactions in categories that the model does not know",
         pl.when(pl.col("pd").is_not_null()).then("unknown_share"),
     ),
+    "not understood": ("Money that was not understood", pl.when(pl.col("pd").is_not_null()).then("unknown_money")),
 }
 
 
 @dataclass(frozen=True)
 class ScoredBatch:
-    """`scores` has client_id, as_of, status, pd, grade and unknown_share, and the `book.book_columns`.
+    """`scores` has client_id, as_of, status, pd, grade, unknown_share, unknown_money and the `book.book_columns`.
 
     `inputs` has the model's named inputs, numbers or text, for the same rows.
     """
@@ -44,7 +45,10 @@ class ScoredBatch:
         # A text column is judged whole as well as level by level, or a label in disguise could slip through.
         texts = [table.rows[USE + name].cast(pl.String) for name, kind in model.use.items() if kind == "text"]
         unknown_share = pl.Series("unknown_share", model.unknown_share(table))
-        return cls(scores.hstack([unknown_share, *book_columns(table.rows)]), model.inputs(table).hstack(texts))
+        unknown_money = pl.Series("unknown_money", table.feature("unknown_share"), nan_to_null=True)
+        return cls(
+            scores.hstack([unknown_share, unknown_money, *book_columns(table.rows)]), model.inputs(table).hstack(texts)
+        )
 
     def where(self, chosen: pl.Series) -> Self:
         return self if chosen.all() else type(self)(self.scores.filter(chosen), self.inputs.filter(chosen))

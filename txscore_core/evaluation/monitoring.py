@@ -84,8 +84,9 @@ def _compare(
 def _check_shares(
     baseline: Baseline, batch: ScoredBatch, chance: float, settings: MonitorSettings
 ) -> Iterator[ShareCheck]:
-    for name, share in batch.shares().items():
-        training = baseline.shares[name]
+    shares = batch.shares()
+    for name, training in baseline.shares.items():  # An older model's baseline has fewer.
+        share = shares[name]
         by_chance = highest_rate(training, baseline.effective_size, effective_size(batch.scores), chance)
         limit = min(max(by_chance, training + settings.min_share_rise), 1)
         wording, _ = SHARES[name]

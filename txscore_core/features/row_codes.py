@@ -36,7 +36,8 @@ class RowCodes:
         kind, source = pl.col("kind"), pl.col("group_source")
         given = pl.coalesce("category", "spending_group")
         blank = pl.lit(OTHER if for_inputs else UNCATEGORISED)
-        wanted = source.ne_missing("mcc") & (kind != "purchase") if for_inputs else source.is_null()
+        adds = (kind != "purchase") & kind.cast(pl.String).ne_missing(pl.col("spending_group"))
+        wanted = source.ne_missing("mcc") & adds if for_inputs else source.is_null()
         name = pl.when(kind.is_in(SAYS_NOTHING)).then(blank).otherwise(kind.cast(pl.String))
         kinds, counterparty, category, group = table.select(
             # Sensitive spending must move a score no more, and no less, than spending that nobody could place.
