@@ -8,6 +8,7 @@ from pydantic import Field
 from txscore_core.errors import InputError, option
 from txscore_core.evaluation.monitor_record import Monitoring
 from txscore_core.evaluation.pipeline import MONITOR_FILE, compare_with_training, profile
+from txscore_core.model.pipeline import SCORES_FILE
 from txscore_core.outputs import Output
 from txscore_core.reports.pipeline import REPORT_FILE, report_monitoring
 from txscore_core.settings import Settings
@@ -56,5 +57,7 @@ def monitor(
         run.wait("Comparing", [compared, report])
         lines = deliver(run, "monitoring", report.result(), compared.result().files(), output, [*paths, wanted, model])
         alert = compared.result().record(MONITOR_FILE, Monitoring).alert
-    attention = "Alert" if alert else "Unreadable" if batch.ledger.unreadable else None
+        unreconciled = "unreconciled" in batch.scores.result().frame(SCORES_FILE)["status"]
+    reasons = {"Alert": alert, "Unreadable": batch.ledger.unreadable, "Unreconciled": unreconciled}
+    attention = next((name for name, applies in reasons.items() if applies), None)
     return Outcome(output.path, [*describe(batch.ledger), *lines], attention)

@@ -115,7 +115,6 @@ def book_columns(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _rates_differ(first: pl.DataFrame, second: pl.DataFrame) -> bool:
-    from scipy.stats import fisher_exact  # Slow to import, and most books are modelled whole.
-
-    counts = [[int(part[LABEL].sum()), int((part[LABEL] == 0).sum())] for part in (first, second)]
-    return bool(fisher_exact(counts).pvalue < SIGNIFICANCE)
+    """Whether the defaults are shared between the two as their sizes would have it: an exact binomial test."""
+    defaults, share = [int(part[LABEL].sum()) for part in (first, second)], len(first) / (len(first) + len(second))
+    return bool(2 * bdtr(defaults, sum(defaults), [share, 1 - share]).min() < SIGNIFICANCE)
