@@ -18,7 +18,7 @@ CORE = Path(__file__).parent
 MENTION = re.compile(rb"txscore_core(?:\.| import )(\w+)")
 RESULT_LIBRARIES = (
     *("txscore", "polars", "fastexcel", "numpy", "scikit-learn", "lightgbm", "jax", "flax", "optax", "scipy"),
-    *("imbalanced-learn", "xgboost" if sys.platform == "darwin" else "xgboost-cpu"),
+    *("pypdfium2", "imbalanced-learn", "xgboost" if sys.platform == "darwin" else "xgboost-cpu"),
 )
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Collection, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -13,6 +14,8 @@ from txscore_core.errors import InputError, private
 LEDGER_COLUMNS = ("client_id", "date", "amount", "category", "mcc", "balance")
 # A folder that a command wrote holds two of these, so a model counts even if its report has been moved.
 FOLDER_MARKS = ("report.html", "checksums.json", "model.json", "monitor.json", "compare.json", "results.csv")
+# How one of our pages starts, or an explanation in JSON.
+OWN_DOCUMENT = rb'<!doctype html>.{0,1500}? txscore</title>|\{\s*"client_id":[^{\[]*"status":[^{\[]*"pd":'
 
 
 class Kind(StrEnum):
@@ -20,6 +23,7 @@ class Kind(StrEnum):
     SCORES = "scores"
     FEATURES = "features"
     TARGETS = "targets"
+    DOCUMENT = "a report or an explanation"
     STATEMENT = "transactions"
     APPLICATIONS = "applications"
 
@@ -45,6 +49,9 @@ def kind_in(path: Path) -> Kind | None:
     from txscore_core.ingest.layout.header import targets_finder, transactions_finder
     from txscore_core.settings.input import InputSettings
 
+    with path.open("rb") as stream:
+        if re.match(OWN_DOCUMENT, stream.read(2_000), re.DOTALL):
+            return Kind.DOCUMENT
     settings = InputSettings()
     if isinstance(table := next(read_tables([str(path)], transactions_finder(settings)), None), RawTable):
         return Kind.LEDGER if kind_of(table.layout.names) is Kind.LEDGER else Kind.STATEMENT

@@ -25,7 +25,8 @@ def read_tables(
             if (data := read(path, PIECE_BYTES)) is None:
                 yield from _read_large(file, Path(path), finder)
             elif known := format_of(data):
-                others.append(_or_refusal(file, known.read(file, data, finder)))
+                source = Path(path) if "=" in path else data  # Folders such as `date=2024-01-31` are content too.
+                others.append(_or_refusal(file, known.read(file, source, finder)))
             else:
                 texts[file] = data
         except OSError as error:

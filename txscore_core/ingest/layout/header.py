@@ -84,6 +84,10 @@ class HeaderFinder:
             raise error
         return self._layout(tuple(cell.strip() for cell in cells), separator)
 
+    def role_names(self, names: Cells) -> set[str]:
+        """The roles that these names give."""
+        return set(self._roles(names, self._entry(names)))
+
     def no_header(self, cells: Cells) -> InputError:
         """Says why the likeliest row is no header."""
         roles = self._roles(cells, self._entry(cells))

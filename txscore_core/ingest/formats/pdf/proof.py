@@ -1,0 +1,174 @@
+"""Finds the signs under which a PDF's rows lead from each stated balance to the next, to the cent."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+from txscore_core.ingest.formats.pdf.lines import IN, OUT, Amount, Line
+from txscore_core.ingest.formats.pdf.rows import Row, side_under
+
+# More readings than this could add up by chance.
+MAX_READINGS = 512
+# Of the readings that add up, the one that goes least against what is printed wins, unless that is too much.
+UNUSED_COLUMN, AGAINST_KIND_OF_ACCOUNT, AGAINST_SIGN, AGAINST_NAME = 1, 3, 4, 4
+MAX_COST = 7
+MARKS = {IN: 1, OUT: -1}
+
+
+class Ends(NamedTuple):
+    """The balances that may be the opening and the closing one, and whether one of each must be."""
+
+    openings: Sequence[Amount]
+    closings: Sequence[Amount]
+    needs_opening: bool
+    needs_closing: bool
+    # Where the labels do not tell them apart, the opening balance comes first.
+    are_in_order: Callable[[Amount, Amount], bool]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """In cents, oldest row first. A row that moves no money has the amount 0."""
+
+    amounts: tuple[int, ...]
+    balances: tuple[int | None, ...]
+    opening: int | None
+    closing: int | None
+    is_debt: bool
+    # Whether more than signs says which way money moved.
+    is_named: bool
+
+
+class Group(NamedTuple):
+    """Amounts that move money the same way."""
+
+    column: int
+    sign: str
+    side: int
+    part: Hashable = None
+
+
+def prove(rows: Sequence[Row], ends: Ends, header: Line | None, is_card: bool) -> Reading | None:
+    """The rows are oldest first."""
+    columns = sorted({column for row in rows for column, _ in row.columns})
+    for balance_column in [*columns[:0:-1][:2], None]:
+        amounts = [[(at, one) for at, one in row.columns if at != balance_column and one.cents] for row in rows]
+        balances = [dict(row.columns).get(balance_column) if balance_column else None for row in rows]
+        sides = {at: side_under(header, one) for row in reversed(amounts) for at, one in row}
+        by_column = [[(Group(at, one.sign, sides[at]), one.cents) for at, one in row] for row in amounts]
+        choices = [by_column]
+        if len(sides) == 1:
+            choices.append(
+                [
+                    [(group._replace(side=row.side, part=row.side or row.section), cents) for group, cents in terms]
+                    for row, terms in zip(rows, by_column, strict=True)
+                ]
+            )
+        for terms in choices:
+            if reading := _best(_by_group(rows, terms, balances, ends, is_card, columns[-1])):
+                return reading
+        if len(sides) == 1 and balance_column and (reading := _best(_by_row(by_column, balances, ends, is_card))):
+            return reading
+    return None
+
+
+Terms = Sequence[Sequence[tuple[Group, int]]]
+Balances = Sequence[Amount | None]
+
+
+def _best(readings: Iterator[tuple[int, Reading]]) -> Reading | None:
+    found = [*readings]
+    least = min((cost for cost, _ in found), default=0)
+    best = {reading.amounts: reading for cost, reading in found if cost == least <= MAX_COST and any(reading.amounts)}
+    return best.popitem()[1] if len(best) == 1 else None
+
+
+def _by_group(
+    rows: Sequence[Row], terms: Terms, balances: Balances, ends: Ends, is_card: bool, last_column: int
+) -> Iterator[tuple[int, Reading]]:
+    """Each group goes in or out. A column, such as amounts in another currency, may also be no movement at all."""
+    groups = sorted({group for row in terms for group, _ in row}, key=str)
+    needed = {row[0][0].column for row, place in zip(terms, rows, strict=True) if len(row) == 1 and place.line.date}
+    needed |= set() if any(balances) else {last_column}
+    options = [
+        [*([MARKS[group.sign]] if group.sign in MARKS else [1, -1]), *([] if group.column in needed else [0])]
+        for group in groups
+    ]
+    if not groups or prod(map(len, options)) > MAX_READINGS:
+        return
+    for polarity, factors in product((1, -1), product(*options)):
+        factor = dict(zip(groups, factors, strict=True))
+        moves = (sum(factor[group] * cents for group, cents in row) for row in terms)
+        for reading in _chained(moves, balances, ends, polarity, any(g.side or g.sign in MARKS for g in groups)):
+            unread = (row and not any(factor[group] for group, _ in row) for row in terms)
+            if not any(lost and place.line.date for lost, place in zip(unread, rows, strict=True)):
+                yield _cost(factor, polarity, is_card), reading
+
+
+def _by_row(terms: Terms, balances: Balances, ends: Ends, is_card: bool) -> Iterator[tuple[int, Reading]]:
+    """One column with no signs, so that each row's direction shows only in the balance."""
+    if any(group.sign for row in terms for group, _ in row):
+        return
+    polarity = -1 if is_card else 1
+    for opening in ends.openings:
+        previous, moves, waiting = _value(opening, polarity), list[int](), list[int]()
+        for row, balance in zip(terms, balances, strict=True):
+            waiting.append(sum(cents for _, cents in row))
+            if balance and 2 ** len(waiting) <= MAX_READINGS:
+                change, previous = _value(balance, polarity) - previous, _value(balance, polarity)
+                fits = {way for way in product(*((one, -one) for one in waiting)) if sum(way) == change}
+                if len(fits) != 1:
+                    break
+                moves, waiting = [*moves, *fits.pop()], []
+        if not waiting:
+            yield from ((0, one) for one in _chained(iter(moves), balances, ends, polarity, is_named=False))
+
+
+def _chained(moves: Iterator[int], balances: Balances, ends: Ends, polarity: int, is_named: bool) -> Iterator[Reading]:
+    """The reading, if these movements meet every balance."""
+    amounts, total, start, is_covered = [], 0, None, False
+    for move, balance in zip(moves, balances, strict=True):
+        amounts.append(move)
+        total, is_covered = total + move, balance is not None or (is_covered and not move)
+        if balance:
+            if start not in (None, _value(balance, polarity) - total):
+                return
+            start = _value(balance, polarity) - total
+    values = tuple(balance and _value(balance, polarity) for balance in balances)
+    closings = defaultdict(list)
+    for closing in ends.closings:
+        closings[_value(closing, polarity)].append(closing)
+    openings = [one for one in ends.openings if start in (None, _value(one, polarity))]
+    if start is None:
+        for opening in openings:
+            first = _value(opening, polarity)
+            if any(ends.are_in_order(opening, closing) for closing in closings[first + total]):
+                yield Reading(tuple(amounts), values, first, first + total, polarity < 0, is_named)
+        return
+    is_opened, is_closed = bool(openings), bool(closings[start + total])
+    checks = sum(balance is not None for balance in balances) - 1 + is_opened + is_closed
+    if (is_opened or not ends.needs_opening) and (is_closed or (is_covered and not ends.needs_closing)) and checks > 1:
+        met = start if is_opened else None, start + total if is_closed else None
+        yield Reading(tuple(amounts), values, *met, polarity < 0, is_named)
+
+
+def _value(balance: Amount, polarity: int) -> int:
+    """A polarity of -1 reads the balances as debts."""
+    return balance.cents * MARKS.get(balance.sign, -polarity if balance.sign == "-" else polarity)
+
+
+def _cost(factors: Mapping[Group, int], polarity: int, is_card: bool) -> int:
+    cost = AGAINST_KIND_OF_ACCOUNT * ((polarity < 0) != is_card)
+    for group, factor in factors.items():
+        # Beside plain amounts, one with a minus is a reversal.
+        is_reversal = group.sign == "-" and group._replace(sign="") in factors
+        if not factor:
+            cost += UNUSED_COLUMN
+        elif group.side:
+            cost += AGAINST_NAME * (factor != (-group.side if is_reversal else group.side))
+        elif not is_card:
+            cost += AGAINST_SIGN * (factor != (-1 if group.sign == "-" else 1) and group.sign in ("+", "-"))
+    return cost

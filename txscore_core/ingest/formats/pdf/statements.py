@@ -1,0 +1,160 @@
+"""A PDF's lines to its statements, each of which its own balances prove."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from txscore_core.errors import InputError
+from txscore_core.ingest.formats.pdf import dates, phrases
+from txscore_core.ingest.formats.pdf.balances import Role, StatedBalance, stated_balances
+from txscore_core.ingest.formats.pdf.lines import IN, OUT, Amount, Line
+from txscore_core.ingest.formats.pdf.proof import Ends, Reading, prove
+from txscore_core.ingest.formats.pdf.rows import Row, column_choices, header_of, row_choices, side_under
+
+NOT_PROVED = (
+    "its transactions do not add up to its balances, or it states none. A page may be missing or altered, "
+    "or its layout may be one that cannot be read. Ask for it as CSV or OFX."
+)
+MAY_BE_A_CARD = (
+    "its balance rises on most rows, and nothing says whether they are income or a card's purchases. "
+    "Ask for it as CSV or OFX."
+)
+# A balance within this many lines of the table's first or last row belongs to it.
+ADJACENT = 2
+
+
+@dataclass(frozen=True)
+class Statement:
+    """The rows are in the order printed, and the reading is oldest first."""
+
+    rows: list[Row]
+    reading: Reading
+    is_newest_first: bool
+    is_card: bool
+
+
+@dataclass(frozen=True)
+class Document:
+    lines: Sequence[Line]
+
+    @cached_property
+    def balances(self) -> list[StatedBalance]:
+        return stated_balances(self.lines)
+
+    @cached_property
+    def balance_lines(self) -> set[Line]:
+        return {balance.line for balance in self.balances}
+
+    @cached_property
+    def is_card(self) -> bool:
+        """It asks for a minimum payment, with a figure beside those words or under them."""
+        pairs = pairwise([*self.lines, *self.lines[-1:]])
+        return any(
+            not line.date
+            and phrases.CARD.search(line.text)
+            and any(one.is_alone for one in line.amounts + below.amounts)
+            for line, below in pairs
+        )
+
+    def statements(self) -> list[Statement]:
+        for rows in row_choices(self.lines, self.balance_lines):
+            parts = [*self._by_account(rows)]
+            for attempt in [[rows], parts] if len(parts) > 1 else [[rows]]:
+                proved = [statement for part in attempt if (statement := self._prove(part))]
+                if len(proved) == len(attempt) and not self._has_more(proved):
+                    return proved
+        raise InputError(NOT_PROVED)
+
+    def account_above(self, first: int, end: int) -> str | None:
+        """The number in the last of these lines that names an account."""
+        for line in reversed(self.lines[first:end]):
+            label = phrases.ACCOUNT_WORD.search(line.text)
+            found = label and phrases.ACCOUNT_NUMBER.search(line.text, label.end())
+            if found and not line.date and not dates.date_at(line.text, found.start()):
+                return found[0]
+        return None
+
+    def _by_account(self, rows: Sequence[Row]) -> Iterator[list[Row]]:
+        """Parts the rows where a balance opens that the rows before it did not lead to, or a new account is named."""
+        part, account = [rows[0]], self.account_above(0, rows[0].first.number)
+        by_line = {balance.line.number: balance for balance in reversed(self.balances)}
+        for before, row in pairwise(rows):
+            between = range(
+                before.line.number + 1, max(row.first.number, row.line.number * (row.first is before.first))
+            )
+            stated = [by_line[number] for number in between if number in by_line]
+            reached = {before.line.amounts[-1].cents, *(one.amount.cents for one in stated if one.role is Role.CLOSING)}
+            reached |= {one.amount.cents for one in stated[:-1] if one.role is Role.OTHER}
+            opens = any(one.role is not Role.CLOSING and one.amount.cents not in reached for one in stated[-1:])
+            opens |= any(one.role is Role.OPENING and one.amount.cents not in reached for one in stated)
+            named = self.account_above(between.start, between.stop) if row.section != before.section else None
+            if named not in (None, account) or (opens and (named is None or stated[-1].role is Role.OTHER)):
+                yield part
+                part, account = [], named or account
+            part.append(row)
+        yield part
+
+    def _prove(self, unplaced: Sequence[Row]) -> Statement | None:
+        is_newest_first = dates.is_newest_first([row.date for row in unplaced])
+        header = header_of(unplaced, self.lines)
+        printed = [one.amount for one in self.balances if one.role is not Role.OTHER and one.amount.cents]
+        shows_debt = self.is_card and not (printed and all(one.sign == "-" for one in printed))
+        is_one_day = len({row.date[:3] for row in unplaced}) == 1
+        for rows in column_choices(unplaced):
+            for backwards in (False, True) if is_one_day else (is_newest_first,):
+                ends = self._ends(rows, header, backwards)
+                if reading := prove(rows[::-1] if backwards else rows, ends, header, shows_debt):
+                    _check_direction(reading, self.is_card)
+                    return Statement(rows, reading, backwards, self.is_card or reading.is_debt)
+        return None
+
+    def _ends(self, rows: Sequence[Row], header: Line | None, is_newest_first: bool) -> Ends:
+        first, last = rows[0].first.number, rows[-1].line.number
+        names = [header.x(cell.end()) for cell in header.cells()] if header else []
+        rightmost = max([*names, *(one.right for row in rows for _, one in row.columns)], default=0)
+
+        def placed(balance: StatedBalance) -> Amount:
+            """French and German statements show an overdraft by putting the balance in the debit column."""
+            is_in_table = header and header.number < balance.line.number <= last + 4 * ADJACENT
+            is_in_column = is_in_table and balance.amount.left < rightmost and not balance.amount.sign
+            side = side_under(header, balance.amount) if is_in_column else 0
+            return balance.amount._replace(sign={1: IN, -1: OUT}[side]) if side else balance.amount
+
+        others = [one for one in self.balances if one.role is Role.OTHER and not first < one.line.number < last]
+        top = [one for one in others if first - ADJACENT <= one.line.number < first]
+        bottom = [one for one in others if last < one.line.number <= last + ADJACENT]
+        nearest = (bottom, top) if is_newest_first else (top, bottom)
+        labelled = [[one for one in self.balances if one.role is role] for role in (Role.OPENING, Role.CLOSING)]
+        openings, closings = (own or near or others for own, near in zip(labelled, nearest, strict=True))
+        order = {placed(one): (one.line.number, one.amount.start) for one in reversed(openings)}
+        later = {placed(one): (one.line.number, one.amount.start) for one in closings}
+
+        def are_in_order(opening: Amount, closing: Amount) -> bool:
+            is_told = any(labelled) or all(nearest)
+            return is_told or (not is_newest_first and order[opening] < later[closing])
+
+        needs = [bool(own or near) for own, near in zip(labelled, nearest, strict=True)]
+        return Ends([*order], [*later], needs[0], needs[1], are_in_order)
+
+    def _has_more(self, proved: Sequence[Statement]) -> bool:
+        """Whether the summary tells of an account whose balance moved, and whose rows were not found."""
+        readings = [statement.reading for statement in proved]
+        met = {
+            abs(value) for one in readings for value in (one.opening, one.closing, *one.balances) if value is not None
+        }
+        openings, closings = (
+            {one.amount.cents for one in self.balances if one.role is role} for role in (Role.OPENING, Role.CLOSING)
+        )
+        is_total = abs(sum(one.closing or 0 for one in readings))
+        return bool(openings - closings - met) and bool(closings - openings - met - {is_total})
+
+
+def _check_direction(reading: Reading, is_card: bool) -> None:
+    """Balances add up just as well with every sign reversed, so a card that does not say so could pass for income."""
+    moves = [amount for amount in reading.amounts if amount]
+    share_in = sum(amount > 0 for amount in moves) / max(1, len(moves))
+    has_running_balance = any(balance is not None for balance in reading.balances)
+    least_rows, most_in = (6, 0.75) if has_running_balance or is_card else (3, 0.6)
+    if not reading.is_named and len(moves) >= least_rows and share_in > most_in:
+        raise InputError(MAY_BE_A_CARD)
