@@ -36,6 +36,10 @@ def statement(*rows):
     return pl.DataFrame(dicts, schema=LEDGER)
 
 
+def monthly(amount, text, first=10, months=6, **columns):
+    return [(first + round(30.4 * month), amount, text, columns) for month in range(months)]
+
+
 def features_of(frame, as_of=AS_OF, rules=CURRENT, **settings):
     """Client a's features by name."""
     definitions = FeatureDefinitions(rules, Categoriser.from_settings(FeatureSettings(**settings)))

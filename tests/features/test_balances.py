@@ -52,3 +52,10 @@ def test_balances_that_disagree_with_the_amounts_leave_the_cash_flow_alone():
     assert {name: stated[name] for name in bare if not isnan(bare[name])} == {
         name: value for name, value in bare.items() if not isnan(value)
     }
+
+
+def test_a_new_account_s_opening_deposit_is_no_low_point_but_its_overdraft_is():
+    later = [row(80, 4_000, balance=4_200), row(40, -1_000, balance=3_200)]
+    assert features(row(100, 200, balance=200), *later)["balance_min_all"] == 3_200
+    assert features(row(100, 100, balance=200), *later)["balance_min_all"] == 200
+    assert features(row(100, -200, balance=-200), row(90, 400, balance=200), *later)["balance_min_all"] == -200

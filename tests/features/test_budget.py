@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.features.helpers import features_of, statement
+from tests.features.helpers import features_of, monthly, statement
 from txscore_core.features.build import build_features
 from txscore_core.settings import FeatureSettings
 
@@ -70,10 +70,6 @@ def test_an_irregular_earner_s_income_moves_by_degrees(text):
         assert np.abs(np.diff(income)).max() < 0.01 * income.mean()
         swings.append(np.abs(income / income.mean() - 1).max())
     assert np.median(swings) < 0.05
-
-
-def monthly(amount, text, first=10, months=6, **columns):
-    return [(first + round(30.4 * month), amount, text, columns) for month in range(months)]
 
 
 PAY = [*monthly(2_400, "HALDEN & ROWE"), *((day, -9 - day / 100, "TESCO STORES") for day in range(1, 175, 2))]

@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from tests.features.helpers import AS_OF, applying, ledger, row, statements
+from tests.features.helpers import AS_OF, applying, features_of, ledger, row, statement, statements
 from txscore_core import coded
 from txscore_core.errors import InputError
 from txscore_core.features import history
@@ -102,3 +102,43 @@ def test_batches_shards_and_the_way_text_is_coded_change_nothing(monkeypatch):
     monkeypatch.setattr(coded, "FEW_ROWS", 0)
     shards = [build(rows, applications[start::3]) for start in (2, 0, 1)]
     assert_same(FeatureTable.concat(shards), whole)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_streams_and_transfers_come_from_the_applicant_s_past_alone(seed):
+    rows, applications = SyntheticPortfolio(25, 250, "description", seed=seed).frames()
+    number = pl.int_range(pl.len())
+    rows = rows.with_columns(
+        account=pl.when(number % 3 == 0).then(pl.lit("2")),
+        failed=number % 41 == 0,
+        unobserved_days=pl.when(number % 97 == 0).then(3),
+    )
+    earlier = applications.with_columns(pl.col("as_of") - timedelta(45))
+    together = build(rows.sample(fraction=1, shuffle=True, seed=seed), earlier)
+    assert (together.rows["later_transactions"] > 0).all()
+    for place in range(0, 25, 5):
+        _, client, as_of, _ = earlier.row(place)
+        alone = build(rows.filter(pl.col("date") < as_of, client_id=client), earlier[place])
+        np.testing.assert_array_equal(together.values[:, place], alone.values[:, 0])
+        assert (
+            together.categories.filter(application=place)
+            .sort("kind", "name")
+            .equals(alone.categories.sort("kind", "name"))
+        )
+
+
+def test_a_failed_payment_is_an_event_and_no_transaction():
+    paid = [(day, -day, "TESCO STORES") for day in (5, 50, 90)]
+    failed = [(day, 0, "NETFLIX.COM", {"failed": True}) for day in (0, 2, 40, 200)]
+    with_failed, without = features_of(statement(*paid, *failed)), features_of(statement(*paid))
+    differ = {name: value for name, value in with_failed.items() if value == value and value != without[name]}
+    rates = {"30d": 1, "90d": 2 / 3, "180d": 2 / 3, "all": 1}
+    assert differ == pytest.approx({f"failed_payments_{window}": rate for window, rate in rates.items()})
+
+
+@pytest.mark.parametrize("stray", [-14_600, -400, 22_000])
+def test_one_mistyped_year_moves_neither_the_application_nor_the_monthly_figures(stray):
+    rows = [row(day, -10) for day in range(1, 91)]
+    table = build(ledger(*rows, row(stray, -10)), None)
+    assert table.rows["as_of", "history_days"].row(0) == (AS_OF, 90)
+    assert table.feature("spending_all")[0] == pytest.approx(300)

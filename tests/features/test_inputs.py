@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.features.helpers import applying, ledger, row
+from tests.features.helpers import applying, ledger, monthly, row, statement
 from txscore_core.errors import InputError
 from txscore_core.features import inputs
 from txscore_core.features.build import build_features
@@ -106,3 +106,22 @@ def test_a_saved_plan_with_an_input_that_cannot_be_built_is_refused(name):
     saved["inputs"][0]["name"] = name
     with pytest.raises(ValueError, match=f"{name}.*cannot build"):
         InputPlan.model_validate(saved)
+
+
+@pytest.mark.parametrize("column", ["category", "description"])
+def test_no_input_tells_where_lawful_income_comes_from(column):
+    def inputs_with(*sources):
+        rows = pl.concat(
+            statement(*monthly(900 + n, sources[n % len(sources)]), (n + 1, -n, "toys")).with_columns(
+                client_id=pl.lit(client)
+            )
+            for n, client in enumerate(CLIENTS)
+        )
+        rows = rows.select("client_id", "date", "amount", pl.col("description").alias(column))
+        table = build_features(rows, applying(*CLIENTS), FeatureSettings())
+        plan = InputPlan.learn(table, TRAINING, FeatureSettings(), max_categories=64)
+        return [each.name for each in plan.inputs], plan.matrix(table)
+
+    np.testing.assert_equal(
+        inputs_with("salary", "unemployment benefit", "state pension", "zzyx"), inputs_with("salary")
+    )

@@ -1,5 +1,3 @@
-import shutil
-
 import polars as pl
 import pytest
 
@@ -26,7 +24,7 @@ def test_a_model_s_inputs_are_exported_by_name(model, portfolio, tmp_path):
 def test_without_a_model_every_feature_is_exported_and_an_unreadable_client_has_none(api, tmp_path):
     SyntheticPortfolio(6, 150, "description").write(tmp_path)
     folder = tmp_path / "transactions"
-    shutil.copy(tmp_path / "targets.csv", folder / "transactions_9.xlsx")
+    (folder / "transactions_9.csv").write_text("client_id,date,description,amount\n9,2024-01-31,x,lots\n")
     outcome = txscore_flows.features(folder, tmp_path / "f.csv")
     exported = pl.read_csv(outcome.out)
     assert (outcome.attention, exported["status"].to_list()) == ("Unreadable", ["ok"] * 6 + ["unreadable"])
