@@ -16,7 +16,7 @@ from txscore_core.features.unknown_money import money_by_payee
 from txscore_core.schema import LEDGER, MONEY_UNIT
 
 SAID = ("payee", "role", "spending_group", "kind")
-RHYTHM = pl.Enum(PERIODS)
+RHYTHM = pl.Enum([*PERIODS])
 
 
 def describe_ledger(ledger: pl.DataFrame, definitions: FeatureDefinitions) -> tuple[pl.DataFrame, pl.DataFrame]:
