@@ -1,9 +1,9 @@
-"""The flows: `from txscore_flows import train, score`. Each loads, with Prefect, on first use."""
+"""The flows: `from txscore_flows import train, score`. Each loads on first use."""
 
 from txscore_core.lazy import lazy_exports
 from txscore_flows import environment as environment  # Must come before any import of Prefect.
 
-# Flow -> module.
+# Flow -> module. A line here gives it a form in the dashboard, schedules, and `--record` on its command.
 FLOWS = {
     "train": ".training",
     "score": ".scoring",

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from txscore_flows import FLOWS
+
 EXISTING = click.Path(exists=True, path_type=Path, resolve_path=True)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path, resolve_path=True)
 NEW = click.Path(path_type=Path)
@@ -60,7 +62,7 @@ def main() -> None:
 @click.option("--out", type=NEW, metavar="DIR", help="Default: a dated folder, txscore-demo-<time>.")
 def demo(**options: Any) -> None:
     """Generate a synthetic portfolio, train on it and score."""
-    _execute("demo", out=options["out"] or Path("txscore-demo"), dated=not options["out"])
+    _execute("demo", out=options["out"] or Path("txscore-demo"), dated=not options["out"], record=options["record"])
 
 
 @main.command()
@@ -225,3 +227,16 @@ def info() -> None:
 def prune(**options: Any) -> None:
     """Delete results that nothing has used lately."""
     _execute("cache_prune", **options)
+
+
+def _offer_record() -> None:
+    """On the command of every flow: `study_classifiers` is `txscore study classifiers`."""
+    text = "Keep the run in Prefect's history, or not. Default: keep it, unless that would slow a quick command."
+    for name in FLOWS:
+        command: Any = main
+        for word in name.split("_"):
+            command = command.commands[word]
+        command.params.append(click.Option(["--record/--no-record"], default=None, help=text))
+
+
+_offer_record()

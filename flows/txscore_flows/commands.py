@@ -13,8 +13,8 @@ import click
 import txscore_flows
 from txscore_core.errors import InputError, Origin, worded
 from txscore_flows import runs, server
+from txscore_flows.endings import explain
 from txscore_flows.environment import HOME, STORE_FOLDER
-from txscore_flows.failures import explain
 
 if TYPE_CHECKING:
     from txscore_core.settings import Settings
@@ -32,8 +32,7 @@ def execute(command: str, options: dict[str, Any]) -> int:
                 f"txscore keeps its store in {HOME}, which is not a folder open to you. Set TXSCORE_HOME to one."
             )
         if command in WITHOUT_FLOW:
-            WITHOUT_FLOW[command](**options)
-            return DONE
+            return WITHOUT_FLOW[command](**options) or DONE
         return _run_flow(command, **options)
     except (InputError, OSError) as error:
         _show([f"Error: {explain(error)}"], err=True)
@@ -46,16 +45,19 @@ def execute(command: str, options: dict[str, Any]) -> int:
         return FAILURE
 
 
-def _run_flow(name: str, config: Path | None = None, filter: str | None = None, **parameters: Any) -> int:
-    server.choose()  # A temporary one starts while this process imports.
+def _run_flow(
+    name: str, record: bool | None, config: Path | None = None, filter: str | None = None, **parameters: Any
+) -> int:
+    server.choose(name, record)  # A temporary one starts while this process imports.
     gc.disable()  # Imports make no garbage worth looking for.
     settings = _settings(config)
     if filter:
         settings = settings.model_copy(update={"filter": settings.filter.model_copy(update={"mode": filter})})
     flow = getattr(txscore_flows, name)
     gc.freeze()
+    gc.set_threshold(20_000)  # Steps import more.
     gc.enable()
-    outcome = flow.run(parameters | {"settings": settings}, Origin.COMMAND)
+    outcome = flow.run(parameters | {"settings": settings}, Origin.COMMAND, record)
     _show(["", *outcome.lines])
     gc.freeze()
     return ATTENTION if outcome.attention else DONE
@@ -82,7 +84,7 @@ def _generate(
     _show([f"Wrote a synthetic portfolio of {clients:,} clients: {out / 'transactions'} and {out / targets}"])
 
 
-def _inspect(paths: list[Path], out: Path | None, config: Path | None, overwrite: bool) -> None:
+def _inspect(paths: list[Path], out: Path | None, config: Path | None, overwrite: bool) -> int:
     from txscore_core.ingest.pipeline import ingest
     from txscore_core.outputs import Output
     from txscore_core.pruning import in_use
@@ -100,6 +102,7 @@ def _inspect(paths: list[Path], out: Path | None, config: Path | None, overwrite
         if output:
             output.write_table(ledger.scan())
             _show([f"Wrote the ledger to {out}"])
+    return ATTENTION if ledger.summary.unreconciled_clients else DONE
 
 
 def _serve(config: Path | None, host: str | None, port: int | None) -> None:
@@ -142,7 +145,7 @@ def _show(lines: Iterable[str], *, err: bool = False) -> None:
         click.echo(worded(line, Origin.COMMAND), err=err)
 
 
-WITHOUT_FLOW: dict[str, Callable[..., None]] = {
+WITHOUT_FLOW: dict[str, Callable[..., int | None]] = {
     "generate": _generate,
     "inspect": _inspect,
     "serve": _serve,

@@ -35,7 +35,7 @@ def features(
     """Write each application's monthly income, commitments and other features, a named column for each."""
     output = Output(output_path(out, dated, table=True), overwrite=overwrite)
     output.check([*paths, model, applications])
-    with running(settings, stages=3) as run:
+    with running(settings, stages=3, reading=paths) as run:
         if model:
             _, ledger, shards = apply_model(
                 run, model, paths, applications, settings.input, exclude=[HOME, out], to_each_shard=name_inputs

@@ -2,14 +2,19 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial, update_wrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec
+from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from txscore_core.errors import InputError, Origin, option, worded
+from txscore_flows import server
+from txscore_flows.endings import Ending
+from txscore_flows.server.own import OwnServer
+from txscore_tasks.local import listener
 
 if TYPE_CHECKING:
     import prefect
@@ -36,13 +41,23 @@ class Flow(Generic[P]):
         update_wrapper(self, body)
         self.body, self.sections = body, sections
 
-    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Outcome:
-        return self.run(inspect.signature(self.body).bind(*args, **kwargs).arguments, Origin.PYTHON)
+    def __call__(self, *args: Any, record: bool | None = None, **kwargs: Any) -> Outcome:
+        return self.run(inspect.signature(self.body).bind(*args, **kwargs).arguments, Origin.PYTHON, record)
 
-    def run(self, given: dict[str, Any], origin: Origin) -> Outcome:
-        from txscore_flows.recording import record
+    def run(self, given: dict[str, Any], origin: Origin, record: bool | None) -> Outcome:
+        parameters: Any = self.checked(given)
+        work, name = partial(self.body, **dict(parameters)), self.body.__name__
+        # Dask's workers are reached through Prefect.
+        dask = parameters.settings.compute.dask if record is not False else None
+        if chosen := server.choose(name, True if dask else record):
+            shown = parameters.model_dump(mode="json", exclude_defaults=True)
+            if isinstance(chosen, OwnServer) and not dask:
+                work = partial(_relay, work, name.replace("_", "-"), shown, origin, chosen)
+            else:
+                from txscore_flows.recording import Call, run_in_prefect
 
-        outcome = record(self, self.checked(given), origin)
+                work = partial(run_in_prefect, self, Call(work, origin), shown, chosen)
+        outcome = work()
         return replace(outcome, lines=[worded(line, origin) for line in outcome.lines])
 
     def checked(self, given: dict[str, Any], folder: Path | None = None) -> BaseModel:
@@ -81,6 +96,23 @@ class Flow(Generic[P]):
 def flow(*sections: str) -> Callable[[Callable[P, Outcome]], Flow[P]]:
     """`sections` are those of the settings that the flow uses, and so those that its form shows."""
     return partial(Flow, sections=sections)
+
+
+def _relay(work: Callable[[], Outcome], name: str, shown: dict[str, Any], origin: Origin, to: OwnServer) -> Outcome:
+    """Work at once, and let the temporary server record it when it can."""
+    tell = partial(to.tell, uuid4().hex)
+    tell("begin", name, shown)
+    token = listener.set(tell)
+    try:
+        outcome = work()
+        tell("conclude", asdict(Ending.of(outcome, origin)))
+        return outcome
+    except Exception as error:
+        tell("conclude", asdict(Ending.of(error, origin)))
+        raise
+    finally:
+        tell("abandon")  # Unless it has concluded.
+        listener.reset(token)
 
 
 def _explain(fault: Any) -> str:

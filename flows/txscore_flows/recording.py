@@ -3,12 +3,10 @@
 import logging
 import os
 import sys
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from textwrap import shorten
 from typing import Any
@@ -19,44 +17,40 @@ import prefect
 from prefect.runtime import flow_run
 from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 from prefect.states import Completed, Failed
-from pydantic import BaseModel
 
 from txscore_core.errors import InputError, Origin, worded
 from txscore_flows import form, server
+from txscore_flows.endings import Ending
 from txscore_flows.environment import check_room
-from txscore_flows.failures import explain
 from txscore_flows.flow import Flow, Outcome
-from txscore_flows.runs import RunPage, alive, end_killed_runs
+from txscore_flows.runs import alive, end_killed_runs
 from txscore_flows.server.own import Server
 
 RUN_LOGGERS = ("prefect.flow_runs", "prefect.task_runs")
-TRY_AGAIN = "\n\nTo change the form and try again, choose “Copy to new run” in the ⋮ menu below."
-OFFERED = {".html", ".csv", ".xlsx"}
 
 
 @dataclass
 class Call:
-    """A run that began in this process. Its true parameters and its ending go round Prefect, not through it."""
+    """A run that began in this process. Its true parameters and its result go round Prefect, not through it."""
 
     work: Callable[[], Outcome]
     origin: Origin
-    ending: Outcome | Exception | None = None
+    result: Outcome | Exception | None = None
 
 
 _call: ContextVar[Call | None] = ContextVar("call", default=None)
 
 
-def record(flow: Flow[...], parameters: BaseModel, origin: Origin) -> Outcome:
-    call = Call(partial(flow.body, **dict(parameters)), origin)
+def run_in_prefect(flow: Flow[...], call: Call, shown: dict[str, Any], chosen: Server) -> Outcome:
     token = _call.set(call)
     try:
-        with connected(server.choose()), _log_to_dashboard_only():
-            flow.in_prefect(**parameters.model_dump(mode="json", exclude_defaults=True), return_state=True)
+        with connected(chosen), log_to_dashboard_only():
+            flow.in_prefect(**shown, return_state=True)
     finally:
         _call.reset(token)
-    if not isinstance(call.ending, Outcome):
-        raise call.ending or OSError("Prefect's server cancelled the run.")
-    return call.ending
+    if not isinstance(call.result, Outcome):
+        raise call.result or OSError("Prefect's server cancelled the run.")
+    return call.result
 
 
 def prefect_flow(flow: Flow[...]) -> "prefect.Flow[..., Any]":
@@ -107,10 +101,10 @@ def _run(flow: Flow[...], typed: dict[str, Any]) -> Any:
     call = _call.get() or _deployed(flow, typed)
     with alive(run := UUID(flow_run.id)):
         try:
-            call.ending = call.work()
+            call.result = call.work()
         except Exception as error:
-            call.ending = error
-        return _conclude(run, call.ending, call.origin)
+            call.result = error
+        return conclude(run, Ending.of(call.result, call.origin))
 
 
 def _deployed(flow: Flow[...], typed: dict[str, Any]) -> Call:
@@ -121,23 +115,12 @@ def _deployed(flow: Flow[...], typed: dict[str, Any]) -> Call:
     return Call(lambda: flow.body(**dict(flow.checked(form.as_meant(flow, typed), folder))), origin)
 
 
-def _conclude(run: UUID, ending: Outcome | Exception, origin: Origin) -> Any:
+def conclude(run: UUID, ending: Ending) -> Any:
     """The run's last state. One that needs attention keeps its outputs, and shows as failed under that name."""
-    if isinstance(ending, Exception):
-        text = explain(ending)
-        expected = isinstance(ending, InputError | OSError)
-        trace = [] if expected else ["\n", *traceback.format_exception(ending)]
-        again = [TRY_AGAIN] if origin is Origin.FORM and expected else []
-        RunPage("Nothing was written", worded("".join([text, *trace, *again]), origin)).write(run)
-        return Failed(message=worded(text, origin, withhold=True))
-    files = [file for file in sorted(ending.out.glob("*")) if file.suffix in OFFERED] or [ending.out]
-    heading = f"{ending.attention}: look at {ending.out}" if ending.attention else f"Wrote {ending.out}"
-    page = RunPage(worded(heading), worded(str(ending), origin), [*map(str, files)], done=not ending.attention)
-    page.write(run)
-    summary = worded(str(ending), origin, withhold=True)
-    prefect.get_run_logger().info("%s", summary)
-    message = summary.rpartition("\n\n")[2]
-    return Failed(name=ending.attention, message=message) if ending.attention else Completed(message=message)
+    ending.page.write(run)
+    if ending.log:
+        prefect.get_run_logger().info("%s", ending.log)
+    return (Completed if ending.page.done else Failed)(name=ending.state, message=ending.message)
 
 
 def _is_news(entry: logging.LogRecord) -> bool:
@@ -146,7 +129,7 @@ def _is_news(entry: logging.LogRecord) -> bool:
 
 
 @contextmanager
-def _log_to_dashboard_only() -> Iterator[None]:
+def log_to_dashboard_only() -> Iterator[None]:
     """The terminal gets progress bars in place of a line for every change of state."""
     loggers = {logger: logger.propagate for logger in map(logging.getLogger, RUN_LOGGERS)}
     for logger in loggers:

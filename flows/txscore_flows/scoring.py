@@ -30,7 +30,7 @@ def score(
     """Give each application a probability of default, points, a grade and reasons."""
     output = Output(output_path(out, dated, table=True), overwrite=overwrite)
     output.check([*paths, model, applications])
-    with running(settings, stages=3) as run:
+    with running(settings, stages=3, reading=paths) as run:
         applied = apply_model(run, model, paths, applications, settings.input, exclude=[HOME, out])
         publish_reading(run, applied.ledger)
         scores = pl.concat(shard.result().scan(SCORES_FILE) for shard in applied.shards)

@@ -1,1 +1,1 @@
-"""The Prefect runner: each step of a pipeline becomes a task, in threads or on Dask."""
+"""The flows' runners: a pipeline's steps as Prefect tasks, in threads or on Dask, or in this process alone."""

@@ -1,12 +1,13 @@
 """Steps as Prefect tasks, with the store in place of Prefect's cache, retries, and the Cached state."""
 
-import errno
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, cast
+from uuid import UUID
 
 from prefect import State, Task, get_client
-from prefect.artifacts import create_markdown_artifact
+from prefect.artifacts import create_markdown_artifact, create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import UnfinishedRun
 from prefect.runtime import flow_run
@@ -14,10 +15,9 @@ from prefect.states import Completed, Failed
 
 from txscore_core.runner import Call, Pending, Progress, Runner
 from txscore_core.store import Store
-from txscore_tasks.workers import Workers
+from txscore_tasks.local import RETRY_DELAYS_SECONDS, may_pass
+from txscore_tasks.workers import Workers, workers
 
-RETRY_DELAYS_SECONDS = [1.0, 5.0]
-LASTING_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM}
 RECORDING_SECONDS = 30
 
 
@@ -31,6 +31,7 @@ class PrefectRunner(Runner):
     def __init__(self, workers: Workers, store: Store, progress: Progress | None = None) -> None:
         super().__init__(store, progress)
         self._workers, self._started = workers, list[Any]()
+        self._bar = cast(UUID, create_progress_artifact(0.0, key="progress", description="Started"))
 
     def as_they_end(self, steps: Sequence[Pending[Any]]) -> Iterator[Any]:
         try:
@@ -46,16 +47,21 @@ class PrefectRunner(Runner):
     def publish(self, key: str, title: str, markdown: str) -> None:
         create_markdown_artifact(markdown, key, title)
 
+    def show_progress(self, percent: int, title: str) -> None:
+        update_progress_artifact(self._bar, percent, description=title)
+
     def wait_until_recorded(self) -> None:
         """Task runs reach the server as events, which are lost if it or the workers stop first."""
-        completed = {
+        for future in self._started:
+            future.wait()
+        ended = {
             "flow_runs": {"id": {"any_": [flow_run.id]}},
-            "task_runs": {"state": {"type": {"any_": ["COMPLETED"]}}},
+            "task_runs": {"state": {"name": {"any_": ["Completed", "Cached", "Failed", "NotReady"]}}},
         }
         deadline = time.monotonic() + RECORDING_SECONDS
         with get_client(sync_client=True) as client:
             while time.monotonic() < deadline:
-                if client.request("POST", "/task_runs/count", json=completed).json() >= len(self._started):
+                if client.request("POST", "/task_runs/count", json=ended).json() >= len(self._started):
                     return
                 time.sleep(0.05)
 
@@ -79,6 +85,15 @@ class PrefectRunner(Runner):
         return self._started[-1]
 
 
+@contextmanager
+def in_prefect(dask: int | str | None, store: Store, progress: Progress | None) -> Iterator[PrefectRunner]:
+    """A runner for the flow run in progress."""
+    with workers(dask) as pool:
+        yield (run := PrefectRunner(pool, store, progress))
+        if dask:
+            run.wait_until_recorded()
+
+
 def _run(call: Call, upstream: list[Any]) -> Any:
     try:
         result = call.run(upstream)
@@ -91,5 +106,4 @@ def _run(call: Call, upstream: list[Any]) -> Any:
 
 
 def _may_pass(task: Any, task_run: Any, state: State[Any]) -> bool:
-    error = getattr(state.data, "original", None)
-    return isinstance(error, OSError) and error.errno not in LASTING_ERRORS
+    return may_pass(getattr(state.data, "original", None))

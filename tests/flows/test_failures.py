@@ -75,7 +75,7 @@ def test_two_first_runs_at_once_succeed_and_stay_on_loopback(portfolio, model, t
     env = environment(tmp_path / "home", PYTHONPATH=os.pathsep.join([str(tmp_path), *sys.path]))
     del env["DO_NOT_TRACK"]
     env.pop("CI", None)  # Prefect would hold its telemetry back by itself.
-    scoring = "score", portfolio / "transactions", "--model", model, "--out"
+    scoring = "score", portfolio / "transactions", "--record", "--model", model, "--out"
     for run in [start(*scoring, tmp_path / name, env=env) for name in ("a.csv", "b.csv")]:
         finish(run)
     assert (tmp_path / "a.csv").read_text() == (tmp_path / "b.csv").read_text()
@@ -99,7 +99,7 @@ def test_a_damaged_database_is_set_aside(portfolio, model, tmp_path):
     (database := tmp_path / "home" / "prefect" / "prefect.db").parent.mkdir(parents=True)
     database.write_bytes(b"not a database" * 1000)
     scoring = "score", portfolio / "transactions", "--model", model, "--out", tmp_path / "s.csv"
-    assert "history of runs was damaged" in command(*scoring, env=environment(tmp_path / "home"))
+    assert "history of runs was damaged" in command(*scoring, "--record", env=environment(tmp_path / "home"))
     assert database.with_name("damaged-prefect.db").read_bytes().startswith(b"not a database")
     tasks = recorded_in(tmp_path / "home", "select state_type from task_run")
     assert len(tasks) > 3 and set(tasks) == {("COMPLETED",)}
@@ -109,7 +109,8 @@ def test_a_damaged_database_is_set_aside(portfolio, model, tmp_path):
     ("error", "attempts"),
     [(OSError(errno.EIO, "blip"), 2), (OSError(errno.ENOSPC, "full"), 1), (InputError("bad"), 1)],
 )
-def test_only_passing_errors_are_retried(api, tmp_path, error, attempts):
+@pytest.mark.parametrize("record", [True, False])
+def test_only_passing_errors_are_retried(api, tmp_path, error, attempts, record):
     calls = []
 
     def fail_once(store):
@@ -124,5 +125,5 @@ def test_only_passing_errors_are_retried(api, tmp_path, error, attempts):
         return Outcome(tmp_path, [])
 
     with nullcontext() if attempts > 1 else pytest.raises(type(error)):
-        attempt()
+        attempt(record=record)
     assert len(calls) == attempts

@@ -17,6 +17,7 @@ def test_no_form_offers_none_or_the_operators_settings(name):
 def test_the_train_form_has_no_study_or_monitoring_settings():
     sections = txscore_flows.train.parameters.properties["settings"]["properties"]
     assert {"input", "model"} <= sections.keys() and not {"study", "monitor"} & sections.keys()
+    assert sections["input"]["properties"]["columns"]["properties"]["date"]["description"].startswith("The day")
 
 
 def test_pasted_text_is_taken_as_it_was_meant():

@@ -60,7 +60,7 @@ def test_the_secret_is_private_and_is_replaced_once_it_was_not(tmp_path, monkeyp
 def test_a_server_in_prefects_files_is_named_and_gets_no_secret(tmp_path, file, text):
     (tmp_path / "home" / "prefect").mkdir(parents=True)
     (tmp_path / file).write_text(text)
-    script = "from txscore_flows import server; print(chosen := server.choose(), chosen.secret)"
+    script = "from txscore_flows import server; print(chosen := server.choose('score', None), chosen.secret)"
     env = environment(tmp_path / "home", PREFECT_SERVER_API_AUTH_STRING="own:password")
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=env, text=True)
     assert printed == f"the Prefect server at {ELSEWHERE}, which {tmp_path / file} names None\n"

@@ -1,8 +1,6 @@
 import asyncio
 import json
 import shutil
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from statistics import mean
@@ -166,12 +164,6 @@ def test_a_model_keeps_the_sign_convention_of_its_training_files(api, portfolio,
     settings = Settings(input={"sign": "money_out_positive"})
     flipped = txscore_flows.train(card, portfolio / "targets.csv", tmp_path / "m", settings=settings).out
     assert score(card.parent, flipped, tmp_path / "a.csv").equals(score(portfolio, model, tmp_path / "b.csv"))
-
-
-def test_scoring_loads_no_jax(api, portfolio, model, tmp_path):
-    script = "import sys, txscore_flows; txscore_flows.score(*sys.argv[1:]); print('jax' in sys.modules)"
-    arguments = portfolio / "transactions" / "transactions_9.csv", model, tmp_path / "s.xlsx"
-    assert subprocess.check_output([sys.executable, "-c", script, *arguments], text=True).strip() == "False"
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ Choosing seldom imports Prefect, so a command can start the server first and imp
 
 import atexit
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,16 +20,17 @@ from txscore_flows.server.own import OwnServer, Server, write_private
 
 SERVING_LOCK = HOME / "serve.lock"
 SERVING_FILE = HOME / "serve.url"
+# These end sooner than a server starts, so none is started for them unless the user asks.
+QUICK = {"score", "explain", "features", "label"}
 PREFECT_FILES = (".env", "prefect.toml", "pyproject.toml")
+MAY_NAME_ONE = re.compile(r"^prefect\.toml|tool\.prefect|prefect_api_url|prefect_profile", re.IGNORECASE)
 
 
-def choose() -> Server:
-    """A temporary server may still be starting: see `Server.wait_until_ready`."""
-    return running() or _temporary()
-
-
-def is_temporary(url: str | None) -> bool:
-    return bool(_temporary.cache_info().currsize) and url == _temporary().url
+def choose(flow: str, record: bool | None) -> Server | None:
+    """Where to record a run of `flow`, if anywhere. A temporary server may still be starting."""
+    if record is False:
+        return None
+    return running() or (None if record is None and flow in QUICK else _temporary())
 
 
 def running() -> Server | None:
@@ -66,7 +68,7 @@ def _named() -> tuple[str | None, str]:
     files = [file for file in map(Path, (*PREFECT_FILES, profiles)) if file.is_file() and os.access(file, os.R_OK)]
     texts = {file: file.read_text(errors="replace") for file in files}
     # Prefect is slow to import, so it is asked only if it may have an answer.
-    if "prefect" in sys.modules or any("prefect" in f"{file.name} {text}".lower() for file, text in texts.items()):
+    if "prefect" in sys.modules or any(MAY_NAME_ONE.search(f"{file} {text}") for file, text in texts.items()):
         from prefect.settings import Settings, get_current_settings
 
         url = get_current_settings().api.url or Settings().api.url

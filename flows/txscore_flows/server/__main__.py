@@ -8,13 +8,18 @@ import os
 import socket
 import sys
 import threading
-from collections.abc import Callable
+import traceback
 from contextlib import suppress
 from ipaddress import ip_address
-from select import select
+from typing import TYPE_CHECKING
 
 from txscore_flows.environment import HOME
+from txscore_flows.runs import end_killed_runs
 from txscore_flows.server.own import READY, Server
+from txscore_flows.server.relayed import RelayedRuns
+
+if TYPE_CHECKING:
+    import uvicorn
 
 SECONDS_BETWEEN_SWEEPS = 5
 DEFAULTS = {
@@ -31,13 +36,17 @@ DEFAULTS = {
     "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "500",
 }
 UI_FOLDER = HOME / "prefect" / "ui"
-FIXED = {"PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false", "PREFECT_UI_STATIC_DIRECTORY": str(UI_FOLDER)}
+FIXED = {
+    "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
+    "PREFECT_UI_STATIC_DIRECTORY": str(UI_FOLDER),
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
+}
 
 
 def main(descriptor: str, dashboard: str) -> None:
     listener = socket.socket(fileno=int(descriptor))
-    stops: list[Callable[[], None]] = []
-    threading.Thread(target=_watch, args=[stops], daemon=True).start()
+    ready, done = threading.Event(), threading.Event()
+    threading.Thread(target=_follow_parent, args=[ready, done], daemon=True).start()
 
     gc.disable()  # Start-up builds millions of lasting objects, and collecting among them is wasted time.
     os.environ.update(DEFAULTS | dict(os.environ) | FIXED)
@@ -61,25 +70,39 @@ def main(descriptor: str, dashboard: str) -> None:
     gc.freeze()
     gc.enable()
     server = uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=2))
-    stops.append(lambda: setattr(server, "should_exit", True))
-    print(READY, flush=True)
+    threading.Thread(target=_sweep, args=[server, done], daemon=True).start()
+    with suppress(BrokenPipeError):
+        print(READY, flush=True)
+    ready.set()
     server.run([listener])
     os._exit(0)  # Everything is on disk; unloading the modules would take another second.
 
 
-def _watch(stops: list[Callable[[], None]]) -> None:
-    """End the runs that were killed, until the parent closes our input or dies. Then stop the server."""
-    from txscore_flows.runs import end_killed_runs
+def _follow_parent(ready: threading.Event, done: threading.Event) -> None:
+    """Record what the parent tells, until it closes our input or dies."""
+    try:
+        relayed = RelayedRuns(ready)
+        relayed.listen(sys.stdin)
+        if not (ready.is_set() or relayed.any_ended):
+            os._exit(0)
+        relayed.finish()
+    finally:
+        done.set()
 
-    itself = Server(os.environ["PREFECT_API_URL"], os.environ["PREFECT_SERVER_API_AUTH_STRING"])
-    orphaned = False
-    while not orphaned:
-        orphaned = bool(select([sys.stdin], [], [], SECONDS_BETWEEN_SWEEPS)[0])
-        if stops:
-            with suppress(Exception):  # Nothing may keep the server from stopping.
-                end_killed_runs(itself)
-    stops[0]() if stops else os._exit(0)
+
+def _sweep(server: "uvicorn.Server", done: threading.Event) -> None:
+    """End the runs that were killed, now and then and once more at the last. Then stop the server."""
+    itself = Server(os.environ["PREFECT_API_URL"], os.environ["PREFECT_API_AUTH_STRING"])
+    while not server.should_exit:
+        last = done.wait(SECONDS_BETWEEN_SWEEPS)
+        with suppress(Exception):  # Nothing may keep the server from stopping.
+            end_killed_runs(itself)
+        server.should_exit = last
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    try:
+        main(*sys.argv[1:])
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)  # Other threads are waiting for it to be ready.

@@ -1,14 +1,17 @@
 """A server's address and secret, and starting one of our own."""
 
+import json
 import os
 import secrets
 import socket
 import subprocess
 import sys
 from base64 import b64encode
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from threading import Lock
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
@@ -22,7 +25,9 @@ if TYPE_CHECKING:
 
 SECRET_FILE = HOME / "secret"
 SERVER_LOG = HOME / "server.log"
+SECRET_VARIABLES = ("PREFECT_SERVER_API_AUTH_STRING", "PREFECT_API_AUTH_STRING")
 READY = "ready"
+STOP_SECONDS = 300
 
 
 @dataclass
@@ -67,7 +72,7 @@ class OwnServer(Server):
             super().__init__(f"http://{name}:{listener.getsockname()[1]}/api", secret)
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __package__, str(listener.fileno()), "dashboard" if dashboard else ""],
-                env=os.environ | {"PREFECT_API_URL": self.url, "PREFECT_SERVER_API_AUTH_STRING": secret},
+                env=os.environ | {"PREFECT_API_URL": self.url} | dict.fromkeys(SECRET_VARIABLES, secret),
                 cwd=HOME / "prefect",  # The user's folder may hold settings meant for another server.
                 umask=0o077,
                 pass_fds=[listener.fileno()],
@@ -77,7 +82,7 @@ class OwnServer(Server):
                 text=True,
                 start_new_session=True,  # Ctrl-C must leave the server up long enough to record the interruption.
             )
-        self._ready = False
+        self._ready, self._telling = False, Lock()
 
     def wait_until_ready(self) -> None:
         assert self._process.stdout
@@ -89,11 +94,22 @@ class OwnServer(Server):
             check_room()
             raise OSError(f"txscore's Prefect server has stopped. {SERVER_LOG} says why.")
 
+    def tell(self, *news: object) -> None:
+        """Pass on what happens in a run: see `relayed`. If the server has failed, `stop` says so."""
+        assert self._process.stdin
+        with self._telling, suppress(BrokenPipeError):
+            print(json.dumps(news), file=self._process.stdin, flush=True)
+
     def stop(self) -> None:
+        """Closing its input is the signal. It first records what it has been told."""
         try:
-            self._process.communicate(timeout=30)  # Closes its input, which it takes as the signal.
-        except subprocess.TimeoutExpired:
-            self._process.kill()
+            said = self._process.communicate(timeout=STOP_SECONDS)[0]
+        except (subprocess.TimeoutExpired, KeyboardInterrupt):
+            return self._process.kill()
+        print(said.replace(f"{READY}\n", ""), end="", file=sys.stderr)
+        if self._process.returncode and not self._ready:
+            print(f"Nothing was recorded, because Prefect's server failed. {SERVER_LOG} says why.", file=sys.stderr)
+        return None
 
 
 def generated_secret() -> str:
