@@ -1,6 +1,6 @@
 """files -> ledger -> features -> per split: filter -> classifier -> validated model and report."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -32,10 +32,17 @@ Audit = Annotated[
     Field(description="Columns to break the results down by, unseen by the model."),
 ]
 Incumbent = Annotated[str | None, Field(description="The column of the targets file with the score that you use now.")]
+ModelType = Annotated[
+    Literal["blend", "scorecard"] | None,
+    Field(description="A scorecard can be redone by hand. Unset, it is as the settings say: by default, the blend."),
+]
+Exclude = Annotated[
+    tuple[str, ...], ONE_OR_MORE, Field(description="Inputs, families or categories that the model must not use.")
+]
 Note = Annotated[str, Field(description="Words for the top of the report, such as which portfolio this is.")]
 
 
-@flow("input", "features", "filter", "model", "profit", "seed")
+@flow("input", "features", "filter", "model", "profit", "reasons", "seed")
 def train(
     paths: Paths,
     targets: Targets,
@@ -48,8 +55,12 @@ def train(
     dated: Dated = False,
     settings: Settings = DEFAULTS,
     incumbent: Incumbent = None,
+    model_type: ModelType = None,
+    exclude: Exclude = (),
 ) -> Outcome:
     """Train a default model, validate it on held-out clients, and write it with its report."""
+    chosen = {"type": model_type or settings.model.type, "exclude": (*settings.model.exclude, *exclude)}
+    settings = settings.model_copy(update={"model": settings.model.model_copy(update=chosen)})
     output = Output(output_path(out, dated), {*MODEL_FOLDER, REPORT_FILE}, overwrite)
     output.check([*paths, targets])
     with running(settings, stages=4) as run:

@@ -90,7 +90,7 @@ def test_a_blank_that_training_never_had_counts_as_typical_and_is_flagged():
 
 
 def test_a_missing_use_column_is_named():
-    with pytest.raises(InputError, match="--use age"):
+    with pytest.raises(InputError, match=r"use.*age"):
         planned(age=[*map(float, range(40))])[0].matrix(TABLE)
 
 

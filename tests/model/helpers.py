@@ -11,9 +11,11 @@ from txscore_core.synthetic import SyntheticPortfolio
 from txscore_core.training.blend import Blender
 from txscore_core.training.filtering import DEFAULTERS, Boundary, Screening
 from txscore_core.training.inner_folds import InnerFolds
+from txscore_core.training.learners.learner import Lesson
 from txscore_core.training.training_set import TrainingSet
 
 UNFILTERED = Settings(filter={"mode": "never"}, model={"folds": 3})
+DIRECTIONS = np.array([1, -1, 1, 1, 1])  # Of `sample`.
 
 
 @cache
@@ -45,12 +47,17 @@ def sample(rows, seed=0):
     values = random.normal(size=(5, rows)).astype(np.float32)
     values[1] = np.rint(values[1])
     missing = random.random(rows) < 0.2
-    log_odds = np.where(missing, 1, values[0]) - values[1] + values[2] * values[3] - 2
+    log_odds = np.where(missing, 1, values[0]) - values[1] + (values[2] > 0) * (values[3] > 0) - 2
     values[0, missing] = np.nan
     return values, (random.random(rows) < expit(log_odds)).astype(np.int8)
 
 
 @cache
-def blender(threads=1):
+def blender(model_type="blend", threads=1):
     values, labels = sample(3_000)
-    return Blender(values, InnerFolds.deal(labels, np.arange(3_000), seed=0), np.array([-1, -1, 0, 0, 1]), 0, threads)
+    lesson = Lesson(values, InnerFolds.deal(labels, np.arange(3_000), seed=0), DIRECTIONS, 0, threads)
+    return Blender(model_type, lesson, list("abcde"), np.arange(5))
+
+
+def with_model(**settings):
+    return Settings(filter={"mode": "never"}, model={"folds": 3, **settings})

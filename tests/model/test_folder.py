@@ -11,7 +11,7 @@ from txscore_core.model.folder import FORMAT_1_FILES, MODEL_FILES
 from txscore_core.model.scoring import ScoringModel
 from txscore_core.store import write_contents
 
-FILES = MODEL_FILES.difference(FORMAT_1_FILES)
+FILES = MODEL_FILES.difference(FORMAT_1_FILES, ["scorecard.csv"])
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_a_saved_model_gives_identical_scores_without_the_built_in_tables(folder
 
 def test_the_folder_holds_the_known_files_and_lightgbm_reads_its_trees(folder):
     assert {path.name for path in folder.iterdir()} == FILES | {"metrics.json", "report.html"}
-    main, _ = json.loads((folder / "trees.json").read_bytes())
+    main, *_ = json.loads((folder / "trees.json").read_bytes())
     trees = sum(lightgbm.Booster(model_str=text).num_trees() for text in main)
     assert trained().record.blends[0].members["trees"].summary.startswith(f"{trees} trees")
 

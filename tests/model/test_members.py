@@ -6,23 +6,25 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from tests.model.helpers import blender, sample
+from tests.model.helpers import DIRECTIONS, blender, sample
 from txscore_core.model.blend import Blend
 from txscore_core.model.members import MEMBERS
 from txscore_core.model.members.member import Member
 from txscore_core.model.record import BlendRecord, MemberRecord
+from txscore_core.training.blend import LEARNERS
 
 NEW, _ = sample(300, seed=1)
 NEW[2, :20] = np.nan  # Never missing in training.
 
 
-def fits(made):
+def fits(threads):
     kept = np.ones(3_000, dtype=bool)
-    return {fit.kind: fit for fit in (each.refit(kept, each.cross_fit(kept)) for each in made.learners.values())}
+    learners = {name: each for model_type in LEARNERS for name, each in blender(model_type, threads).learners.items()}
+    return {name: each.refit(kept, each.cross_fit(kept)) for name, each in learners.items()}
 
 
-FITS, AGAIN = fits(blender()), fits(blender.__wrapped__(threads=3))
-each_kind = pytest.mark.parametrize("kind", MEMBERS)
+FITS, AGAIN = fits(threads=1), fits(threads=3)
+each_kind = pytest.mark.parametrize("kind", FITS)
 
 
 def saved_and_loaded(blend):
@@ -33,7 +35,7 @@ def saved_and_loaded(blend):
 
 def blend_of(kind, member, weight):
     members = {"only": MemberRecord(kind=kind, weight=weight, summary="")}
-    return Blend(BlendRecord(intercept=-2, members=members, directions=(0,) * 5, filtered=False), {"only": member})
+    return Blend(BlendRecord(intercept=-2, members=members, directions={}, filtered=False), {"only": member})
 
 
 @each_kind
@@ -45,7 +47,7 @@ def test_contributions_add_up_to_the_learners_own_margin(kind):
 
 @each_kind
 def test_a_saved_member_gives_identical_contributions(kind):
-    blend = blend_of(kind, FITS[kind].member(), weight=0.7)
+    blend = blend_of(FITS[kind].kind, FITS[kind].member(), weight=0.7)
     loaded = saved_and_loaded(blend)
     assert loaded.base == blend.base
     np.testing.assert_array_equal(loaded.contributions(NEW), blend.contributions(NEW))
@@ -53,7 +55,7 @@ def test_a_saved_member_gives_identical_contributions(kind):
 
 @each_kind
 def test_an_application_scores_alone_as_in_a_batch(kind):
-    blend = blend_of(kind, FITS[kind].member(), weight=0.7)
+    blend = blend_of(FITS[kind].kind, FITS[kind].member(), weight=0.7)
     alone = [blend.contributions(NEW[:, [column]]).sum(axis=0)[0] for column in range(70)]
     assert alone == blend.contributions(NEW).sum(axis=0)[:70].tolist()
 
@@ -61,6 +63,18 @@ def test_an_application_scores_alone_as_in_a_batch(kind):
 @each_kind
 def test_fitting_again_on_more_threads_gives_the_same_member(kind):
     np.testing.assert_equal(AGAIN[kind].member().save(""), FITS[kind].member().save(""))
+
+
+@each_kind
+def test_each_input_moves_risk_one_way(kind):
+    member = FITS[kind].member()
+    for place, direction in enumerate(DIRECTIONS):
+        raised = NEW + (np.arange(5) == place)[:, None]
+        assert (direction * (member.margin(raised) - member.margin(NEW)) >= -1e-5).all()
+
+
+def test_every_kind_of_member_is_under_this_contract():
+    assert {fit.kind for fit in FITS.values()} == MEMBERS.keys()
 
 
 def test_a_new_kind_of_member_is_a_class_and_an_entry(monkeypatch):

@@ -17,4 +17,10 @@ def test_a_released_model_keeps_its_scores_and_its_id_also_when_saved_again(name
     write_contents(tmp_path, ScoringModel.load(RELEASED / name).contents())
     for folder in (RELEASED / name, tmp_path):
         scores = ScoringModel.load(folder).score_files(RELEASED / "transactions.csv")
-        assert_frame_equal(scores, pl.read_csv(RELEASED / f"{name}.csv", schema=scores.schema), rel_tol=1e-12)
+        expected = pl.read_csv(RELEASED / f"{name}.csv").drop(pl.selectors.starts_with("reason"))
+        assert_frame_equal(
+            scores[expected.columns],
+            expected.with_columns(pl.col("as_of").str.to_date()).cast(scores[expected.columns].schema),
+            rel_tol=1e-12,
+        )
+        assert scores["reason_code_1"].is_not_null().any()

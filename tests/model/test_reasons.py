@@ -1,71 +1,85 @@
 import numpy as np
+import polars as pl
 import pytest
 
-from txscore_core.features.catalogue import Input
+from tests.model.helpers import portfolio, trained
+from txscore_core.errors import InputError
+from txscore_core.features.catalogue import FEATURES, Input
+from txscore_core.model.reason_codes import codes, reason_for
 from txscore_core.model.reasons import ReasonFinder
-from txscore_core.model.wording import in_words, sentences
+from txscore_core.model.wording import CODES, FIGURES, WORDINGS, ReasonColumns, in_words
+
+
+def declared(name, wording, unit, direction, typical, usual, **others):
+    return Input(
+        name=name, wording=wording, family="", unit=unit, direction=direction, typical=typical, usual=usual, **others
+    )
+
 
 INPUTS = [
-    Input(name="low", wording="Lowest balance", family="balance", unit="money", direction=-1, typical=1_500),
-    Input(name="bets", wording="Share on gambling", family="gambling", unit="share", direction=1),
-    Input(name="mean", wording="Average balance", family="balance", unit="money", direction=-1, typical=4_000),
-    Input(name="age", wording="Length of history", family="activity", unit="days", typical=300, usual=(200, 400)),
+    declared("balance_min_90d", "Lowest balance", "money", -1, 1_500, (800, 3_000)),
+    declared("gambling_share_all", "Share on gambling", "share", 1, 0, (0, 0)),
+    declared("balance_mean_90d", "Average balance", "money", -1, 4_000, (2_000, 6_000)),
+    declared("history", "Length of history", "days", 0, 300, (200, 400), learns_missing=True),
 ]
 
 
-def reasons(contributions, values=(-250, 0.124, 900, 45)):
-    columns = np.array([contributions]).T, np.array([values], dtype=np.float32).T
-    found = ReasonFinder(INPUTS).find(*columns, [each.direction for each in INPUTS])
-    return [*(rank[0] for rank in sentences(found, INPUTS)), None]
+def reasons(contributions, values=(-250, 0.124, 900, 45), inputs=INPUTS, columns=FIGURES):
+    finder, texts = ReasonFinder(inputs, [each.direction for each in inputs]), ReasonColumns(1, {})
+    cited = finder.against_the_average(np.array([contributions]).T, np.array([values], dtype=np.float32).T)
+    texts.add(np.arange(1), cited, finder.grounds, None)
+    return [text for column in texts.columns(columns) if (text := column[0])]
 
 
-def test_families_are_ranked_by_their_total_and_only_adverse_ones_appear():
-    assert reasons([0.3, 0.4, 0.2, -0.9]) == [
-        "Lowest balance: -250 (typical: 1,500)",
-        "Share on gambling: 12% (typical: 0%)",
-        None,
-        None,
-    ]
+def test_codes_are_ranked_by_their_total_and_only_adverse_ones_appear():
+    contributions = [0.2, 0.4, 0.3, -0.9]
+    assert reasons(contributions) == ["Lowest balance: -250 (typical: 1,500)", "Share on gambling: 12% (typical: 0%)"]
+    assert reasons(contributions, columns=CODES) == ["low_balance", "gambling"]
+    assert reasons(contributions, columns=WORDINGS)[1] == "Spending on gambling"
 
 
-def test_a_family_that_helps_on_the_whole_is_no_reason():
-    assert reasons([0.3, 0.05, -0.4, 0.1]) == [
-        "Length of history: 45 days (typical: 300 days)",
-        None,
-        None,
-        None,
-    ]
+def test_a_code_that_helps_on_the_whole_or_adds_little_is_no_reason():
+    assert reasons([0.3, 0.05, -0.4, 0.1], columns=CODES) == ["short_history"]
+    assert reasons([2, 0.2, 0, 0], columns=CODES) == ["low_balance"]
 
 
-def test_a_better_than_typical_value_is_not_cited_when_a_worse_one_can_be():
-    assert reasons([0.3, 0, 0.1, 0], values=[2_000, 0, 900, 300])[0] == "Average balance: 900 (typical: 4,000)"
+def test_the_figure_is_one_that_was_scored_and_is_worse_than_typical():
+    assert reasons([0, 0, 0.3, 0]) == ["Average balance: 900 (typical: 4,000)"]
+    assert reasons([0.3, 0, 0.1, 0], values=[1_400, 0, 900, 300]) == ["Average balance: 900 (typical: 4,000)"]
+    assert reasons([0.3, 0.2, 0.1, 0], values=[2_000, 0, 5_000, 300]) == []
 
 
-def test_a_slightly_worse_value_is_cited_before_a_better_one():
-    assert reasons([0.3, 0, 0.1, 0], values=[2_000, 0, 3_900, 300])[0].startswith("Average balance: 3,900")
+def test_lacking_what_many_others_have_is_a_reason():
+    tuition = declared("category_rate:tuition", "Spent on tuition", "money", -1, 0, (0, 45))
+    assert reasons([0.3], [0], [tuition]) == ["Spent on tuition: 0 (typical: 0 to 45)"]
+    assert reasons([0.3], [0], [tuition], WORDINGS) == ["Little or no spending on tuition"]
 
 
-def test_a_speck_of_a_share_gives_way_to_a_sum():
-    inputs = [
-        Input(name="share", wording="Share on fees", family="fees", unit="share", typical=0.0004),
-        Input(name="rate", wording="Fees", family="fees", unit="money", typical=15),
-    ]
-    [first], *_ = sentences(
-        ReasonFinder(inputs).find(np.array([[0.3], [0.1]]), np.array([[0.0001], [3]]), [0, 0]), inputs
+@pytest.mark.parametrize(("days", "code"), [(45, "short_history"), (900, "other"), (np.nan, "missing_information")])
+def test_an_input_that_an_old_model_left_free_is_cited_by_its_side(days, code):
+    assert reasons([0, 0, 0, 0.4], values=[0, 0, 0, days], columns=CODES) == [code]
+
+
+def test_every_feature_has_a_code_for_its_declared_direction():
+    def sides(feature):
+        each = Input(name=feature.name + next(iter(feature.periods)), wording="", family="", unit=feature.unit)
+        return {direction for direction, side in ((-1, "low"), (1, "high")) if reason_for(each, side)}
+
+    never_given = {"earned_share", "unknown_share", "round_receipts"}
+    assert {feature.name for feature in FEATURES if not sides(feature)} <= never_given
+    assert not [feature.name for feature in FEATURES if feature.direction and sides(feature) != {feature.direction}]
+
+
+def test_the_lender_can_reword_a_code_without_changing_a_score():
+    before, after = (
+        each.score(*portfolio()) for each in (trained(), trained().reworded({"gambling": "Jeux d'argent"}))
     )
-    assert first == "Fees: 3 (typical: 15)"
-
-
-def test_a_slight_or_unremarkable_family_is_passed_over():
-    assert reasons([2, 0.2, 0, 0])[1] is None
-    assert reasons([0.5, 0.2, 0, 0.4], values=[-250, 0.124, 900, 250])[1:3] == [
-        "Share on gambling: 12% (typical: 0%)",
-        None,
-    ]
-
-
-def test_the_weightiest_family_is_named_even_when_unremarkable():
-    assert reasons([0, 0, 0, 0.4], values=[0, 0, 0, 250])[0] == "Length of history: 250 days (typical: 300 days)"
+    gambles = pl.col("reason_code_1") == "gambling"
+    assert set(after.filter(gambles)["reason_wording_1"]) == {"Jeux d'argent"}
+    assert after.drop(WORDINGS).equals(before.drop(WORDINGS))
+    assert set(after["reason_code_1"].drop_nulls()) <= codes().keys()
+    with pytest.raises(InputError, match="'gamblng', which is no reason code"):
+        trained().reworded({"gamblng": "Jeux"})
 
 
 @pytest.mark.parametrize(
@@ -77,8 +91,9 @@ def test_the_weightiest_family_is_named_even_when_unremarkable():
         (99.96, "number", "100"),
         (0.0345, "share", "3.5%"),
         (0.09999, "share", "10%"),
-        (100, "share", "10,000% or more"),
-        (1, "days", "1 day"),
+        (100, "share", "more than ten times over"),
+        (1.2, "days", "1 day"),
+        (-154, "days", "none"),
         (365, "recency", "a year or more, or never"),
         (1, "flag", "yes"),
         (float("nan"), "share", "not available"),

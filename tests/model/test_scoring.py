@@ -50,6 +50,7 @@ def test_the_columns_and_the_scale():
             "reason_4",
         ),
         *("history_days", "transactions", "model_id"),
+        *(f"reason_{kind}_{rank}" for kind in ("code", "wording") for rank in range(1, 5)),
     ]
     odds = (1 - SCORES["pd"]) / SCORES["pd"]
     assert (SCORES["points"] - (600 + 20 * np.log2(odds / 50))).abs().max() <= 0.5
@@ -137,7 +138,8 @@ def test_nobody_to_score_gives_the_same_columns():
 
 def test_an_applicant_without_balances_gets_a_calibrated_pd_and_is_marked():
     ledger, applications = portfolio(3_000, seed=1)
-    scores, labels = MODEL.score(ledger.drop("balance"), applications), applications["default"]
+    model = fit_model(*portfolio(3_000, seed=2), UNFILTERED)
+    scores, labels = model.score(ledger.drop("balance"), applications), applications["default"]
     assert set(scores["status"]) == {"thin"}
     assert scores["pd"].mean() == pytest.approx(labels.mean(), abs=0.025)
     assert auc(labels.to_numpy(), scores["pd"].to_numpy()) > 0.66
@@ -176,7 +178,7 @@ def test_use_columns_join_in_and_nothing_needs_a_known_category():
     unseen = model.score(own, APPLICATIONS.with_columns(job=pl.lit("other")))
     assert set(unseen["status"]) == {"thin"}
     assert "ok" in model.score(own, APPLICATIONS.with_columns(job=pl.lit("Some ")))["status"]
-    with pytest.raises(InputError, match="--use job"):
+    with pytest.raises(InputError, match=r"use.*job"):
         model.score(own)
 
 

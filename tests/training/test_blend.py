@@ -3,9 +3,11 @@
 import lightgbm
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
 from tests.model.helpers import blender, sample
+from txscore_core.training import logistic
 from txscore_core.training.learners.ranks import rank_scores
 from txscore_core.training.learners.tree_table import tabulate
 from txscore_core.training.logistic import penalised_fit
@@ -32,7 +34,7 @@ def test_tree_tables_equal_lightgbms_shapley_values(leaves):
     table = tabulate(roots, 5, weight=1)
     new, _ = sample(200, seed=1)
     new[2, :20] = np.nan  # Never missing in training.
-    root = roots[0]
+    root = next(root for root in roots if abs(root["threshold"]) > 1e-6)  # LightGBM takes anything tiny for zero.
     on_the_edge = np.float32(root["threshold"])
     new[root["split_feature"], 20:23] = [
         np.nextafter(on_the_edge, -np.inf),
@@ -50,15 +52,6 @@ def test_a_tree_without_a_split_contributes_nothing():
     assert not table.contributions(sample(3)[0]).any()
 
 
-def test_a_direction_holds_unless_the_data_contradict_it():
-    assert blender().directions.tolist() == [0, -1, 0, 0, 1]
-    values, _ = sample(200, seed=2)
-    for place, direction in ((1, -1), (4, 1)):
-        raised = values.copy()
-        raised[place] += 1
-        assert (direction * (log_odds(raised) - log_odds(values)) >= -1e-5).all()
-
-
 def test_pds_are_calibrated_on_new_rows():
     values, labels = sample(8_000, seed=3)
     refit = LogisticRegression(C=1e9).fit(FITTED.log_odds(values)[:, None], labels)
@@ -66,12 +59,21 @@ def test_pds_are_calibrated_on_new_rows():
     assert refit.intercept_[0] == pytest.approx(0, abs=0.15)
 
 
-def test_the_logistic_model_agrees_with_scikit_learn():
+def test_the_logistic_model_agrees_with_scikit_learn_on_nearly_alike_inputs():
     values, labels = sample(2_000)
-    scores = rank_scores(values).contributions(values).T
-    reference = LogisticRegression(C=1 / 30, tol=1e-8).fit(scores.astype(float), labels)
-    _, weights = penalised_fit(scores, labels, np.zeros(5), 30, (np.full(5, -np.inf), np.full(5, np.inf)))
-    np.testing.assert_allclose(weights, reference.coef_[0], atol=2e-3)
+    noise = np.random.default_rng(0).normal(size=(100, 2_000)).astype(np.float32)
+    scores = np.tile(rank_scores(values).contributions(values), (20, 1)) + noise / 5
+    reference = LogisticRegression(C=1 / 50, tol=1e-10, max_iter=5_000).fit(scores.T.astype(float), labels)
+    np.testing.assert_allclose(penalised_fit(scores, labels, 50, least=-np.inf)[1], reference.coef_[0], atol=0.01)
+
+
+def test_a_search_that_stops_short_is_an_error(monkeypatch):
+    monkeypatch.setattr(
+        logistic, "minimize", lambda *given, **named: minimize(*given, **named | {"options": {"maxiter": 1}})
+    )
+    values, labels = sample(2_000)
+    with pytest.raises(ArithmeticError, match="did not converge"):
+        penalised_fit(values[1:], labels, 1, least=-np.inf)
 
 
 def test_rank_scores_ignore_scale_and_set_rare_values_apart():

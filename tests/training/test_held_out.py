@@ -36,4 +36,4 @@ def test_the_validation_sees_each_folds_own_pds_and_every_application(tmp_path):
     assert validation.population.clients_without_application == 1
     assert baseline.model_id == model.model_id
     assert not [name for name in model.wording if "half" in name]
-    assert validation.model.choices["Columns of no use"].startswith("“reference”:")
+    assert validation.model.choices["Columns not used"].startswith("“reference”:")

@@ -89,7 +89,7 @@ def test_auto_drops_a_filter_that_hurts_and_always_keeps_it():
 
 
 def test_auto_keeps_a_filter_that_wins(monkeypatch):
-    monkeypatch.setattr(blend.Ranking, "gain_over", lambda *_: Interval(value=0.1, low=0.01, high=0.2))
+    monkeypatch.setattr(blend.Ranking, "gain_over", lambda *_, **__: Interval(value=0.1, low=0.01, high=0.2))
     screening = removing(TRAINING, FOLD, lambda rows: rows % 2 == 0)
     assert fit_and_test(TRAINING, screening, FOLD, with_filter("auto")).blend.filtered
 

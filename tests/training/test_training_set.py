@@ -23,7 +23,6 @@ NUMBER, CLIENT = pl.col("application"), pl.col("client_id")
         ),
         ({"default": (NUMBER >= 2).cast(pl.Int8)}, "Too few non-defaulters"),
         ({"default": NUMBER % 3}, "0 or 1"),
-        ({"default": pl.when(NUMBER > 0).then("default")}, "0 or 1"),
         ({"client_id": "00" + CLIENT}, "No client id in the targets matches .*'001'"),
         (
             {"client_id": pl.when(NUMBER < 20).then(CLIENT).otherwise("x" + CLIENT)},

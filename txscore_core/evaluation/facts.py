@@ -13,6 +13,7 @@ class Driver(Record):
     family: str
     importance: float  # Its mean absolute contribution to the log-odds.
     direction: Literal[-1, 0, 1] = 0  # The only way that risk may move as the input rises; 0 is either.
+    reason_code: str = ""
 
 
 class Grade(Record):

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from txscore_core.evaluation.book_record import Book, Incumbent, Profit, Vintage
 from txscore_core.evaluation.facts import ModelFacts, Population
+from txscore_core.evaluation.model_profile import ModelProfile
 from txscore_core.evaluation.records import Interval, Outcomes, Segment, Verdict
 from txscore_core.ingest.summary import IngestSummary
 from txscore_core.records import Record
@@ -131,6 +132,7 @@ class Measurements(Record):
     vintages: list[Vintage] = Field(default_factory=list)
     incumbent: Incumbent | None = None
     profit: Profit | None = None
+    profile: ModelProfile | None = None
 
     @property
     def auc_interval(self) -> Interval:

@@ -1,6 +1,6 @@
 """A model's inputs: the declared features, plus columns for what training rows hold. Labels play no part."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Self
 
@@ -12,7 +12,7 @@ from txscore_core.errors import InputError, private
 from txscore_core.features.catalogue import COLUMNS, FAMILIES, NOT_INPUTS, Input
 from txscore_core.features.per_category import CategoryInputs
 from txscore_core.features.table import KINDS, FeatureTable
-from txscore_core.features.use_columns import UseInputs
+from txscore_core.features.use_columns import OF_LATEST_BALANCE, UseInputs
 from txscore_core.records import Record
 from txscore_core.schema import USE
 from txscore_core.settings.features import FeatureSettings
@@ -43,16 +43,23 @@ class InputPlan(Record):
         return self
 
     @classmethod
-    def learn(cls, table: FeatureTable, rows: Ints, settings: FeatureSettings, max_categories: int) -> Self:
+    def learn(
+        cls,
+        table: FeatureTable,
+        rows: Ints,
+        settings: FeatureSettings,
+        max_categories: int,
+        money: Collection[str] | None = None,
+    ) -> Self:
         """Keep each candidate input that varies among `rows` and repeats no earlier one."""
         sample = sample_of(rows, SAMPLE_ROWS)
         categories = tuple(CategoryInputs.learn(table, kind, rows, max_categories, LEAST_EXAMPLES) for kind in KINDS)
         names = [name.removeprefix(USE) for name in table.rows.columns if name.startswith(USE)]
-        use = tuple(UseInputs.learn(table, name, rows, LEAST_EXAMPLES) for name in names)
+        use = tuple(UseInputs.learn(table, name, rows, LEAST_EXAMPLES, money) for name in names)
         candidates = (
             *(each for each in _declared() if each.name not in NOT_INPUTS),
             *(each for group in categories for each in group.inputs(settings)),
-            *(each for column in use for each in column.inputs()),
+            *(each for column in use for each in column.inputs() if not each.name.startswith(OF_LATEST_BALANCE)),
         )
         draft = cls(categories=categories, use=use, inputs=candidates)
         inputs = tuple(_informative(candidates, draft.matrix(table, sample)))
@@ -91,11 +98,13 @@ class InputPlan(Record):
 
     @cached_property
     def needs_balance(self) -> Flags:
-        return np.array([each.needs_balance for each in self.inputs])
+        return np.array([each.needs_balance for each in self.inputs], dtype=np.bool_)
 
     @cached_property
     def _fillers(self) -> Floats:
-        return np.array([[np.nan if each.learns_missing else each.typical] for each in self.inputs], np.float32)
+        return np.array(
+            [[np.nan if each.learns_missing else each.typical] for each in self.inputs], np.float32
+        ).reshape(-1, 1)
 
     @cached_property
     def _places(self) -> dict[str, int]:

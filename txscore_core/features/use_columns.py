@@ -1,14 +1,15 @@
 """Inputs from an application column that the user named with `--use`."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from typing import Literal, Self
 
 import numpy as np
 import polars as pl
 
 from txscore_core.arrays import Flags, Floats, Ints, ratio
-from txscore_core.errors import InputError
-from txscore_core.features.catalogue import Input
+from txscore_core.errors import InputError, option
+from txscore_core.features.catalogue import EITHER, SAFER, Input
 from txscore_core.features.table import FeatureTable
 from txscore_core.ingest.values.codes import plain_word
 from txscore_core.ingest.values.parsing import map_distinct
@@ -22,10 +23,20 @@ MEANS = (
     ("income", "income_90d", "Monthly income", False),
     ("spending", "spending_90d", "Monthly spending", False),
     ("balance", "balance_last", "Latest balance", True),
+    ("recent_balance", "balance_mean_30d", "Average balance in the last 30 days", True),
     ("mean_balance", "balance_mean_180d", "Average balance", True),
 )
-LEAST_DISTINCT_SUMS = 20
-LEAST_SHARE_OF_SPENDING = 0.05
+OF_LATEST_BALANCE = f"balance_to_{USE}"  # It swings with the day of the month, so no new model is offered it.
+# Numbers alone cannot tell a sum of money from a bureau score, so the column's name must.
+MONEY_WORDS = re.compile(
+    "amount|amt|limit|principal|instal+ments?|(re)?payments?|price|rent|debts?|balance|deposit|exposure|requested|annuity"
+    "|betrag|montant|importe|importo|bedrag"
+)
+INCOME_WORDS = re.compile("income|salary|wages?|earnings|savings")
+NOT_MONEY_WORDS = re.compile(
+    "score|rating|grade|count|number|num|no|n|rate|ratio|pct|percent|share|to|dti|term|days?|months|years|date|missed|late"
+    "|id|code|type|flag|status|frequency|history"
+)
 
 
 class UseInputs(Record):
@@ -37,7 +48,10 @@ class UseInputs(Record):
     always_a_level: bool = False  # Likewise for a text that is none of `levels`.
 
     @classmethod
-    def learn(cls, table: FeatureTable, name: str, rows: Ints, least_examples: int) -> Self:
+    def learn(
+        cls, table: FeatureTable, name: str, rows: Ints, least_examples: int, money: Collection[str] | None
+    ) -> Self:
+        """`money` names the columns that are sums of money; with None, their names decide."""
         column = table.rows[USE + name].gather(rows)
         values = (column if column.dtype.is_numeric() else _as_words(column)).drop_nulls()
         given = len(rows) - len(values) < least_examples
@@ -48,13 +62,8 @@ class UseInputs(Record):
             others = len(values) - sum(counts[text] for text in levels)
             closed = bool(levels) and others < least_examples
             return cls(name=name, kind="text", levels=levels, always_given=given, always_a_level=closed)
-        numbers, spending = values.to_numpy(), table.feature("spending_all")[rows]
-        is_money = (
-            values.n_unique() >= LEAST_DISTINCT_SUMS
-            and numbers.min() >= 0
-            and np.median(numbers) >= LEAST_SHARE_OF_SPENDING * np.median(spending)
-        )
-        return cls(name=name, kind="number", is_money=bool(is_money), always_given=given)
+        is_money = _is_named(name, MONEY_WORDS) if money is None else name_words(name) in map(name_words, money)
+        return cls(name=name, kind="number", is_money=is_money, always_given=given)
 
     @property
     def family(self) -> str:
@@ -63,7 +72,8 @@ class UseInputs(Record):
     def inputs(self) -> Iterator[Input]:
         family = self.family
         if self.kind == "number":
-            yield Input(name=USE + self.name, wording=family, family=family, unit="number")
+            direction = SAFER if _is_named(self.name, INCOME_WORDS) else EITHER
+            yield Input(name=USE + self.name, wording=family, family=family, unit="number", direction=direction)
         for level in self.levels:
             wording = f"{family} is “{level}”"
             yield Input(name=f"{USE}{self.name}={level}", wording=wording, family=family, unit="flag")
@@ -73,6 +83,7 @@ class UseInputs(Record):
                 wording=f"{words} as a share of {family}",
                 family=family,
                 unit="share",
+                direction=EITHER if name == "spending" else SAFER,
                 needs_balance=needs_balance,
             )
 
@@ -89,7 +100,7 @@ class UseInputs(Record):
         column = table.rows.get_column(USE + self.name, default=None)
         if column is None or (self.kind == "number" and column.dtype == pl.String):
             raise InputError(
-                f"The model was trained with `--use {self.name}`. "
+                f"The model was trained with {option('use', self.name)}. "
                 f"Give it applications that have this column, as {self.kind}."
             )
         if self.kind == "text":
@@ -101,6 +112,16 @@ class UseInputs(Record):
         yield numbers
         for _, feature, _, _ in MEANS if self.is_money else ():
             yield ratio(table.feature(feature)[rows], numbers)
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a column's name, such as `BureauScore2` or `loan_amount`."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def _is_named(name: str, kind: re.Pattern[str]) -> bool:
+    words = name_words(name)
+    return any(map(kind.fullmatch, words)) and not any(map(NOT_MONEY_WORDS.fullmatch, words))
 
 
 def _as_words(column: pl.Series) -> pl.Series:

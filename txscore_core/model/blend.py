@@ -24,8 +24,10 @@ class Blend:
         return self.record.intercept + sum(weight * member.base for weight, member in self._weighted())
 
     def contributions(self, inputs: InputMatrix) -> InputMatrix:
-        units = sum(in_units(weight * member.contributions(inputs)) for weight, member in self._weighted())
-        return np.asarray(units * LOG_ODDS_UNIT)
+        units = np.zeros(inputs.shape, dtype=np.int32)
+        for weight, member in self._weighted():
+            units += in_units(weight * member.contributions(inputs))
+        return units * LOG_ODDS_UNIT
 
     def save(self, number: int) -> dict[str, NDArray[Any]]:
         saved = (member.save(f"{number}.{name}") for name, member in self.members.items())

@@ -9,13 +9,24 @@ from txscore_core.categories.categoriser import FILE_NAMES as CATEGORISER_FILES
 from txscore_core.errors import InputError
 from txscore_core.features.definitions import DEFINITIONS_FILE
 from txscore_core.model.migrations import FORMAT_VERSION, migrated
+from txscore_core.model.reason_codes import WORDING_FILE
 from txscore_core.store import Contents, as_bytes
 
 MODEL_RECORD, MODEL_ARRAYS, CHECKSUMS = "model.json", "members.npz", "checksums.json"
-TREES_FILE = "trees.json"
+TREES_FILE, SCORECARD_FILE = "trees.json", "scorecard.csv"
 FORMAT_1_FILES = ("scorecard.npz", "trees.txt", "trees_without_balances.txt")
 MODEL_FILES = frozenset(
-    {MODEL_RECORD, MODEL_ARRAYS, CHECKSUMS, TREES_FILE, DEFINITIONS_FILE, *CATEGORISER_FILES, *FORMAT_1_FILES}
+    {
+        MODEL_RECORD,
+        MODEL_ARRAYS,
+        CHECKSUMS,
+        TREES_FILE,
+        SCORECARD_FILE,
+        WORDING_FILE,
+        DEFINITIONS_FILE,
+        *CATEGORISER_FILES,
+        *FORMAT_1_FILES,
+    }
 )
 FOR_PEOPLE = (".html", ".csv")  # Such files are not checked: people may move or annotate them.
 

@@ -16,11 +16,18 @@ Files = dict[str, bytes]
 def _from_format_1(files: Files) -> Files:
     old = json.loads(files["model.json"])
     settings = old["settings"]
+    for each in old["plan"]["inputs"]:
+        each["unit"] = "days" if each["name"].startswith("days_covered") else each["unit"]
     record = {
         "kept_id": xxh3_64_hexdigest(files["model.json"] + files["scorecard.npz"]),
         "scale": {name: settings[name] for name in ("base_points", "base_odds", "points_to_double", "grade_limits")},
-        "thin": {"days": settings["thin_days"], "transactions": settings["thin_transactions"]},
-        "blends": [_format_1_blend(choices) for choices in old["choices"]],
+        "thin": {
+            "days": settings["thin_days"],
+            "transactions": settings["thin_transactions"],
+            "needs_balances": len(old["choices"]) > 1,
+        },
+        "blends": [_format_1_blend(choices, old["plan"]["inputs"]) for choices in old["choices"]],
+        "model_type": "blend",
         "plan": old["plan"],
     }
     tables = {name: old["features"][name] for name in ("category_roles", "mcc_roles", "mcc_groups")}
@@ -37,7 +44,10 @@ def _from_format_1(files: Files) -> Files:
         **dict.fromkeys(["finds_patterns", "evens_out_cycles", "skips_unobserved"], False),
         **dict.fromkeys(["opening_days", "least_recency"], 0),
     }
+    reading = json.loads(files.get("reading.json", '{"settings": {}}'))
+    reading["settings"]["trust_names"] = True
     return files | {
+        "reading.json": json.dumps(reading).encode(),
         "model.json": json.dumps(record).encode(),
         "features.json": json.dumps(definitions).encode(),
         "categoriser.json": json.dumps(categoriser).encode(),
@@ -45,10 +55,11 @@ def _from_format_1(files: Files) -> Files:
     }
 
 
-def _format_1_blend(choices: dict[str, Any]) -> dict[str, Any]:
+def _format_1_blend(choices: dict[str, Any], inputs: list[dict[str, Any]]) -> dict[str, Any]:
     """Format 1 had the intercept and the weights inside its tables."""
     members = {kind: {"kind": kind, "weight": 1, "summary": "Saved with its weight"} for kind in ("trees", "bands")}
-    return {"intercept": 0, "members": members, "directions": choices["directions"], "filtered": choices["filtered"]}
+    directions = {each["name"]: direction for each, direction in zip(inputs, choices["directions"], strict=True)}
+    return {"intercept": 0, "members": members, "directions": directions, "filtered": choices["filtered"]}
 
 
 def _format_1_arrays(saved: bytes) -> bytes:

@@ -1,6 +1,6 @@
 """Files to a saved model's scores: read as the model's own files were, build its features, score each shard."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from txscore_core.ingest.ledger.stored import Ledger
 from txscore_core.ingest.pipeline import ingest
 from txscore_core.keys import content_key
 from txscore_core.model.folder import read_sealed
+from txscore_core.model.reason_codes import with_wording
 from txscore_core.model.scoring import ScoringModel
 from txscore_core.outcomes.pipeline import applications_from
 from txscore_core.runner import Runner, Stored
@@ -28,9 +29,9 @@ class Applied(NamedTuple):
     shards: list[Stored]
 
 
-def load_model(store: Store, folder: Path) -> Artifact:
+def load_model(store: Store, folder: Path, wording: Mapping[str, str]) -> Artifact:
     """A checked copy, which every worker can reach and which cannot change during the run."""
-    files = read_sealed(folder)
+    files = with_wording(read_sealed(folder), wording)
     key = content_key({name: xxh3_128_hexdigest(content) for name, content in files.items()})
     return store.find(load_model.__name__, key) or store.put(load_model.__name__, key, files)
 
@@ -49,10 +50,11 @@ def apply_model(
     *,
     exclude: Sequence[Path] = (),
     labelled: bool = False,
+    wording: Mapping[str, str] | None = None,
     to_each_shard: Callable[..., Artifact] = score_applications,
 ) -> Applied:
     """Three stages."""
-    stored = run.submit(load_model, folder)
+    stored = run.submit(load_model, folder, wording or {})
     model = ScoringModel(stored.result().files())
     reading = model.reading.overridden_by(settings)
     if model.use and not applications:

@@ -1,63 +1,93 @@
-"""Adverse reasons: the families of inputs that raise an applicant's risk the most."""
+"""Adverse reasons: the codes whose inputs raise an applicant's risk the most, and an input to quote for each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from txscore_core.arrays import Flags, Floats, InputMatrix, Ints, opens_run
-from txscore_core.features.catalogue import Input
+from txscore_core.features.catalogue import Direction, Input
+from txscore_core.model.reason_codes import OTHER, Reason, Side, reason_for
 
 REASONS = 4
 NO_REASON = -1
 LEAST_CONTRIBUTION = 0.07  # In log-odds: two points on the default scale.
-LEAST_SHARE = 0.15  # Of the first reason's contribution.
+LEAST_SHARE = 0.2  # Of the first reason's contribution.
 LEAST_GAP = 0.1  # Between a value worth quoting and the typical one, as a share of the latter.
-LEAST_SHARE_GAP = 0.005  # Likewise for a share with no known direction: 0% against 0.04% explains nothing.
-PRECEDENCE = 1_000.0  # More than any contribution.
+LARGEST_SHARE = 10  # A larger one says that its divisor is next to nothing, and little else.
+SIGNS: dict[Side, int] = {"low": -1, "high": 1, "missing": 0}
 
 
-class Reasons(NamedTuple):
+class Ground(NamedTuple):
+    """One way in which an input can count against an applicant."""
+
+    reason: Reason
+    place: int
+    input: Input
+    side: Side
+
+
+class Cited(NamedTuple):
     """A row per rank, the weightiest first, and a column per application."""
 
-    inputs: Ints  # The place of the input that is cited, or NO_REASON.
+    grounds: Ints  # Places in `ReasonFinder.grounds`, or NO_REASON.
     values: Floats
+    contributions: Floats
 
 
 class ReasonFinder:
-    def __init__(self, inputs: Sequence[Input]) -> None:
-        _, family = np.unique([each.family for each in inputs], return_inverse=True)
-        self._order = np.argsort(family, kind="stable")
-        self._family = family[self._order]
-        self._starts = np.flatnonzero(opens_run(self._family))
-        ordered = [inputs[place] for place in self._order]
-        self._typical = np.array([[each.typical] for each in ordered], dtype=np.float32)
-        self._low, self._high = np.array([each.usual for each in ordered], dtype=np.float32).T[:, :, None]
-        self._is_share = np.array([[each.unit == "share"] for each in ordered])
+    """`inputs` come in order of the evidence for them, the strongest first."""
 
-    def find(self, contributions: InputMatrix, values: InputMatrix, directions: Sequence[int]) -> Reasons:
-        """A family cites its weightiest unusual input. One that has none would tell the
-        applicant nothing, and is passed over unless it is the weightiest of all.
+    def __init__(self, inputs: Sequence[Input], directions: Sequence[Direction]) -> None:
+        self.grounds = sorted(_grounds(inputs, directions), key=lambda ground: (ground.reason.code, ground.place))
+        self._places = np.array([ground.place for ground in self.grounds], dtype=np.int64)
+        self._starts = np.flatnonzero(opens_run(np.array([ground.reason.code for ground in self.grounds])))
+        facts = [(SIGNS[each.side], each.input.typical, *each.input.usual) for each in self.grounds]
+        self._sign, self._typical, self._low, self._high = np.array(facts, np.float32).reshape(-1, 4).T[:, :, None]
+        self._is_share = np.array([[ground.input.unit == "share"] for ground in self.grounds])
+        self._is_free = np.array([[directions[ground.place] == 0] for ground in self.grounds])
+
+    def against_the_average(self, contributions: InputMatrix, values: InputMatrix) -> Cited:
+        """A code weighs what its inputs add together, and counts only if one of them is worse than typical.
+
+        It quotes the best-evidenced input that adds risk and is clearly unusual. Which of several like
+        inputs adds most is largely chance, and would change with the seed.
         """
-        contributions, values = contributions[self._order], values[self._order]
-        direction = np.array(directions, dtype=np.float32)[self._order, None]
+        added, values = self._by_ground(contributions, values)
         gap = values - self._typical
-        worse = (contributions > 0) & (gap != 0) & (gap * direction >= 0)
-        telling = worse & self._is_unusual(values, direction)
-        # An input whose direction of risk is known is the easier one to understand.
-        weight = contributions * (1 + np.abs(direction)) + PRECEDENCE * (worse.astype(np.int8) + telling)
-        leaders = np.stack([block.argmax(axis=0) for block in np.split(weight, self._starts[1:])])
-        totals = np.add.reduceat(contributions, self._starts)
-        top = totals.max(axis=0)
-        totals[~np.logical_or.reduceat(telling, self._starts) & (totals < top)] = 0
-        families = np.argsort(-totals, axis=0, kind="stable")[:REASONS]
-        cited = np.take_along_axis(leaders, families, axis=0) + self._starts[families]
-        adverse = np.take_along_axis(totals, families, axis=0) >= np.maximum(LEAST_CONTRIBUTION, LEAST_SHARE * top)
-        return Reasons(np.where(adverse, self._order[cited], NO_REASON), np.take_along_axis(values, cited, axis=0))
+        # The typical value is itself adverse where it is, say, none of something that many others have.
+        better_quartile = np.where(self._sign > 0, self._low, self._high)
+        adverse = (gap * self._sign >= 0) & (values != better_quartile)
+        worse = (added > 0) & np.where(self._sign == 0, np.isnan(values), adverse)
+        unusual = ((values < self._low) | (values > self._high)) & (np.abs(gap) > LEAST_GAP * np.abs(self._typical))
+        legible = ~(self._is_share & (np.abs(values) >= LARGEST_SHARE))
+        merit = worse * (1 + legible.astype(np.int8) + 2 * (unusual | np.isnan(values)))
+        totals = np.add.reduceat(added, self._starts) * np.logical_or.reduceat(worse, self._starts)
+        least = np.maximum(LEAST_CONTRIBUTION, LEAST_SHARE * totals.max(axis=0))
+        return self._ranked(totals, totals >= least, merit, values, added)
 
-    def _is_unusual(self, values: Floats, direction: Floats) -> Flags:
-        """Outside the middle half of the training rows, and visibly not the typical value."""
-        least = np.maximum(LEAST_GAP * np.abs(self._typical), LEAST_SHARE_GAP * self._is_share * (direction == 0))
-        outside = (values < self._low) | (values > self._high)
-        unusual: Flags = outside & (np.abs(values - self._typical) > least)
-        return unusual
+    def by_points_lost(self, contributions: InputMatrix, values: InputMatrix) -> Cited:
+        """For a scorecard, whose contributions are the points lost: each code's costliest characteristic."""
+        lost, values = self._by_ground(contributions, values)
+        totals = np.maximum.reduceat(lost, self._starts)
+        return self._ranked(totals, totals > 0, lost, values, lost)
+
+    def _by_ground(self, contributions: InputMatrix, values: InputMatrix) -> tuple[Floats, Floats]:
+        values = values[self._places]
+        on_its_side = ~self._is_free | ((values - self._typical) * self._sign > 0)
+        applies = np.where(self._sign == 0, np.isnan(values), ~np.isnan(values) & on_its_side)
+        return contributions[self._places] * applies, values
+
+    def _ranked(self, totals: Floats, adverse: Flags, merit: Floats | Ints, values: Floats, added: Floats) -> Cited:
+        leaders = np.stack([block.argmax(axis=0) for block in np.split(merit, self._starts[1:])])
+        codes = np.argsort(-totals, axis=0, kind="stable")[:REASONS]
+        cited = np.take_along_axis(leaders, codes, axis=0) + self._starts[codes]
+        grounds = np.where(np.take_along_axis(adverse, codes, axis=0), cited, NO_REASON)
+        return Cited(grounds, *(np.take_along_axis(each, cited, axis=0) for each in (values, added)))
+
+
+def _grounds(inputs: Sequence[Input], directions: Sequence[Direction]) -> Iterator[Ground]:
+    for place, (each, direction) in enumerate(zip(inputs, directions, strict=True)):
+        for side, sign in SIGNS.items():
+            if each.learns_missing if side == "missing" else sign * direction >= 0:
+                yield Ground(reason_for(each, side) or Reason(OTHER), place, each, side)

@@ -1,5 +1,7 @@
 """The schema of model.json. A change here needs a line in `migrations`."""
 
+from typing import Literal
+
 from txscore_core.features.catalogue import Direction
 from txscore_core.features.inputs import InputPlan
 from txscore_core.model.scale import PointsScale
@@ -17,7 +19,8 @@ class BlendRecord(Record):
 
     intercept: float
     members: dict[str, MemberRecord]
-    directions: tuple[Direction, ...]  # The only way that each input may move risk.
+    # The inputs that its members read, the best-evidenced first, and the only way that each may move risk.
+    directions: dict[str, Direction]
     filtered: bool  # Whether it learned without the defaulters that the filter removed.
 
 
@@ -26,10 +29,12 @@ class ThinFile(Record):
 
     days: int
     transactions: int
+    needs_balances: bool  # Likewise one without balances, where training rows mostly had them.
 
 
 class ModelRecord(Record):
     kept_id: str | None = None  # The id that a model of an older format was validated under.
+    model_type: Literal["blend", "scorecard"]
     scale: PointsScale
     thin: ThinFile
     blends: tuple[BlendRecord, ...]  # The main one, then any for applicants without balances.

@@ -15,6 +15,13 @@ class PointsScale(Record):
     points_to_double: float
     grade_limits: tuple[float, ...]  # The PDs at which grades A, B, C and so on end.
 
+    @property
+    def points_per_log_odds(self) -> float:
+        return float(self.points_to_double / np.log(2))
+
+    def log_odds(self, points: float) -> float:
+        return float((self.base_points - points) / self.points_per_log_odds - np.log(self.base_odds))
+
     def points(self, log_odds: Floats) -> pl.Series:
         doublings = -(log_odds + np.log(self.base_odds)) / np.log(2)
         points = np.rint(self.base_points + self.points_to_double * doublings)

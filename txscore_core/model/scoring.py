@@ -1,7 +1,9 @@
 """The model that users load and score with. It needs NumPy and Polars, and no learning library."""
 
 import io
+import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -19,10 +21,11 @@ from txscore_core.features.table import FeatureTable
 from txscore_core.model.blend import Blend
 from txscore_core.model.folder import MODEL_ARRAYS, MODEL_RECORD, read_sealed, sealed
 from txscore_core.model.reading import READING_FILE, SavedReading
-from txscore_core.model.reasons import REASONS, ReasonFinder
+from txscore_core.model.reason_codes import WORDING_FILE, with_wording
+from txscore_core.model.reasons import ReasonFinder
 from txscore_core.model.record import ModelRecord
 from txscore_core.model.scale import probability
-from txscore_core.model.wording import sentences
+from txscore_core.model.wording import CODES, FIGURES, WORDINGS, ReasonColumns
 from txscore_core.schema import USE
 from txscore_core.store import Contents, as_bytes
 
@@ -31,7 +34,6 @@ if TYPE_CHECKING:
 
 CHUNK_ROWS = 1_024
 STALE_DAYS = 90
-REASON_COLUMNS = tuple(f"reason_{rank + 1}" for rank in range(REASONS))
 
 
 class ScoringModel:
@@ -52,7 +54,9 @@ class ScoringModel:
         self.wording = {each.name: each.wording.rstrip(",") for each in self.plan.inputs}
         with np.load(io.BytesIO(files[MODEL_ARRAYS])) as arrays:
             self.blends = [Blend.load(blend, arrays, number) for number, blend in enumerate(self.record.blends)]
-        self._reasons = ReasonFinder(self.plan.inputs)
+        self._edits = json.loads(files.get(WORDING_FILE, "{}"))
+        places = {name: place for place, name in enumerate(self.wording)}
+        self._places = [np.array([places[name] for name in each.directions], np.int64) for each in self.record.blends]
         self.reading = SavedReading.model_validate_json(files.get(READING_FILE, "{}"))
 
     @classmethod
@@ -66,6 +70,10 @@ class ScoringModel:
     @classmethod
     def load(cls, folder: Path | str) -> Self:
         return cls(read_sealed(Path(folder)))
+
+    def reworded(self, wording: Mapping[str, str]) -> Self:
+        """The same model, with the lender's own wording for some reason codes."""
+        return type(self)(with_wording(self.files, wording))
 
     def contents(self, extra: Contents | None = None) -> Contents:
         """The model folder's files. Those in `extra` join them, and their checksums."""
@@ -102,14 +110,7 @@ class ScoringModel:
         is_unreadable = np.array([client in unreadable for client in rows["client_id"].to_list()], dtype=np.bool_)
         is_unreconciled = rows["unreconciled"].to_numpy()
         scored = np.flatnonzero((rows["transactions"].to_numpy() > 0) & ~is_unreadable & ~is_unreconciled)
-        values = self.plan.matrix(table, scored)
-        log_odds = np.full(len(rows), np.nan)
-        reasons = np.full((REASONS, len(rows)), None)
-        for blend, part, contributions in self._contributions(table, scored, values):
-            log_odds[scored[part]] = blend.base + contributions.sum(axis=0)
-            if explain:
-                found = self._reasons.find(contributions, values[:, part], blend.record.directions)
-                reasons[: len(found.inputs), scored[part]] = sentences(found, self.plan.inputs)
+        log_odds, reasons = self.assess(table, scored, explain=explain)
         status = np.select([is_unreadable, is_unreconciled], ["unreadable", "unreconciled"], "no_data")
         status[scored] = np.where(self._is_thin(table, scored), "thin", "ok")
         pd = probability(log_odds)
@@ -120,12 +121,27 @@ class ScoringModel:
             pl.Series("pd", pd, nan_to_null=True),
             self.record.scale.points(log_odds),
             self.record.scale.grade(pd),
-            *(pl.Series(name, texts.tolist(), pl.String) for name, texts in zip(REASON_COLUMNS, reasons, strict=True)),
+            *reasons.columns(FIGURES),
             rows["history_days"],
             rows["transactions"],
             pl.Series("model_id", [self.model_id] * len(rows), pl.String),
+            *reasons.columns(CODES),
+            *reasons.columns(WORDINGS),
         ]
         return pl.DataFrame(columns)
+
+    def assess(self, table: FeatureTable, rows: Ints, *, explain: bool = True) -> tuple[Floats, ReasonColumns]:
+        """The log-odds and the reasons of each of the table's rows: NaN and none, except at `rows`."""
+        log_odds, reasons = np.full(len(table.rows), np.nan), ReasonColumns(len(table.rows), self._edits)
+        per_log_odds = self.record.scale.points_per_log_odds if self.record.model_type == "scorecard" else None
+        for number, part, inputs in self._served(table, rows, self.plan.matrix(table, rows)):
+            contributions = self.blends[number].contributions(inputs)
+            log_odds[rows[part]] = self.blends[number].base + contributions.sum(axis=0)
+            if explain and len(inputs):
+                finder = self._finders[number]
+                cite = finder.by_points_lost if per_log_odds else finder.against_the_average
+                reasons.add(rows[part], cite(contributions, inputs), finder.grounds, per_log_odds)
+        return log_odds, reasons
 
     def contributions(self, table: FeatureTable, rows: Ints | None = None) -> pl.DataFrame:
         """`base` and a column per input, which add up to the log-odds of default. NaN without a history."""
@@ -133,8 +149,10 @@ class ScoringModel:
         scored = np.flatnonzero(table.rows["transactions"].to_numpy()[chosen])
         values = self.plan.matrix(table, chosen[scored])
         parts = np.full((1 + len(values), len(chosen)), np.nan)
-        for blend, part, contributions in self._contributions(table, chosen[scored], values):
-            parts[0, scored[part]], parts[1:, scored[part]] = blend.base, contributions
+        parts[:, scored] = 0
+        for number, part, inputs in self._served(table, chosen[scored], values):
+            parts[0, scored[part]] = self.blends[number].base
+            parts[np.ix_(1 + self._places[number], scored[part])] = self.blends[number].contributions(inputs)
         return pl.from_numpy(parts.T, schema=["base", *self.wording], orient="row")
 
     def inputs(self, table: FeatureTable) -> pl.DataFrame:
@@ -155,27 +173,29 @@ class ScoringModel:
             shares.append(ratio(sums(row, unknown, len(table.rows)), table.rows["transactions"].to_numpy()))
         return np.asarray(np.nan_to_num(np.max(shares, axis=0)))
 
-    def _contributions(
-        self, table: FeatureTable, rows: Ints, values: InputMatrix
-    ) -> Iterator[tuple[Blend, Ints, InputMatrix]]:
-        """For chunks of `rows`: the blend that serves them, their places, and their contributions."""
-        served_by = self._needs_second_blend(table, rows)
-        for number, blend in enumerate(self.blends):
+    @cached_property
+    def _finders(self) -> list[ReasonFinder]:
+        return [
+            ReasonFinder([self.plan.inputs[place] for place in places], list(blend.directions.values()))
+            for places, blend in zip(self._places, self.record.blends, strict=True)
+        ]
+
+    def _served(self, table: FeatureTable, rows: Ints, values: InputMatrix) -> Iterator[tuple[int, Ints, InputMatrix]]:
+        """For chunks of `rows`: the number of the blend that serves them, their places, and its inputs."""
+        served_by = ~table.has_balance[rows] & (len(self.blends) > 1)
+        for number, own in enumerate(self._places):
             places = np.flatnonzero(served_by == number)
             for first in range(0, len(places), CHUNK_ROWS):
                 part = places[first : first + CHUNK_ROWS]
-                yield blend, part, blend.contributions(self.plan.filled(values[:, part]))
-
-    def _needs_second_blend(self, table: FeatureTable, rows: Ints) -> Flags:
-        return ~table.has_balance[rows] & (len(self.blends) > 1)
+                yield number, part, self.plan.filled(values[:, part])[own]
 
     def _is_thin(self, table: FeatureTable, rows: Ints) -> Flags:
         """Scored on less than the model is used to: little or old history, or none of some kind of input."""
         thin: Flags = (
-            (table.rows["history_days"].to_numpy()[rows] < self.record.thin.days)
+            (table.rows["observed_days"].to_numpy()[rows] < self.record.thin.days)
             | (table.rows["transactions"].to_numpy()[rows] < self.record.thin.transactions)
             | (table.feature("days_since_last")[rows] > STALE_DAYS)
-            | self._needs_second_blend(table, rows)
+            | (~table.has_balance[rows] & self.record.thin.needs_balances)
             | self.plan.lacks_usual_inputs(table, rows)
         )
         return thin

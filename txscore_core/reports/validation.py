@@ -2,7 +2,7 @@
 
 from txscore_core.evaluation.leaks import ALARM_AUC
 from txscore_core.evaluation.validation_record import Validation
-from txscore_core.reports import book, page, validation_charts, validation_tables
+from txscore_core.reports import book, model_profile, page, validation_charts, validation_tables
 from txscore_core.reports.tables import verdict_markdown
 
 # A section's title, its file in templates/validation/, and the module that the template knows as `own`.
@@ -13,7 +13,8 @@ SECTIONS = (
     ("Calibration and cut-offs", "calibration.html", validation_tables),
     ("Profit", "profit.html", book),
     ("The loan book", "book.html", book),
-    ("What drives the score", "drivers.html", validation_tables),
+    ("What drives the score", "drivers.html", model_profile),
+    ("The scorecard", "scorecard.html", model_profile),
     ("Defaulter filter", "filter.html", validation_tables),
     ("Group audit", "audit.html", validation_tables),
     ("Where the data went", "data.html", validation_tables),

@@ -8,11 +8,9 @@ from txscore_core.evaluation.validation_record import Audit, FilterEffect, Scree
 from txscore_core.evaluation.verdict import understates
 from txscore_core.reports.default_rates import OUTCOME_HEADER, outcome_cells
 from txscore_core.reports.formats import ABSENT, count, difference, interval, number, p_value, percent, percent_interval
-from txscore_core.reports.tables import Badge, Bar, ReportTable, Rows, finding
+from txscore_core.reports.tables import Badge, ReportTable, Rows, finding
 
-MOST_ROWS = 15
 TRAINING_SETTINGS = {"seed", "input", "features", "filter", "model", "profit"}
-DIRECTIONS = {1: "raises risk", -1: "lowers risk", 0: "either way"}
 STATUSES = {
     "ok": "Modelled, with enough history",
     "thin": "Modelled, with a thin file",
@@ -69,44 +67,6 @@ def cutoffs(validation: Validation) -> ReportTable:
     ]
     header = ["Approve up to PD", "Approved", "Bad rate", "Defaults declined", "Repaid loans declined"]
     return ReportTable(header, rows)
-
-
-def drivers(validation: Validation) -> ReportTable:
-    ranked = sorted((each for each in validation.model.drivers if each.importance), key=lambda it: -it.importance)
-    rows: Rows = [
-        [
-            each.wording,
-            each.family,
-            DIRECTIONS[each.direction],
-            Bar(each.importance / ranked[0].importance, number(each.importance)),
-        ]
-        for each in ranked[:MOST_ROWS]
-    ]
-    return ReportTable(
-        ["Input", "Family", "A higher value", "Mean effect on log-odds"],
-        rows,
-        f"The {len(rows)} strongest of {count(len(validation.model.drivers))} inputs. “Raises” and “lowers” "
-        "are constraints that the model cannot break.",
-        text_columns=3,
-    )
-
-
-def families(validation: Validation) -> ReportTable:
-    shares = list(validation.family_shares.items())[:10]
-    rows: Rows = [[family, Bar(share / shares[0][1], percent(share))] for family, share in shares]
-    return ReportTable(["Family of inputs", "Share of the effect"], rows)
-
-
-def choices(validation: Validation) -> ReportTable:
-    return ReportTable(["The final model", ""], list(validation.model.choices.items()), text_columns=2)
-
-
-def single_inputs(validation: Validation) -> ReportTable:
-    rows: Rows = [
-        [each.wording, number(each.auc), Badge("Alarm", "bad") if each.alarm else Badge("No alarm", "good")]
-        for each in validation.strongest_inputs[:MOST_ROWS]
-    ]
-    return ReportTable(["Input", "AUC alone", "Result"], rows)
 
 
 def filter_effect(effect: FilterEffect) -> ReportTable:

@@ -12,7 +12,7 @@ from txscore_core.settings.base import Section
 from txscore_core.settings.features import FeatureSettings
 from txscore_core.settings.filter import FilterSettings
 from txscore_core.settings.input import InputSettings
-from txscore_core.settings.model import ModelSettings
+from txscore_core.settings.model import ModelSettings, ReasonSettings
 from txscore_core.settings.monitor import MonitorSettings
 from txscore_core.settings.operating import CacheSettings, ComputeSettings, Schedule, ServeSettings
 from txscore_core.settings.policy import PolicySettings
@@ -27,6 +27,7 @@ __all__ = [
     "MonitorSettings",
     "PolicySettings",
     "ProfitSettings",
+    "ReasonSettings",
     "Schedule",
     "Settings",
     "SettingsFile",
@@ -45,6 +46,7 @@ class Settings(Section):
     model: ModelSettings = ModelSettings()
     policy: PolicySettings = PolicySettings()
     profit: ProfitSettings = ProfitSettings()
+    reasons: ReasonSettings = ReasonSettings()
     study: StudySettings = StudySettings()
     monitor: MonitorSettings = MonitorSettings()
     compute: ComputeSettings = ComputeSettings()

@@ -1,7 +1,7 @@
 """The `[model]` section."""
 
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -15,8 +15,18 @@ def _ascending(limits: tuple[float, ...]) -> tuple[float, ...]:
 
 
 class ModelSettings(Section):
-    """How the model is validated, and how its PDs become points, grades and statuses."""
+    """What the model may use, how it is validated, and how its PDs become points, grades and statuses."""
 
+    type: Literal["blend", "scorecard"] = "blend"
+    """A `scorecard` can be redone by hand. The `blend` usually ranks a little better."""
+    exclude: tuple[str, ...] = ()
+    """Inputs, features, families or categories that the model must not use."""
+    directions: dict[str, Literal["riskier", "safer"]] = {}  # noqa: RUF012
+    """What a higher value of an input, feature, family or column means, such as `bureau_score = "safer"`."""
+    money_columns: tuple[str, ...] | None = None
+    """The used columns that are sums of money. Unset, those named like one, such as `loan_amount`."""
+    allow_protected: tuple[str, ...] = ()
+    """Columns that the model may use although they look like a protected attribute, such as age."""
     folds: int = Field(5, ge=2, le=20)
     """Folds of the cross-validation."""
     max_categories: int = Field(64, ge=0, le=2000)
@@ -35,3 +45,10 @@ class ModelSettings(Section):
     """A history of fewer days has the status `thin`."""
     thin_transactions: int = Field(5, ge=0)
     """A history of fewer transactions has the status `thin`."""
+
+
+class ReasonSettings(Section):
+    """What customers are told."""
+
+    wording: dict[str, Annotated[str, Field(min_length=1)]] = {}  # noqa: RUF012
+    """Your own wording for a reason code, such as `gambling = "Dépenses de jeux d'argent"`."""

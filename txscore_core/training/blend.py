@@ -1,21 +1,29 @@
-"""Fit every learner to one set of training rows, and blend and calibrate them on the inner folds."""
+"""Fit learners to one set of training rows, and blend and calibrate them on the inner folds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
 from txscore_core.arrays import Flags, Floats, InputMatrix, Ints
 from txscore_core.evaluation.ranking import Ranking
 from txscore_core.model.blend import Blend
 from txscore_core.model.record import BlendRecord, MemberRecord
-from txscore_core.training.inner_folds import InnerFolds
-from txscore_core.training.learners.learner import Fit, Learner
-from txscore_core.training.learners.ranks import RankedSample, RankLearner
+from txscore_core.training.learners.learner import Fit, Learner, Lesson
+from txscore_core.training.learners.ranks import RankLearner
+from txscore_core.training.learners.steps import StepLearner
 from txscore_core.training.learners.trees import TreeLearner
 from txscore_core.training.logistic import linear_margin, penalised_fit
 
+# For each model type, its members' names and learners.
+LEARNERS: dict[str, dict[str, Callable[[Lesson], Learner[Any]]]] = {
+    "blend": {"trees": TreeLearner, "ranks": RankLearner},
+    "scorecard": {"scorecard": StepLearner},
+}
+LEAST_WEIGHT = 0.05  # As a share of the prior one. Above zero, so that every input keeps its direction.
 PRIOR_STRENGTH = 25.0  # Draws the learners' weights towards their priors, which matters when defaulters are few.
 
 
@@ -34,38 +42,41 @@ class CrossFit:
 class FittedBlend:
     record: BlendRecord
     fits: Mapping[str, Fit]
+    places: Ints  # Of its inputs, among the candidates.
 
-    def log_odds(self, inputs: InputMatrix) -> Floats:
+    def log_odds(self, candidates: InputMatrix) -> Floats:
+        inputs = candidates[self.places]
         margins = [each.weight * self.fits[name].margin(inputs) for name, each in self.record.members.items()]
-        return np.asarray(self.record.intercept + np.sum(margins, axis=0))
+        return np.asarray(sum(margins, np.full(inputs.shape[1], self.record.intercept)))
 
     def blend(self) -> Blend:
         return Blend(self.record, {name: fit.member() for name, fit in self.fits.items()})
 
 
 class Blender:
-    def __init__(self, values: InputMatrix, folds: InnerFolds, expected: Ints, seed: int, threads: int) -> None:
-        self._values, self._folds = values, folds
-        sample = RankedSample(values, folds)
-        self.directions = sample.upheld(expected)
-        trees = TreeLearner(values, folds, self.directions, seed, threads)
-        self.learners: dict[str, Learner[Any]] = {
-            "trees": trees,
-            "ranks": RankLearner(sample, folds, self.directions, trees.rounds),
-        }
+    """With no inputs it has no learners, and everyone gets the default rate."""
+
+    def __init__(self, model_type: str, lesson: Lesson, names: Sequence[str], places: Ints) -> None:
+        self._lesson, self._places = lesson, places
+        self._directions = dict(zip(names, lesson.directions.tolist(), strict=True))
+        self.learners = {name: learner(lesson) for name, learner in LEARNERS[model_type].items() if names}
 
     def cross_fit(self, kept: Flags) -> CrossFit:
+        folds, values = self._lesson.folds, self._lesson.values
         fits = {name: learner.cross_fit(kept) for name, learner in self.learners.items()}
-        held = self._folds.held()
-        by_fold = zip(held, *fits.values(), strict=True)
-        margins = np.vstack([np.column_stack([f.margin(self._values[:, rows]) for f in own]) for rows, *own in by_fold])
-        order = np.concatenate(held)
-        labels = self._folds.labels[order]
-        prior, least = np.array([(each.prior_weight, each.least_weight) for each in self.learners.values()]).T
-        intercept, weights = penalised_fit(margins, labels, prior, PRIOR_STRENGTH, (least, least + np.inf))
-        log_odds = linear_margin(margins, weights) + intercept
-        ranking = Ranking.of(labels, log_odds, folds=self._folds.fold[order], clients=self._folds.clients[order])
-        return CrossFit(kept, fits, intercept, weights, ranking)
+        order = np.concatenate(held := folds.held())
+        margins = np.empty((len(fits), len(order)))
+        for row, own in zip(margins, fits.values(), strict=True):
+            row[:] = np.concatenate([fit.margin(values[:, rows]) for fit, rows in zip(own, held, strict=True)])
+
+        def ranking(scores: Floats) -> Ranking:
+            return Ranking.of(folds.labels[order], scores, folds=folds.fold[order], clients=folds.clients[order])
+
+        prior = _chances_of_being_best([*map(ranking, margins)])
+        intercept, weights = penalised_fit(
+            margins, folds.labels[order], PRIOR_STRENGTH, least=LEAST_WEIGHT * prior, prior=prior
+        )
+        return CrossFit(kept, fits, intercept, weights, ranking(linear_margin(margins, weights) + intercept))
 
     def refit(self, inner: CrossFit, *, filtered: bool) -> FittedBlend:
         fits = {name: learner.refit(inner.kept, inner.fits[name]) for name, learner in self.learners.items()}
@@ -73,7 +84,14 @@ class Blender:
             name: MemberRecord(kind=fit.kind, weight=weight, summary=fit.summary())
             for (name, fit), weight in zip(fits.items(), inner.weights, strict=True)
         }
-        directions = tuple(self.directions.tolist())
-        return FittedBlend(
-            BlendRecord(intercept=inner.intercept, members=members, directions=directions, filtered=filtered), fits
-        )
+        record = BlendRecord(intercept=inner.intercept, members=members, directions=self._directions, filtered=filtered)
+        return FittedBlend(record, fits, self._places)
+
+
+def _chances_of_being_best(rankings: Sequence[Ranking]) -> Floats:
+    """Trees rank best where a few sharp thresholds matter, and a logistic model where the signal is faint."""
+    chances = np.ones(len(rankings))
+    for (place, one), (_, other) in permutations(enumerate(rankings), 2):
+        gain = one.gain_over(other, level=2 * ndtr(1) - 1)  # One standard error each way.
+        chances[place] *= ndtr(gain.value / max(gain.high - gain.value, 1e-9))
+    return np.asarray(chances / chances.sum())

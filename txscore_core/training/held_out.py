@@ -5,15 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from txscore_core.arrays import sample_of
 from txscore_core.evaluation.drift import ScoredBatch, freeze_baseline
-from txscore_core.evaluation.facts import Driver, FilterFacts, Grade, ModelFacts, Population
+from txscore_core.evaluation.facts import FilterFacts, Grade, ModelFacts, Population
 from txscore_core.evaluation.monitor_record import Baseline
 from txscore_core.evaluation.validation import validate
 from txscore_core.evaluation.validation_record import Provenance, Validation
-from txscore_core.features.inputs import SAMPLE_ROWS
 from txscore_core.model.scoring import ScoringModel
 from txscore_core.schema import APPLICATIONS, AUDIT, BOOK, LABEL
+from txscore_core.training.description import describe
 from txscore_core.training.filtering import Screening
 from txscore_core.training.procedure import Tested
 from txscore_core.training.summary import OUT_OF_TIME, Split
@@ -35,10 +34,11 @@ def validate_model(
     unreadable = rows["client_id"].filter(rows["unreadable"])
     batch = ScoredBatch.of(model, training.table, unreadable.to_list()).where(rows[LABEL].is_not_null())
     held = held_out(model, training, tests)
+    drivers, profile = describe(model, training, held["pd"].to_numpy())
     facts = ModelFacts(
         model_id=model.model_id,
         choices=_choices(model),
-        drivers=_drivers(model, training),
+        drivers=drivers,
         grades=[Grade(name=name, pd_low=low, pd_high=high) for name, low, high in model.record.scale.grades()],
         filter=FilterFacts(
             mode=provenance.settings.filter.mode,
@@ -67,6 +67,7 @@ def validate_model(
         population=population,
         provenance=provenance,
         incumbent=incumbent,
+        profile=profile,
     )
     return validation, freeze_baseline(batch, held, facts)
 
@@ -94,44 +95,24 @@ def _with_rows(training: TrainingSet, predictions: pl.DataFrame) -> pl.DataFrame
     return own[predictions["row"]].hstack(predictions.drop("row"))
 
 
-def _drivers(model: ScoringModel, training: TrainingSet) -> list[Driver]:
-    rows = training.modelled["row"].to_numpy()
-    contributions = model.contributions(training.table, sample_of(rows, SAMPLE_ROWS)).drop("base")
-    importances = np.abs(contributions.to_numpy()).mean(axis=0)
-    return [
-        Driver(
-            name=each.name,
-            wording=model.wording[each.name],
-            family=each.family,
-            importance=importance,
-            direction=direction,
-        )
-        for each, importance, direction in zip(
-            model.plan.inputs, importances, model.record.blends[0].directions, strict=True
-        )
-    ]
-
-
 def _choices(model: ScoringModel) -> dict[str, str]:
     (main, *others), scale, inputs = model.record.blends, model.record.scale, model.plan.inputs
-    held = sum(direction != 0 for direction in main.directions)
+    declared = sum(each.direction != 0 for each in inputs)
     sensitive = (
         "folded into “other”" if model.features.categoriser.hides_sensitive else "NOT folded: it can move scores"
     )
     choices = {
-        "Inputs": f"{len(inputs)}, of which {held} may move risk one way only",
-        **{name.capitalize(): f"{each.summary}; weight {each.weight:.2f}" for name, each in main.members.items()},
+        "Inputs": f"{len(inputs)}, chosen on evidence; {declared} have a declared direction, the rest a learned one",
+        **{
+            name.capitalize(): each.summary + (f"; weight {each.weight:.2f}" if len(main.members) > 1 else "")
+            for name, each in main.members.items()
+        },
         "Points": f"{scale.base_points:g} at odds of {scale.base_odds:g}:1, {scale.points_to_double:g} to double",
         "Sensitive spending": sensitive,
     }
-    if lifted := sum(each.direction != 0 for each in inputs) - held:
-        choices["Inputs"] += f"; the data contradicted the expected direction of {lifted} more"
     if others:
         choices["Without balances"] = "a second blend serves such applicants, with the status “thin”"
     families = {each.family for each in inputs}
     if idle := [column.family for column in model.plan.use if column.family not in families]:
-        choices["Columns of no use"] = (
-            f"{', '.join(idle)}: nearly always blank or the same, a copy of another input, or text that "
-            "seldom repeats, such as an id or a date"
-        )
+        choices["Columns not used"] = f"{', '.join(idle)}: excluded, or no evidence of adding to the other inputs"
     return choices

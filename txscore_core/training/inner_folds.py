@@ -1,14 +1,16 @@
 """Which of a split's training rows the learners learn from, and which they hold out to check themselves."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from txscore_core.arrays import Flags, Ints
+from txscore_core.arrays import Flags, Ints, sample_of
 from txscore_core.training.splits import assign_folds
 
 INNER_FOLDS = 5
+SAMPLE_ROWS = 20_000
 ENOUGH_HELD_OUT = 1_200  # Defaulters. Further inner folds would add time, and little precision.
 # Beyond both of these, more non-defaulters teach the learners next to nothing.
 PLENTY_OF_ROWS, PLENTY_PER_DEFAULTER = 15_000, 4
@@ -40,6 +42,11 @@ class InnerFolds:
         learnable = (labels == 1) | (luck * (len(labels) - defaulters) < plenty)
         used = np.flatnonzero(learnable | (fold < held_out))
         return cls(used, labels[used], clients[used], fold[used], learnable[used], held_out)
+
+    @cached_property
+    def sample(self) -> Ints:
+        """Enough of the learnable rows for a model with few parameters."""
+        return sample_of(np.flatnonzero(self.learnable), SAMPLE_ROWS)
 
     def held(self) -> list[Ints]:
         return [np.flatnonzero(self.fold == fold) for fold in range(self.held_out)]

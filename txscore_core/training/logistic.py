@@ -1,43 +1,48 @@
-"""Ridge logistic regression, with limits on its weights."""
+"""Ridge logistic regression, with lower limits on its weights.
+
+Sums are `einsum`s and not matrix products, whose rounding depends on the number of threads.
+"""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
-from txscore_core.arrays import Floats, Ints
+from txscore_core.arrays import Floats, InputMatrix, Ints
 
-MOST_STEPS = 15
+# The search ends when no slope, in units of its parameter's standard error, is steeper than this.
+TOLERANCE = 0.02
 
 
 def penalised_fit(
-    columns: Floats, labels: Ints, prior: Floats, ridge: float, limits: tuple[Floats, Floats]
+    inputs: InputMatrix, labels: Ints, ridge: ArrayLike, *, least: ArrayLike = 0, prior: ArrayLike = 0
 ) -> tuple[float, Floats]:
-    """The intercept and the weights of a logistic regression on `columns`, drawn towards `prior`."""
-
-    # In units of each parameter's rough standard error, the search needs half the steps.
-    unit = 1 / np.sqrt(len(labels) * labels.var() + np.append(1, np.full(len(prior), ridge)))
+    """The intercept, and a weight per input that is drawn towards `prior` and is no lower than `least`."""
+    ridges, lowest, priors = (np.broadcast_to(each, len(inputs)).astype(np.float64) for each in (ridge, least, prior))
+    squares = np.einsum("ij,ij->i", inputs, inputs)
+    unit = 1 / np.sqrt(np.append(len(labels), squares) * labels.var() + np.append(1, ridges))
 
     def loss_and_gradient(scaled: Floats) -> tuple[float, Floats]:
         point = scaled * unit
-        away = point[1:] - prior
-        margin = linear_margin(columns, point[1:]) + point[0]
+        away = point[1:] - priors
+        margin = linear_margin(inputs, point[1:]) + point[0]
         error = expit(margin) - labels
-        loss = np.sum(np.logaddexp(0, margin) - labels * margin) + ridge / 2 * np.sum(away**2)
-        slope = np.einsum("ij,i->j", columns, error.astype(columns.dtype)) + ridge * away
+        loss = np.sum(np.logaddexp(0, margin) - labels * margin) + np.sum(ridges * away**2) / 2
+        slope = np.einsum("ij,j->i", inputs, error.astype(inputs.dtype)) + ridges * away
         return float(loss), np.append(error.sum(), slope) * unit
 
-    start = np.append(base_log_odds(labels), prior) / unit
-    bounds = Bounds(np.append(-np.inf, limits[0]) / unit, np.append(np.inf, limits[1]) / unit)
-    search = minimize(
-        loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": MOST_STEPS}
-    )
+    start, bounds = np.append(base_log_odds(labels), priors) / unit, Bounds(np.append(-np.inf, lowest) / unit)
+    options = {"gtol": TOLERANCE, "ftol": 0}
+    search = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    # Rounding may end the search a little early, so it is judged by its slopes and not by its status.
+    if not np.abs(np.minimum(search.jac, search.x - bounds.lb)).max() < 10 * TOLERANCE:
+        raise ArithmeticError(f"The logistic regression did not converge: {search.message}")
     best = unit * search.x
     return float(best[0]), best[1:]
 
 
-def linear_margin(columns: Floats, weights: Floats) -> Floats:
-    # Not a matrix product, whose rounding depends on the number of threads.
-    margin: Floats = np.einsum("ij,j->i", columns, weights.astype(columns.dtype)).astype(np.float64)
+def linear_margin(inputs: InputMatrix, weights: Floats) -> Floats:
+    margin: Floats = np.einsum("ij,i->j", inputs, weights.astype(inputs.dtype)).astype(np.float64)
     return margin
 
 

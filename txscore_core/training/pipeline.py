@@ -10,14 +10,17 @@ from txscore_core.evaluation.pipeline import BASELINE_FILE, HELD_OUT_FILE, METRI
 from txscore_core.ingest.ledger.stored import Ledger
 from txscore_core.ingest.summary import IngestSummary
 from txscore_core.keys import library_versions
-from txscore_core.model.folder import MODEL_FILES
+from txscore_core.model.folder import MODEL_FILES, SCORECARD_FILE
 from txscore_core.model.reading import READING_FILE, SavedReading
+from txscore_core.model.reason_codes import check_codes
 from txscore_core.model.trained_on import TRAINED_ON_FILE, training_loans
 from txscore_core.outcomes.pipeline import APPLICATIONS_FILE, DIGEST_FILE, applications_from
 from txscore_core.runner import CORES, Runner, Stored, in_threads
+from txscore_core.schema import USE
 from txscore_core.settings import FilterSettings, ModelSettings, ProfitSettings, Settings
 from txscore_core.store import Artifact, Contents, MemoryArtifact, step
 from txscore_core.tables import csv_text
+from txscore_core.training.protected import refuse_protected
 from txscore_core.training.recipe import Recipe
 from txscore_core.training.summary import FINAL, Split, TrainingSummary
 
@@ -49,6 +52,8 @@ class Fits(NamedTuple):
 def read_targets(
     run: Runner, path: Path, settings: Settings, use: Sequence[str], audit: Sequence[str], incumbent: str | None
 ) -> Stored:
+    refuse_protected(use, settings.model.allow_protected)
+    check_codes(settings.reasons.wording)
     numbers = settings.profit.columns() | ({"incumbent": incumbent} if incumbent else {})
     targets = applications_from(run, path, settings.input, labelled=True, use=use, audit=audit, numbers=numbers)
     run.submit(check_targets, targets, settings.profit, incumbent).result()
@@ -65,7 +70,8 @@ def fit_splits(
     threads: int = CORES,
 ) -> Fits:
     """One stage: the whole procedure for the saved model and, if it is to be `tested`, on each test split."""
-    training = run.submit(split_into_folds, features, unreadable, settings.model.folds, settings.seed)
+    folds, allowed = settings.model.folds, settings.model.allow_protected
+    training = run.submit(split_into_folds, features, unreadable, folds, settings.seed, allowed)
     summary = training.result().record("summary.json", TrainingSummary)
     splits = summary.test_splits if tested else ()
     autoencoder = settings.filter.model_copy(update={"mode": "auto"})
@@ -92,7 +98,10 @@ def validate(
 ) -> Stored:
     """The result holds the files of MODEL_FOLDER."""
     used = Settings(
-        **{name: getattr(settings, name) for name in ("seed", "input", "features", "filter", "model", "profit")}
+        **{
+            name: getattr(settings, name)
+            for name in ("seed", "input", "features", "filter", "model", "profit", "reasons")
+        }
     )
     fitted = fits.training, fits.model, fits.tests, fits.screening
     return run.submit(validate_model, *fitted, ledger.summary.withheld(), applications, used, note, incumbent)
@@ -108,9 +117,8 @@ def fit_model(
     settings = settings or Settings()
     features: Artifact = MemoryArtifact(build_features(ledger, applications, settings.features).contents())
     with in_threads() as run:
-        return ScoringModel(
-            fit_splits(run, [features], (), settings, tested=False, threads=threads).model.result().files()
-        )
+        fits = fit_splits(run, [features], (), settings, tested=False, threads=threads)
+        return ScoringModel(fits.model.result().files()).reworded(settings.reasons.wording)
 
 
 @step
@@ -126,11 +134,17 @@ def check_targets(targets: Artifact, profit: ProfitSettings, incumbent: str | No
 
 
 @step
-def split_into_folds(shards: list[Artifact], unreadable: tuple[str, ...], folds: int, seed: int) -> Contents:
+def split_into_folds(
+    shards: list[Artifact], unreadable: tuple[str, ...], folds: int, seed: int, allowed: tuple[str, ...]
+) -> Contents:
     from txscore_core.features.table import FeatureTable
     from txscore_core.training.training_set import TrainingSet
 
-    return TrainingSet.build(FeatureTable.concat([*map(FeatureTable.load, shards)]), folds, seed, unreadable).contents()
+    table = FeatureTable.concat([*map(FeatureTable.load, shards)])
+    refuse_protected(
+        [name.removeprefix(USE) for name in table.rows.columns if name.startswith(USE)], allowed, table.rows
+    )
+    return TrainingSet.build(table, folds, seed, unreadable).contents()
 
 
 @step
@@ -173,12 +187,14 @@ def validate_model(
 ) -> Contents:
     from txscore_core.evaluation.validation_record import Provenance
     from txscore_core.model.scoring import ScoringModel
+    from txscore_core.training.description import scorecard_table
     from txscore_core.training.held_out import held_out_listing, validate_model
     from txscore_core.training.procedure import Tested
 
     digests = {"transactions": ingest.digest, "targets": applications.text(DIGEST_FILE)}
     provenance = Provenance(ingest=ingest, digests=digests, settings=settings, versions=library_versions(), note=note)
-    model, (training_set, screening) = ScoringModel(fitted.files()), _loaded(training, filtered)
+    model = ScoringModel(fitted.files()).reworded(settings.reasons.wording)
+    training_set, screening = _loaded(training, filtered)
     tests = dict(zip(training_set.summary.test_splits, map(Tested.load, classifiers), strict=True))
     validation, baseline = validate_model(model, training_set, tests, screening, provenance, incumbent)
     listing = held_out_listing(model, training_set, tests, screening)
@@ -189,6 +205,8 @@ def validate_model(
         TRAINED_ON_FILE: training_loans(listing, model.model_id, dated=not validation.as_of_inferred),
         READING_FILE: SavedReading(settings=settings.input, conventions=ingest.conventions),
     }
+    if validation.profile and validation.profile.is_scorecard:
+        beside = {**beside, SCORECARD_FILE: csv_text(scorecard_table(validation.profile))}
     return model.contents(beside)
 
 

@@ -7,25 +7,26 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import polars as pl
 
-from txscore_core.arrays import Flags
+from txscore_core.arrays import Flags, Ints
 from txscore_core.errors import InputError, setting
 from txscore_core.features.definitions import FeatureDefinitions
 from txscore_core.features.inputs import InputPlan
 from txscore_core.model.folder import TREES_FILE
 from txscore_core.model.record import BlendRecord, ModelRecord, ThinFile
-from txscore_core.model.scale import PointsScale, probability
+from txscore_core.model.scale import probability
 from txscore_core.model.scoring import ScoringModel
 from txscore_core.settings import ModelSettings
 from txscore_core.store import Artifact, Contents
 from txscore_core.training.arms import ARMS, Arm, kept_rows
+from txscore_core.training.eligibility import Candidate, candidates, check_names
 from txscore_core.training.filtering import Screening
 from txscore_core.training.inner_folds import InnerFolds
-from txscore_core.training.recipe import Recipe
+from txscore_core.training.recipe import Recipe, scale_of
 from txscore_core.training.summary import FINAL, Split
 from txscore_core.training.training_set import TrainingSet
 
 if TYPE_CHECKING:
-    from txscore_core.training.blend import FittedBlend
+    from txscore_core.training.blend import Blender, FittedBlend
 
 # The filter's gain must clear this two-sided interval: a tie goes to the simpler model.
 WINNING_LEVEL = 0.9
@@ -70,14 +71,24 @@ def fit_final(
 ) -> ScoringModel:
     plan, fitted = _fit(training, FINAL, screening, recipe, threads)
     blends = [each["pd"] for each in fitted]
+    inputs = tuple(dict.fromkeys(plan.inputs[place] for blend in blends for place in blend.places))
+    usually_has_balance = (~training.table.has_balance[training.modelled["row"]]).mean() < ENOUGH_WITHOUT_BALANCES
     record = ModelRecord(
-        scale=PointsScale(**settings.model_dump(include=set(PointsScale.model_fields))),
-        thin=ThinFile(days=settings.thin_days, transactions=settings.thin_transactions),
+        model_type=recipe.model_type,
+        scale=scale_of(settings),
+        thin=ThinFile(
+            days=settings.thin_days,
+            transactions=settings.thin_transactions,
+            needs_balances=usually_has_balance and any(each.needs_balance for each in inputs),
+        ),
         blends=tuple(blend.record for blend in blends),
-        plan=plan,
+        plan=InputPlan(categories=plan.categories, use=plan.use, inputs=inputs),
     )
     trees = [[text for fit in blend.fits.values() for text in fit.lightgbm_texts()] for blend in blends]
-    others: Contents = {**FeatureDefinitions.of(recipe.features).files(), TREES_FILE: json.dumps(trees)}
+    others: Contents = {
+        **FeatureDefinitions.of(recipe.features).files(),
+        **({TREES_FILE: json.dumps(trees)} if any(trees) else {}),
+    }
     return ScoringModel.assemble(record, [blend.blend() for blend in blends], others)
 
 
@@ -86,32 +97,54 @@ def _fit(
 ) -> tuple[InputPlan, list[Blends]]:
     """The main blends, then any for applicants without balances."""
     from txscore_core.training.blend import Blender  # LightGBM and SciPy load only when there is work.
+    from txscore_core.training.learners.learner import Lesson
+    from txscore_core.training.selection import select
 
     table, train = training.table, training.training_rows(split)
     rows = train["row"].to_numpy()
-    plan = InputPlan.learn(table, rows, recipe.features, recipe.max_categories)
+    plan = InputPlan.learn(table, rows, recipe.features, recipe.max_categories, recipe.money_columns)
+    if split == FINAL:
+        check_names(plan.inputs, table, recipe)
+    if recipe.scale:  # A scorecard gives every missing value a band.
+        banded = tuple(each.model_copy(update={"learns_missing": True}) for each in plan.inputs)
+        plan = InputPlan(categories=plan.categories, use=plan.use, inputs=banded)
     folds = InnerFolds.deal(training.labels(rows), train["client"].to_numpy(), recipe.seed)
     removed = _removed(table.rows["application"].gather(rows[folds.used]), screening, recipe)
-    expected = np.array([each.direction for each in plan.inputs])
+    values, sample = plan.filled(plan.matrix(table, rows[folds.used])), folds.sample
 
-    def fit_blends(*, balances: bool) -> Blends:
-        values = plan.filled(plan.matrix(table, rows[folds.used]))
-        values[plan.needs_balance & (not balances)] = 0
-        blender = Blender(values, folds, expected, recipe.seed, threads)
-        if removed is None:
-            return {"pd": blender.refit(blender.cross_fit(np.ones(len(folds.labels), np.bool_)), filtered=False)}
-        arms = ARMS if split.kind == "fold" else ARMS[:2]  # Only the folds' test rows go into the report's audit.
-        inner = {arm: blender.cross_fit(kept_rows(arm, folds.labels, removed, recipe.seed)) for arm in arms}
-        wins = inner["filtered"].ranking.gain_over(inner["unfiltered"].ranking, WINNING_LEVEL).low > 0
-        chosen: Arm = "filtered" if wins or recipe.filter_mode == "always" else "unfiltered"
-        wanted = ARMS if split.kind == "fold" else (chosen,)
-        blends = {f"pd_{arm}": blender.refit(inner[arm], filtered=arm == "filtered") for arm in wanted}
-        return {"pd": blends[f"pd_{chosen}"], **(blends if split.kind == "fold" else {})}
+    def fit_blends(tried: list[Candidate]) -> Blends:
+        places, directions = select(values[:, sample], folds.labels[sample], folds.clients[sample], tried)
+        lesson = Lesson(values[places], folds, directions, recipe.seed, threads)
+        blender = Blender(recipe.model_type, lesson, [plan.inputs[place].name for place in places], places)
+        return _with_filter_trial(blender, folds.labels, removed, recipe, audited=split.kind == "fold")
 
-    lacking = ~table.has_balance
-    unprepared = lacking[rows].mean() < ENOUGH_WITHOUT_BALANCES and 0 < plan.needs_balance.mean() < 1
-    second = unprepared and (split == FINAL or lacking[training.test_rows(split)].any())
-    return plan, [fit_blends(balances=True), *([fit_blends(balances=False)] if second else [])]
+    tried = candidates(plan.inputs, recipe)
+    main, lacking = fit_blends(tried), ~table.has_balance
+    unprepared = lacking[rows].mean() < ENOUGH_WITHOUT_BALANCES and plan.needs_balance[main["pd"].places].any()
+    if unprepared and not recipe.scale and (split == FINAL or lacking[training.test_rows(split)].any()):
+        return plan, [main, fit_blends([each for each in tried if not plan.needs_balance[each.place]])]
+    return plan, [main]
+
+
+def _with_filter_trial(
+    blender: "Blender", labels: Ints, removed: Flags | None, recipe: Recipe, *, audited: bool
+) -> Blends:
+    """An `audited` split also fits every arm to all of its rows, for the report to compare."""
+    from txscore_core.training.points import in_whole_points
+
+    def finish(arm: Arm) -> "FittedBlend":
+        fitted = blender.refit(inner[arm], filtered=arm == "filtered")
+        return in_whole_points(fitted, recipe.scale) if recipe.scale else fitted
+
+    inner = {"unfiltered": blender.cross_fit(np.ones(len(labels), dtype=np.bool_))}
+    if removed is None:
+        return {"pd": finish("unfiltered")}
+    for arm in ARMS[1:] if audited else ARMS[1:2]:
+        inner[arm] = blender.cross_fit(kept_rows(arm, labels, removed, recipe.seed))
+    wins = inner["filtered"].ranking.gain_over(inner["unfiltered"].ranking, WINNING_LEVEL).low > 0
+    chosen: Arm = "filtered" if wins or recipe.filter_mode == "always" else "unfiltered"
+    arms = {f"pd_{arm}": finish(arm) for arm in ARMS if audited}
+    return {"pd": arms.get(f"pd_{chosen}") or finish(chosen), **arms}
 
 
 def _removed(applications: pl.Series, screening: Screening | None, recipe: Recipe) -> Flags | None:

@@ -1,1 +1,1 @@
-"""A learner fits a member. A new one is a module here and a line in `Blender.learners`."""
+"""A learner fits a member. A new one is a module here and an entry in `blend.LEARNERS`."""

@@ -2,10 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-from txscore_core.arrays import Flags, Floats, InputMatrix
+from txscore_core.arrays import Flags, Floats, InputMatrix, Ints
 from txscore_core.model.members.member import Member
+from txscore_core.training.inner_folds import InnerFolds
+
+
+class Lesson(NamedTuple):
+    """What a learner is given."""
+
+    values: InputMatrix
+    folds: InnerFolds
+    directions: Ints  # The only way that each input may move risk as it rises: 1 or -1.
+    seed: int
+    threads: int
 
 
 class Fit(ABC):
@@ -30,10 +41,7 @@ F = TypeVar("F", bound=Fit)
 
 
 class Learner(ABC, Generic[F]):
-    """Made for one split's training rows, of which `kept` marks those that it may learn from."""
-
-    prior_weight: float  # In the blend, before the inner folds have their say.
-    least_weight = 0.0
+    """Made from a Lesson. `kept` marks those of its rows that it may learn from."""
 
     @abstractmethod
     def cross_fit(self, kept: Flags) -> Sequence[F]:

@@ -6,30 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from txscore_core.arrays import Flags, Floats, InputMatrix, Ints, sample_of
+from txscore_core.arrays import Flags, Floats, InputMatrix
 from txscore_core.model.members.bands import Bands
-from txscore_core.training.inner_folds import InnerFolds
-from txscore_core.training.learners.learner import Fit, Learner
+from txscore_core.training.learners.learner import Fit, Learner, Lesson
 from txscore_core.training.logistic import linear_margin, penalised_fit
 
 QUANTILES = ndtr(np.linspace(-2, 2, 11))
-MOST_ROWS = 20_000
-RIDGE_PER_INPUT = 30.0  # Divided by the number of boosting rounds.
-CONTRADICTION = 2.5  # Standard errors by which the data must oppose an expected direction to lift it.
-
-
-class RankedSample:
-    def __init__(self, values: InputMatrix, folds: InnerFolds) -> None:
-        self.rows = sample_of(np.flatnonzero(folds.learnable), MOST_ROWS)
-        self.labels = folds.labels[self.rows]
-        self.ranks = rank_scores(values[:, self.rows])
-        self.columns = np.ascontiguousarray(self.ranks.contributions(values[:, self.rows]).T)
-
-    def upheld(self, expected: Ints) -> Ints:
-        """The expected directions, less those that the data contradict, as a card account's balances can."""
-        centred = self.labels - self.labels.mean()
-        z = np.einsum("ij,i->j", self.columns, centred.astype(np.float32)) / np.sqrt(np.sum(centred**2))
-        return np.where(z * expected < -CONTRADICTION, 0, expected)
+RIDGE_PER_INPUT = 0.5
 
 
 @dataclass(frozen=True)
@@ -40,7 +23,7 @@ class WeightedRanks(Fit):
 
     def margin(self, inputs: InputMatrix) -> Floats:
         chunks = np.array_split(inputs, 1 + inputs.shape[1] // 1_000, axis=1)
-        return np.concatenate([linear_margin(self.ranks.contributions(chunk).T, self.weights) for chunk in chunks])
+        return np.concatenate([linear_margin(self.ranks.contributions(chunk), self.weights) for chunk in chunks])
 
     def member(self) -> Bands:
         return Bands(0, self.ranks.edges, self.weights[:, None] * self.ranks.values)
@@ -50,22 +33,19 @@ class WeightedRanks(Fit):
 
 
 class RankLearner(Learner[WeightedRanks]):
-    prior_weight = 0.05
-
-    def __init__(self, sample: RankedSample, folds: InnerFolds, directions: Ints, rounds: int) -> None:
-        self._sample, self._folds = sample, folds
-        self._limits = np.where(directions > 0, 0, -np.inf), np.where(directions < 0, 0, np.inf)
-        # Data that bear many trees have a strong signal, and so need less shrinking.
-        self._ridge = RIDGE_PER_INPUT * len(directions) / rounds
+    def __init__(self, lesson: Lesson) -> None:
+        self._folds, values = lesson.folds, lesson.values[:, lesson.folds.sample]
+        ranks = rank_scores(values)
+        self._ranks = Bands(0, ranks.edges, ranks.values * lesson.directions[:, None].astype(np.float32))
+        self._scores = self._ranks.contributions(values)
 
     def cross_fit(self, kept: Flags) -> list[WeightedRanks]:
         return [self.refit(rows, ()) for rows in self._folds.learning(kept)]
 
     def refit(self, kept: Flags, inner: Sequence[WeightedRanks]) -> WeightedRanks:
-        sample, chosen = self._sample, kept[self._sample.rows]
-        prior = np.zeros(len(self._limits[0]))
-        _, weights = penalised_fit(sample.columns[chosen], sample.labels[chosen], prior, self._ridge, self._limits)
-        return WeightedRanks(sample.ranks, weights)
+        sample = self._folds.sample
+        scores, labels = self._scores.compress(kept[sample], axis=1), self._folds.labels[sample][kept[sample]]
+        return WeightedRanks(self._ranks, penalised_fit(scores, labels, RIDGE_PER_INPUT * len(scores))[1])
 
 
 def rank_scores(values: InputMatrix) -> Bands:
