@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -18,7 +18,7 @@ from txscore_core.ingest.ledger.row_counts import summarise
 from txscore_core.ingest.ledger.rows import readable
 from txscore_core.ingest.ledger.sources import describe_files
 from txscore_core.ingest.ledger.stored import Ledger, LedgerIndex, ParsedRows, StoredRows, bucket_ranges
-from txscore_core.ingest.ledger.tally import Tally, never_add_up, tally_shard
+from txscore_core.ingest.ledger.tally import Tally, tally_shard, whether_balances_add_up
 from txscore_core.ingest.notes import FileNotes
 from txscore_core.ingest.own_outputs import ledgers_among_statements
 from txscore_core.ingest.summary import problems_error
@@ -119,18 +119,19 @@ def _assemble(
         raise problems_error(reading.unreadable.problems)
     layouts = {file: layout.columns_key for file, layout in reading.layouts.items()}
 
-    def tally_all(unchecked: list[str] | None) -> list[Tally]:
-        described = describe_files(paths, layouts, unchecked)
+    def tally_all(adds_up: Mapping[str, bool]) -> list[Tally]:
+        described = describe_files(paths, layouts, adds_up)
         spans = bucket_ranges(max(1, shards))
         return [
             tally_shard(store, readable(parsed.scan(store, span), reading.corrections), described) for span in spans
         ]
 
-    tallies = tally_all(conventions.balances_never_add_up if conventions else [])
+    tallies = tally_all(conventions.balances_add_up if conventions else dict.fromkeys(layouts.values(), True))
     if conventions is None:
-        unchecked = never_add_up(tallies)
-        tallies = tally_all(unchecked) if unchecked else tallies
-        conventions = reading.conventions.model_copy(update={"balances_never_add_up": unchecked})
+        adds_up = whether_balances_add_up(tallies)
+        if not all(adds_up.values()):
+            tallies = tally_all(dict.fromkeys(layouts.values(), True) | adds_up)
+        conventions = reading.conventions.model_copy(update={"balances_add_up": adds_up})
     combined, passed_over = [tally.combined for tally in tallies], [*files.listing.passed_over, *left_out]
     return {
         stored.LEDGER_FILE: LedgerIndex(parsed=parsed, corrections=reading.corrections, combined=combined),

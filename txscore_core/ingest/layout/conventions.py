@@ -13,8 +13,7 @@ class Conventions(BaseModel):
     money_out_positive: dict[str, bool] = {}
     balance_is_debt: dict[str, bool] = {}
     currency: str | None = None
-    balances_never_add_up: list[str] | None = None
-    """The layouts that are not reconciled. None where training did not look."""
+    balances_add_up: dict[str, bool] = {}
 
 
 class Statements(BaseModel):

@@ -223,9 +223,10 @@ def _followed(candidates: Sequence[Account], source: Source) -> Account | None:
         distance, is_like = _distance(source.starts, held), _is_like(account, source)
         rounding = math.gcd(COARSEST_ROUNDING, *held, *source.on(source.first))
         is_near = is_like and distance <= max(rounding, NEAR_SHARE * abs(source.starts[0]))
-        is_silent = source.first - last > (LONG_WEEKEND if is_like else MISSING_DAYS)
-        is_silent &= account.sources[0].card == source.card and abs(source.opening) >= MONEY_UNIT
-        if is_near or is_silent or not source.checked:
+        is_over = source.first - last > (LONG_WEEKEND if is_like else MISSING_DAYS)
+        is_over |= is_like and last - account.sources[0].first >= LEAST_SILENCE
+        is_over &= account.sources[0].card == source.card and abs(source.opening) >= MONEY_UNIT
+        if is_near or is_over or not source.checked:
             found.append((not is_like, distance, len(found), account))
     return min(found)[-1] if found else None
 

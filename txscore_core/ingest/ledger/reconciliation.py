@@ -16,8 +16,8 @@ AMOUNT, BALANCE = pl.col("amount"), pl.col("balance")
 MATERIAL_SHARE = 0.1
 # A row may be booked this long after one that is dated later.
 BOOKING_DELAY = timedelta(14)
-# For a model that saved nothing about balances: they were never meant to add up if fewer days than this share do.
-LEAST_AGREEING_SHARE = 0.25
+# In a layout that is new to the model, balances are meant to add up once two, and this share of those so far, do.
+LEAST_AGREEING_SHARE = 0.2
 # `date` is when the break shows. The file, the row and `since` are where the largest `miss` so far lies.
 BREAKS = pl.Schema(
     {"client": pl.UInt32, "date": pl.Date, "file": pl.UInt32, "row": pl.UInt32, "since": pl.Date, "miss": pl.Float64}
@@ -95,23 +95,32 @@ def _step(money: pl.Expr) -> pl.Expr:
 
 def find_breaks(rows: pl.DataFrame, days: pl.DataFrame, handovers: pl.DataFrame) -> pl.DataFrame:
     """BREAKS, within accounts and between an account's statements."""
-    days = days.with_columns(limit=pl.col("rounding") + MATERIAL_SHARE * pl.col("usual"))
+    is_narrow = pl.col("high") - pl.col("low") <= 4 * pl.col("rounding")
+    agrees = (pl.col("jump").abs() <= pl.col("rounding")) & is_narrow & is_narrow.shift() & (AMOUNT.abs() > 1)
+    days = days.with_columns(
+        limit=pl.col("rounding") + MATERIAL_SHARE * pl.col("usual"),
+        is_meant_to=pl.col("checked").fill_null(_mostly(agrees.fill_null(False), pl.col("jump").is_not_null())),
+    )
     return pl.concat([_within_accounts(rows, days), _between_statements(rows, days, handovers)])
+
+
+def _mostly(agreeing: pl.Expr, checks: pl.Expr) -> pl.Expr:
+    return (agreeing.cum_sum() >= (LEAST_AGREEING_SHARE * checks.cum_sum()).clip(2)).over("account_id")
 
 
 def _between_statements(rows: pl.DataFrame, days: pl.DataFrame, handovers: pl.DataFrame) -> pl.DataFrame:
     if not handovers["miss"].count():
         return BREAKS.to_frame()
-    limits = days.select("account_id", "date", "limit").sort("date")
+    limits = days.select("account_id", "date", "limit", "is_meant_to").sort("date")
     handovers = handovers.sort("date").join_asof(limits, on="date", by="account_id", check_sortedness=False)
     firsts = rows.sort("date", "place").unique("account_id", keep="first")
     firsts = firsts.select("account_id", "client", "file", "row", since="date")
-    return handovers.filter(pl.col("miss").abs() > pl.col("limit")).join(firsts, on="account_id").select(*BREAKS)
+    return handovers.filter("is_meant_to", pl.col("miss").abs() > pl.col("limit")).join(firsts, on="account_id").select(*BREAKS)
 
 
 def _within_accounts(rows: pl.DataFrame, days: pl.DataFrame) -> pl.DataFrame:
     """The first material break of each account. `miss` on a row is one against a stated balance."""
-    rounding, miss = pl.col("rounding"), pl.col("miss")
+    miss = pl.col("miss")
     is_first = pl.col("stretch").ne_missing(pl.col("stretch").shift())
     days = days.filter(pl.col("checked").fill_null(True)).with_columns(jump=pl.when(~is_first).then("jump"))
     is_suspect = (pl.col("low").max() - pl.col("high").min() > 1) | (miss.max() > 1)
@@ -130,9 +139,9 @@ def _within_accounts(rows: pl.DataFrame, days: pl.DataFrame) -> pl.DataFrame:
         & is_beyond_rounding.cum_max()
         & (pl.col("is_loose").cum_sum() > pl.col("cards"))
     ) | (miss.fill_null(0).cum_max() > limit)
-    agreeing = (pl.col("jump").abs() <= rounding).fill_null(False).cum_sum() / pl.col("jump").cum_count().clip(1)
-    is_meant_to = pl.col("checked").is_not_null() | (agreeing >= LEAST_AGREEING_SHARE) | (miss > 1).fill_null(False)
-    shown = days.filter((breaks & is_meant_to).over("stretch")).unique("account_id", keep="first", maintain_order=True)
+    links = _mostly(pl.col("moves") - pl.col("is_loose"), pl.col("moves"))
+    is_meant_to = pl.col("is_meant_to") | links | (miss > 1).fill_null(False)
+    shown = days.filter(breaks.over("stretch"), is_meant_to).unique("account_id", keep="first", maintain_order=True)
 
     past = days.select("account_id", "stretch", "date", "jump").join(
         shown.select("stretch", shows="date"), on="stretch"

@@ -79,6 +79,6 @@ def _describe(
     if "client_id" not in summary.columns:
         origin = f"the {'folder' if owner.by_folder else 'file'}'s name, such as {private(repr(owner.client))}"
         summary.columns = {"client_id": origin, **summary.columns}
-    if layout.columns_key in (saved.balances_never_add_up or ()):
+    if not saved.balances_add_up.get(layout.columns_key, True):
         summary.conventions.append("most clients' balances do not add up, so none are checked")
     return summary

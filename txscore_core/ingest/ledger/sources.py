@@ -8,7 +8,7 @@ import polars as pl
 from txscore_core.ingest.files import printable
 
 # A row for each of a run's files, by number. `checked` says whether its balances must add up, and is null
-# where the model saved nothing on that. `export` follows the order of the paths, which no cache changes.
+# where the layout is new to the model. `export` follows the order of the paths, which no cache changes.
 FILES = pl.Schema({"path": pl.String, "export": pl.UInt32, "layout": pl.String, "checked": pl.Boolean})
 # The parts of a Parquet dataset are one export: its rows are dealt among them, and never repeated.
 PART = re.compile(r"(?i)(?<=[/\\])(?:part|data)[-_]\d[^/\\]*\.(?:parquet|pq)$")
@@ -19,12 +19,12 @@ MAX_ACCOUNTS = 200
 DAY = pl.col("date")
 
 
-def describe_files(paths: Sequence[str], layouts: Mapping[int, str], unchecked: Sequence[str] | None) -> pl.DataFrame:
-    """FILES. `unchecked` are the layouts whose balances never add up."""
+def describe_files(paths: Sequence[str], layouts: Mapping[int, str], adds_up: Mapping[str, bool]) -> pl.DataFrame:
+    """FILES. `adds_up` is by layout."""
     exports = [PART.sub("", path) if path.endswith(("parquet", "pq")) else path for path in paths]
     number = {export: place for place, export in enumerate(sorted(set(exports)))}
-    keys = [layouts.get(file) for file in range(len(paths))]
-    checked = [None if unchecked is None else key not in unchecked for key in keys]
+    keys = [layouts.get(file, "") for file in range(len(paths))]
+    checked = [*map(adds_up.get, keys)]
     return pl.DataFrame([[*map(printable, paths)], [*map(number.get, exports)], keys, checked], FILES, orient="col")
 
 

@@ -68,11 +68,11 @@ def _count(sources: pl.DataFrame, files: pl.DataFrame) -> Tally:
     return Tally(clients, rows, 0, first, last, Counter(dict(layouts.value_counts().rows())))
 
 
-def never_add_up(tallies: Sequence[Tally]) -> list[str]:
-    """The layouts of a training portfolio that are not reconciled, such as a warehouse's extracts."""
+def whether_balances_add_up(tallies: Sequence[Tally]) -> dict[str, bool]:
+    """For each layout of a training portfolio that has balances. A warehouse's extracts often do not."""
     clients = sum((tally.with_balances for tally in tallies), Counter[str]())
     broken = Counter(layout for tally in tallies if len(tally.breaks) for layout in tally.breaks["layout"])
-    return sorted(layout for layout, count in broken.items() if 2 * count > clients[layout] >= LEAST_CLIENTS)
+    return {layout: count < LEAST_CLIENTS or 2 * broken[layout] <= count for layout, count in sorted(clients.items())}
 
 
 def describe_breaks(tallies: Sequence[Tally]) -> list[str]:
