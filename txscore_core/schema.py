@@ -18,6 +18,7 @@ LEDGER = pl.Schema(
         "failed": pl.Boolean,  # A payment that did not go through. Its amount is 0.
         "unreconciled": pl.String,  # The place of a material break in the balances, on the day when it shows.
         "unobserved_days": pl.Int32,  # The days just before this row's that no statement covers. One row has them.
+        "checked": pl.Boolean,  # The row's account has balances, against which its amounts were checked.
     }
 )
 # Money is summed in whole ten-thousandths, so that sums are exact and row order cannot change them.

@@ -132,8 +132,11 @@ def _assemble(
         if not all(adds_up.values()):
             tallies = tally_all(dict.fromkeys(layouts.values(), True) | adds_up)
         conventions = reading.conventions.model_copy(update={"balances_add_up": adds_up})
+    unchecked = [file for file, layout in layouts.items() if not conventions.balances_add_up.get(layout, True)]
     combined, passed_over = [tally.combined for tally in tallies], [*files.listing.passed_over, *left_out]
     return {
-        stored.LEDGER_FILE: LedgerIndex(parsed=parsed, corrections=reading.corrections, combined=combined),
+        stored.LEDGER_FILE: LedgerIndex(
+            parsed=parsed, corrections=reading.corrections, unchecked_files=unchecked, combined=combined
+        ),
         stored.SUMMARY_FILE: summarise(paths, owners, passed_over, found, reading, tallies, conventions, digest),
     }

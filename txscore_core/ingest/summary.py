@@ -22,6 +22,8 @@ class InputProblem(BaseModel):
     message: str
     rows: int = 1
     clients_known: bool = True
+    clients: tuple[str, ...] = ()
+    """Those whom it makes unreadable."""
 
     def place(self) -> tuple[str, int, str, str]:
         return self.file, self.row or 0, self.column or "", self.message

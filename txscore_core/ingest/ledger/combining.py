@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import polars as pl
 
+from txscore_core.ingest.ledger.account_days import account_days
 from txscore_core.ingest.ledger.accounts import HANDOVERS, place_sources
 from txscore_core.ingest.ledger.overlaps import without_copies
-from txscore_core.ingest.ledger.reconciliation import BREAKS, account_days, find_breaks
+from txscore_core.ingest.ledger.reconciliation import BREAKS, reconcile
 from txscore_core.ingest.ledger.sources import DAY, by_source
 from txscore_core.ingest.ledger.stated import apply_stated_balances
 from txscore_core.ingest.ledger.totals import with_total_balances
@@ -34,8 +35,12 @@ def combine(rows: pl.DataFrame, files: pl.DataFrame) -> Combined:
     transactions = len(rows)
     rows, handovers = _with_accounts(without_copies(rows) if has_several else rows)
     days = account_days(rows)
-    breaks = _first_breaks(rows, days, handovers, files)
-    rows = with_total_balances(rows, handovers).with_columns(account="label")
+    breaks, exempt = reconcile(rows, days, handovers)
+    breaks = _first_breaks(rows, breaks, files)
+    exempt_from = rows.select("account_id").join(exempt, on="account_id", how="left", maintain_order="left")
+    is_exempt = (exempt_from["exempt_from"] <= rows["date"]).fill_null(False) | rows["is_derived"]
+    checked = pl.col("account_id").is_not_null() & pl.col("checked").fill_null(True) & ~pl.lit(is_exempt)
+    rows = with_total_balances(rows.with_columns(checked=checked), handovers).with_columns(account="label")
     notes = unless_proved_quiet(gaps, days).join(
         breaks.select("client", "date", unreconciled=pl.format("{}, row {}", "path", "row")),
         on=["client", "date"],
@@ -64,9 +69,9 @@ def _with_accounts(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     return rows, handovers
 
 
-def _first_breaks(rows: pl.DataFrame, days: pl.DataFrame, handovers: pl.DataFrame, files: pl.DataFrame) -> pl.DataFrame:
+def _first_breaks(rows: pl.DataFrame, breaks: pl.DataFrame, files: pl.DataFrame) -> pl.DataFrame:
     at_limit = rows.filter("too_many").select("client", "date", "file", "row", since=DAY, miss=pl.lit(None, pl.Float64))
-    breaks = pl.concat([find_breaks(rows, days, handovers), at_limit.select(*BREAKS)])
+    breaks = pl.concat([breaks, at_limit.select(*BREAKS)])
     breaks = breaks.hstack(files["path", "layout"][breaks["file"]]).sort("date", "path", "row")
     ids = rows.select("client", "client_id").filter(CLIENT.is_first_distinct())
     return breaks.unique("client", keep="first").join(ids, on="client")

@@ -6,7 +6,7 @@ from txscore_core.ingest.layout.conventions import Corrections
 from txscore_core.ingest.layout.corrected import corrected
 from txscore_core.schema import LEDGER
 
-AS_WRITTEN = {name: kind for name, kind in LEDGER.items() if name not in ("unreconciled", "unobserved_days")}
+AS_WRITTEN = {name: kind for name, kind in LEDGER.items() if name not in ("unreconciled", "unobserved_days", "checked")}
 # A row with an unreadable value stays, with no amount, to tell whose it was.
 ROWS = pl.Schema(
     {

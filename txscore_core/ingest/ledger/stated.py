@@ -10,11 +10,11 @@ AMOUNT, BALANCE, STATED = pl.col("amount"), pl.col("balance"), pl.col("stated")
 def apply_stated_balances(rows: pl.DataFrame) -> pl.DataFrame:
     """The transactions alone, by source and date, with the number of their `statement`.
 
-    A statement with no running balance gets one. On its first and last row, `miss` is how much
-    higher the balance turns out than the transactions explain.
+    A statement with no running balance gets one, which `is_derived` if it has only one end to go by.
+    On its first and last row, `miss` is how much higher the balance turns out than the transactions explain.
     """
     if rows["stated"].null_count() == len(rows):
-        rows = rows.with_columns(statement="source", miss=pl.lit(None, pl.Float64))
+        rows = rows.with_columns(statement="source", miss=pl.lit(None, pl.Float64), is_derived=False)
         return rows.sort("client", "source", "date", maintain_order=True)
     opens, closes = STATED.eq_missing("opening"), STATED.eq_missing("closing")
     # A lone pair may stand anywhere, such as in a summary above the rows.
@@ -28,7 +28,9 @@ def apply_stated_balances(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(so_far=AMOUNT.cum_sum().over("statement"), net=AMOUNT.sum().over("statement"))
     so_far, counted_back = pl.col("so_far"), pl.col("closing") - pl.col("net")
     running = (pl.coalesce("opening", counted_back) + so_far).round(4)
-    rows = rows.with_columns(balance=pl.when(BALANCE.count().over("statement") == 0).then(running).otherwise(BALANCE))
+    has_none = BALANCE.count().over("statement") == 0
+    is_derived = has_none & (pl.col("opening") + pl.col("closing")).is_null()
+    rows = rows.with_columns(balance=pl.when(has_none).then(running).otherwise(BALANCE), is_derived=is_derived)
 
     def least(miss: pl.Expr) -> pl.Expr:
         """Whatever the order within a day, some row's balance shows the opening one."""

@@ -9,8 +9,8 @@ from polars.io.plugins import register_io_source
 from pydantic import BaseModel
 
 from txscore_core.ingest.layout.conventions import Conventions, Corrections
-from txscore_core.ingest.ledger.rows import AS_WRITTEN, ROWS, readable
-from txscore_core.ingest.summary import IngestSummary, problems_error
+from txscore_core.ingest.ledger.rows import ROWS, readable
+from txscore_core.ingest.summary import IngestSummary, InputProblem, problems_error
 from txscore_core.keys import content_key
 from txscore_core.schema import LEDGER
 from txscore_core.store import Artifact, Store, as_bytes
@@ -61,6 +61,7 @@ class LedgerIndex(BaseModel):
 
     parsed: ParsedRows
     corrections: Corrections
+    unchecked_files: list[int]
     combined: list[str | None]
 
     def is_whole(self, store: Store) -> bool:
@@ -86,7 +87,11 @@ class Shard:
         """The LEDGER, in no promised order."""
         index = self._ledger.record(LEDGER_FILE, LedgerIndex)
         rows = readable(index.parsed.scan(self._store, self._buckets), index.corrections)
-        rows = rows.with_columns(pl.lit(None, LEDGER[name]).alias(name) for name in LEDGER if name not in AS_WRITTEN)
+        rows = rows.with_columns(
+            unreconciled=pl.lit(None, pl.String),
+            unobserved_days=pl.lit(None, pl.Int32),
+            checked=pl.col("balance").is_not_null() & ~pl.col("file").is_in(index.unchecked_files),
+        )
         if not (part := index.combined[self._number]):
             return rows.select(*LEDGER).collect(engine="in-memory")
         combined = self._store.peek(ROWS_STEP, part).frame(ROWS_FILE).select(*LEDGER)
@@ -122,6 +127,10 @@ class Ledger:
                 yield (rows if keep is None else rows.filter(keep)).select(columns or pl.all())
 
         return register_io_source(shards, schema=LEDGER)
+
+    def problems_of(self, client: str) -> list[InputProblem]:
+        """Why a client is unreadable. Empty where their bad row is not among the examples that were kept."""
+        return [problem for problem in self.summary.problems if client in problem.clients]
 
     def check(self, skip_bad_files: bool) -> None:
         """Raises unless every file was read, or the bad ones' clients are known and may be left out."""

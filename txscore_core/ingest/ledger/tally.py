@@ -46,9 +46,11 @@ def tally_shard(store: Store, rows: pl.LazyFrame, files: pl.DataFrame) -> Tally:
     chosen = CLIENT.is_in(sources["client_id"].filter(~sources["plain"]).unique().implode())
     ledger, tally.copies, tally.breaks = combine(rows.filter(chosen).collect(engine="in-memory"), files)
     tally.rows -= tally.copies
-    changed = sources.filter(chosen, CLIENT.is_duplicated() | pl.col("has_stated"))["client_id"]
-    if len(changed := changed.append(tally.breaks["client_id"])):
-        tally.combined = store_part(store, [ledger.filter(CLIENT.is_in(changed.implode()))])
+    # A client with one statement, whose rows only came in another order, needs no ledger of their own.
+    several = sources.filter(CLIENT.is_duplicated() | pl.col("has_stated"))["client_id"]
+    noted = ledger.filter(pl.col("unreconciled").is_not_null() | (pl.col("checked") != pl.col("balance").is_not_null()))
+    ledger = ledger.filter(CLIENT.is_in(several.append(noted["client_id"]).implode()))
+    tally.combined = store_part(store, [ledger]) if len(ledger) else None
     return tally
 
 

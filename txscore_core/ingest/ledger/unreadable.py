@@ -1,7 +1,8 @@
 """Lists the problems, and the clients whom they make unreadable. Nobody is scored on part of their files."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from txscore_core.ingest.files import printable
 from txscore_core.ingest.ledger.clients import Owner
 from txscore_core.ingest.summary import InputProblem
 
+OF_ONE_ROW = [notes.BAD_VALUE, notes.CURRENCY]
 # Words that mark a file of many clients.
 BULK = re.compile(r"(?i)(?<![a-z])(all|archive|backup|batch|clients|customers|data|ledger|part)(?![a-z])")
 
@@ -38,28 +40,35 @@ def find_unreadable(
     if faults.is_empty() and not doubts:
         return Unreadable([], [], 0)
     shown = [private(printable(path)) for path in paths]
-    refused = faults.filter(topic=notes.REFUSED)
+    refused, others = faults.filter(topic=notes.REFUSED), faults.filter(pl.col("topic") != notes.REFUSED)
     whose = _whose(refused["file"].to_list(), paths, owners, rows)
+    spoiled = _spoiled(rows, faults)
+    in_file = dict(spoiled.group_by("file").agg(pl.col("client_id").unique().sort()).collect().rows())
+    examples = others.lazy().filter(pl.col("topic").is_in(OF_ONE_ROW)).select("file", "row")
+    on_row = {(file, row): [client] for file, row, client in spoiled.join(examples, ["file", "row"]).collect().rows()}
+    in_doubt = defaultdict[tuple[int, str], list[str]](list)
+    for file, client, message in doubts:
+        in_doubt[file, message].append(client)
     problems = [
-        *notes.as_problems(faults.filter(pl.col("topic") != notes.REFUSED), shown),
-        *(InputProblem(file=shown[file], message=doubt) for file, doubt in {(one[0], one[2]) for one in doubts}),
+        InputProblem(file=shown[file], message=text, clients=tuple(ids)) for (file, text), ids in in_doubt.items()
     ]
+    for problem, place in zip(notes.as_problems(others, shown), others["file", "row"].rows(), strict=True):
+        problems.append(problem.model_copy(update={"clients": tuple(on_row.get(place) or in_file.get(place[0], ()))}))
     for problem, owner in zip(notes.as_problems(refused, shown), whose, strict=True):
-        problems.append(problem.model_copy(update={"clients_known": owner is not None}))
-    whole_files = faults.filter(~pl.col("topic").is_in([notes.BAD_VALUE, notes.CURRENCY]))["file"]
-    at_fault = _clients_at_fault(rows, set(whole_files), faults.filter(topic=notes.CURRENCY))
-    clients = sorted(at_fault.union(filter(None, whose), (client for _, client, _ in doubts)))
+        problems.append(problem.model_copy(update={"clients_known": bool(owner), "clients": (owner,) if owner else ()}))
+    clients = sorted(set(filter(None, whose)).union(*in_file.values(), *in_doubt.values()))
     left_out = rows.select((pl.col("client_id").is_in(clients).fill_null(True) & pl.col("stated").is_null()).sum())
     return Unreadable(sorted(problems, key=InputProblem.place), clients, left_out.collect().item())
 
 
-def _clients_at_fault(rows: pl.LazyFrame, whole_files: Iterable[int], foreign: pl.DataFrame) -> set[str]:
+def _spoiled(rows: pl.LazyFrame, faults: pl.DataFrame) -> pl.LazyFrame:
     """A bad row spoils its client. One whose client is unknown spoils everyone in its file."""
     anonymous = rows.filter(pl.col("client_id").is_null()).select("file").unique().collect()["file"]
+    whole_files = faults.filter(~pl.col("topic").is_in(OF_ONE_ROW))["file"]
     spoiled = pl.col("amount").is_null() | pl.col("file").is_in([*whole_files, *anonymous])
-    for (currency,), same in foreign.group_by("currency"):
+    for (currency,), same in faults.filter(topic=notes.CURRENCY).group_by("currency"):
         spoiled |= (pl.col("currency") == currency) & pl.col("file").is_in(same["file"].to_list())
-    return set(rows.filter(spoiled).select("client_id").drop_nulls().unique().collect()["client_id"])
+    return rows.filter(spoiled).select("file", "row", "client_id").drop_nulls("client_id")
 
 
 def _whose(
