@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from tests.ingest.helpers import stored
-from tests.ingest.ledger.statements import account, between, day, export, ledger_of
+from tests.ingest.ledger.statements import account, between, day, export
 from txscore_core.ingest import read_ledger
 from txscore_core.settings import InputSettings
 
@@ -24,9 +24,9 @@ def draw_exports(draw, seed, *, honest=False):
         rows = rows.drop("balance") if draw.random() < 0.3 else rows
         if not honest and draw.random() < 0.3:
             rows = rows.filter((pl.col("description") != "LUCKY CASINO") | (day(draw.randrange(DAYS)) > DATE))
-        if not honest and draw.random() < 0.25:  # As a card lists them.
-            rows = rows.with_columns(-pl.col("^amount|balance$"))
-        cuts = sorted(draw.sample(range(len(rows)), draw.randrange(4)))
+        # Without balances, a cut between two equal fares cannot be told from an overlap of one row.
+        places = rows.select((pl.col("description") != "TRAM FARE").arg_true()).to_series().to_list()
+        cuts = sorted(draw.sample(places, draw.randrange(4)))
         for start, end in zip([0, *cuts], [*cuts, len(rows)], strict=True):
             start = draw.choice([start, max(0, start - draw.randrange(5, 40)), start if honest else start + 35])
             part = rows[start:end] if start < end else rows.clear()
@@ -34,19 +34,42 @@ def draw_exports(draw, seed, *, honest=False):
     return files, true
 
 
-def with_other_later_rows(draw, rows, as_of):
+def with_other_later_rows(draw, rows, as_of, sign=1):
     """Some later rows go, some change, and new ones come."""
     past, later = rows.filter(as_of > DATE), rows.filter(as_of <= DATE)
     new = account(draw.randrange(1_000), draw.randrange(5, 60), first=(as_of - day(0)).days, busy=3)
-    new = new.with_columns(pl.col("amount") * draw.choice([1, -1]), account=pl.lit(draw.choice(["44000", "9"])))
+    new = new.with_columns(pl.col("amount") * sign, account=pl.lit(draw.choice(["44000", "9"])))
     later = pl.concat([later.sample(fraction=draw.random(), seed=1), new.select(rows.columns)])[: draw.choice([0, 999])]
     return pl.concat([later, past] if rows["date"][0] > rows["date"][-1] else [past, later])
 
 
+def by_client(folder, saved=None):
+    ledger = stored(folder, saved)
+    assert not ledger.unreadable
+    rows = pl.concat(shard.read() for shard in ledger.shards)
+    return {int(client): own for (client,), own in rows.partition_by("client_id", as_dict=True).items()}
+
+
 def past_of(ledger, as_of):
     """Later rows move a break's row number in a file that lists the newest first."""
-    past = ledger.filter(as_of > DATE, client_id="7").with_columns(pl.col("unreconciled").is_not_null())
-    return past.sort(pl.all())
+    return ledger.filter(as_of > DATE).with_columns(pl.col("unreconciled").is_not_null()).sort(pl.all()).rows()
+
+
+def assert_the_past_is_unmoved(folder, saved, exports, signs):
+    """The second batch has other later rows, half of the first one's clients, and some new ones."""
+    draw = random.Random(0)
+    as_of = {client: day(draw.randrange(70, DAYS)) for client in exports if client % 2}
+    for client, files in exports.items():
+        export(folder / "one" / str(client), *files)
+        if client in as_of:
+            changed = [with_other_later_rows(draw, rows, as_of[client], draw.choice(signs)) for rows in files]
+            export(folder / "other" / str(client), *(rows for rows in changed if len(rows)))
+        else:
+            export(folder / "other" / str(1_000 + client), account(client, 30).drop(["balance"] * (client % 4 // 2)))
+    one, other = by_client(folder / "one", saved), by_client(folder / "other", saved)
+    for client, date in as_of.items():
+        assert past_of(one[client], date) == past_of(other[client], date), client
+    return one
 
 
 @pytest.fixture(scope="module")
@@ -57,29 +80,38 @@ def saved(tmp_path_factory):
     return stored(folder).conventions
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_later_rows_and_other_clients_change_nothing(tmp_path, saved, seed):
-    draw = random.Random(seed)
-    files, _ = draw_exports(draw, seed)
-    as_of = day(draw.randrange(70, DAYS))
-    alone = ledger_of(tmp_path / "alone" / "7", *files, saved=saved)
-    changed = [with_other_later_rows(draw, rows, as_of) for rows in files]
-    export(tmp_path / "batch" / "7", *(rows for rows in changed if len(rows)))
-    for other in range(draw.randrange(3)):
-        export(tmp_path / "batch" / str(other), *draw_exports(draw, seed + other)[0])
-    in_batch = pl.concat(shard.read() for shard in stored(tmp_path / "batch", saved).shards)
-    assert past_of(in_batch, as_of).rows() == past_of(alone, as_of).rows()
+def test_later_rows_and_other_clients_change_no_overlap_account_gap_or_break(tmp_path, saved):
+    exports = {seed: draw_exports(random.Random(seed), seed)[0] for seed in range(40)}
+    found = pl.concat(assert_the_past_is_unmoved(tmp_path, saved, exports, [1]).values())
+    assert all(found[name].count() for name in ["unreconciled", "unobserved_days", "account"])
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_honest_exports_give_each_transaction_once_and_the_true_total(tmp_path, seed):
-    files, true = draw_exports(random.Random(seed), seed, honest=True)
-    ledger = ledger_of(tmp_path / "7", *files)
-    assert sorted(ledger["date", "amount"].rows()) == sorted(pl.concat(true)["date", "amount"].rows())
-    assert ledger["unreconciled"].count() == 0
-    if all("balance" in rows for rows in files):
-        last = ledger.filter(DATE.max() == DATE)["balance"].round(2)
-        assert round(sum(rows["balance"][-1] for rows in true), 2) in last
+def test_later_rows_and_other_clients_change_no_sign(tmp_path, saved):
+    accounts = {seed: account(seed, DAYS).drop(["balance"] * (seed % 3 == 0)) for seed in range(24)}
+    words = {
+        "ORBIT TOOLS PAYROLL": "PAYMENT - THANK YOU",
+        "MAPLE LETTINGS": "GROCERIES",
+        "CORNER PANTRY": "SUPERMARKET",
+    }
+    as_a_card_lists_them = [-pl.col("^amount|balance$"), pl.col("description").replace(words)]
+    exports = {
+        seed: [rows.with_columns(as_a_card_lists_them) if seed > 11 else rows] for seed, rows in accounts.items()
+    }
+    found = assert_the_past_is_unmoved(tmp_path, saved, exports, [1, -1])
+    assert all(sorted(found[seed]["amount"]) == sorted(rows["amount"]) for seed, rows in accounts.items())
+
+
+def test_honest_exports_give_each_transaction_once_and_the_true_total(tmp_path):
+    drawn = {seed: draw_exports(random.Random(seed), seed, honest=True) for seed in range(30)}
+    for seed, (files, _) in drawn.items():
+        export(tmp_path / str(seed), *files)
+    for seed, ledger in by_client(tmp_path).items():
+        files, true = drawn[seed]
+        assert sorted(ledger["date", "amount"].rows()) == sorted(pl.concat(true)["date", "amount"].rows()), seed
+        assert ledger["unreconciled"].count() == 0, seed
+        if all("balance" in rows for rows in files):
+            last = ledger.filter(DATE.max() == DATE)["balance"].round(2)
+            assert round(sum(rows["balance"][-1] for rows in true), 2) in last, seed
 
 
 def test_exports_that_differ_only_later_share_their_past(tmp_path):

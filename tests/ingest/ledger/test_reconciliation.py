@@ -83,7 +83,8 @@ def test_a_second_account_that_starts_later_is_no_break(tmp_path):
 def stating(rows, opening, closing):
     lines = rows.select("date", "description", "amount").write_csv(include_header=False, line_terminator=",\n")
     first, last = rows["date"][0], rows["date"][-1]
-    return f"date,description,amount,balance\n{first},Opening balance,,{opening}\n{lines}{last},Closing balance,,{closing}\n"
+    top = f"date,description,amount,balance\n{first},Opening balance,,{opening}\n"
+    return f"{top}{lines}{last},Closing balance,,{closing}\n"
 
 
 def test_stated_balances_give_running_ones_and_are_checked(tmp_path):

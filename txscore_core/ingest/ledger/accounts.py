@@ -120,8 +120,8 @@ def _sources(rows: pl.DataFrame) -> Iterator[Source]:
             rows=pl.len(),
         )
     )
-    days = memoryview(rows["date"].to_numpy())
-    balances = memoryview(rows["balance"].cast(pl.Int64, strict=False).fill_null(0).to_numpy())
+    days = rows["date"].to_numpy().data
+    balances = rows["balance"].cast(pl.Int64, strict=False).fill_null(0).to_numpy().data
     table = table.sort("client", "first", "lowest", "account", "export").rename({"account": "number"})
     for *fields, at, count in table.select(*Source._fields[:-2], "at", "rows").iter_rows():
         yield Source._make([*fields, days[at : at + count], balances[at : at + count]])
@@ -145,9 +145,9 @@ def _accounts(
             met = [one for one in opened if _goes_on_in(one, source) or _leads_to(source, one)]
             opened = [one for one in opened if one not in met]
             together = [*(own for one in met for own in one.sources), source]
-            if account := _continued(older, source):
-                account.sources += together
-                account.recent += together
+            if continued := _continued(older, source):
+                continued.sources += together
+                continued.recent += together
             else:
                 opened.append(Account(together, [*together]))
         for account in opened:
@@ -215,7 +215,7 @@ def _is_like(account: Account, source: Source) -> bool:
 
 def _followed(candidates: Sequence[Account], source: Source) -> Account | None:
     """The account that a source is taken to follow from its first day, although their balances do not meet."""
-    found = []
+    found = list[tuple[bool, float, int, Account]]()
     for account in candidates:
         if (last := account.last_day(source.first + 1)) is None or last == source.first:
             continue

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from txscore_core.arrays import Flags, Floats, Ints, opens_run
+from txscore_core.arrays import Flags, Ints, opens_run
 from txscore_core.ingest.ledger.sources import DAY, MAX_ACCOUNTS, are_different
 
 TEXTS = ("description", "category", "mcc")
@@ -109,11 +109,11 @@ class _Exports:
         old, new = ours[at_ours[order]], theirs[at_theirs[order]]
         on = self.day[new] - first
 
-        def daily(rows: Ints, weights: Floats | Flags | None = None) -> Floats:
+        def daily(rows: Ints, weights: Ints | Flags | None = None) -> Ints:
             return np.bincount(self.day[rows] - first, weights, last - first + 1)
 
-        def so_far(flags: Flags) -> Floats:
-            return daily(new, flags).cumsum()[on]
+        def so_far(flags: Flags) -> Ints:
+            return daily(new, flags).cumsum().take(on)
 
         twins = daily(new)
         only_old, only_new = daily(ours) - twins, daily(theirs) - twins
