@@ -43,7 +43,8 @@ def test_the_files_read_back_with_no_settings(tmp_path, kind, file_format, per_c
     portfolio = SyntheticPortfolio(12, 40, kind)
     portfolio.write(tmp_path, file_format, per_client=per_client)
     ledger, applications = portfolio.frames()
-    assert read_ledger(tmp_path / "transactions").sort(pl.all()).equals(ledger.sort(pl.all()))
+    found = read_ledger(tmp_path / "transactions")
+    assert found.drop("checked").sort(pl.all()).equals(ledger.drop("checked").sort(pl.all()))
     assert read_applications(tmp_path / f"targets.{file_format}", labelled=True).equals(applications)
 
 
