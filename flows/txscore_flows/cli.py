@@ -34,11 +34,11 @@ def targets(*, required: bool = True) -> Decorator:
     return click.option("--targets", type=FILE, required=required, help="Past applications, with a `default` column.")
 
 
-def columns(flag: str, text: str) -> Decorator:
+def columns(flag: str, text: str, metavar: str = "COL,...") -> Decorator:
     def split(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str]:
         return [name.strip() for value in values for name in value.split(",") if name.strip()]
 
-    return click.option(flag, metavar="COL,...", multiple=True, callback=split, help=text)
+    return click.option(flag, metavar=metavar, multiple=True, callback=split, help=text)
 
 
 def _execute(command: str, **options: Any) -> None:
@@ -99,6 +99,12 @@ def inspect(**options: Any) -> None:
 @columns("--use", "Columns of the targets file that the model may use.")
 @columns("--audit", "Columns to break the results down by. The model never sees them.")
 @click.option("--incumbent", metavar="COL", help="The column with the score that you use now, to compare with.")
+@click.option(
+    "--model-type",
+    type=click.Choice(["blend", "scorecard"]),
+    help="A scorecard can be redone by hand. Default: the blend, which usually ranks a little better.",
+)
+@columns("--exclude", "Inputs, families or categories that the model must not use.", "NAME,...")
 @click.option(
     "--filter",
     type=click.Choice(["auto", "always", "never"]),

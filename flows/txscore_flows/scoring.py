@@ -17,7 +17,7 @@ NOBODY_SCORED = (
 )
 
 
-@flow("input")
+@flow("input", "reasons")
 def score(
     paths: Paths,
     model: ModelFolder,
@@ -31,7 +31,9 @@ def score(
     output = Output(output_path(out, dated, table=True), overwrite=overwrite)
     output.check([*paths, model, applications])
     with running(settings, stages=3, reading=paths) as run:
-        applied = apply_model(run, model, paths, applications, settings.input, exclude=[HOME, out])
+        applied = apply_model(
+            run, model, paths, applications, settings.input, exclude=[HOME, out], wording=settings.reasons.wording
+        )
         publish_reading(run, applied.ledger)
         scores = pl.concat(shard.result().scan(SCORES_FILE) for shard in applied.shards)
         statuses = scores.group_by("status").len("applications").sort("status").collect()
