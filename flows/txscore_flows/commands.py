@@ -85,6 +85,7 @@ def _generate(
 
 
 def _inspect(paths: list[Path], out: Path | None, config: Path | None, overwrite: bool) -> int:
+    from txscore_core.features.pipeline import described, tables_of, unknown_money
     from txscore_core.ingest.pipeline import ingest
     from txscore_core.outputs import Output
     from txscore_core.pruning import in_use
@@ -99,8 +100,10 @@ def _inspect(paths: list[Path], out: Path | None, config: Path | None, overwrite
         ledger = ingest(run, paths, settings.input, exclude=[HOME, *filter(None, (out, config))]).result()
         _show(ledger.summary.lines())
         ledger.check(skip_bad_files=False)
+        shards = described(run, ledger, settings.features, with_rows=bool(output))
+        _show(unknown_money(shards))
         if output:
-            output.write_table(ledger.scan())
+            output.write_table(tables_of(shards))
             _show([f"Wrote the ledger to {out}"])
     return ATTENTION if ledger.summary.unreconciled_clients else DONE
 

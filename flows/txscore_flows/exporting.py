@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-import polars as pl
 from pydantic import Field
 
-from txscore_core.features.pipeline import TABLE_FILE, every_feature, features_of
+from txscore_core.features.pipeline import every_feature, features_of, tables_of
 from txscore_core.ingest.pipeline import ingest
 from txscore_core.model.export import name_inputs
 from txscore_core.model.pipeline import apply_model
@@ -49,7 +48,7 @@ def features(
                 run, features_of(run, reading, wanted, settings.features), ledger.unreadable, settings
             )
         publish_reading(run, ledger)
-        table = pl.concat(shard.result().scan(TABLE_FILE) for shard in shards)
+        table = tables_of(shard.result() for shard in shards)
         statuses = dict(table.group_by("status").len().sort("status").collect().iter_rows())
         output.write_table(table.sort("client_id", "as_of", maintain_order=True))
     counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())

@@ -1,6 +1,6 @@
 """Each shard of the ledger to a row of features per application."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
@@ -60,6 +60,10 @@ def describe_shard(shard: Shard, settings: FeatureSettings, with_rows: bool) -> 
     ledger = shard.read()
     rows, money = describe_ledger(ledger.sort(pl.all()) if with_rows else ledger, FeatureDefinitions.of(settings))
     return {MONEY_FILE: money, **({TABLE_FILE: rows} if with_rows else {})}
+
+
+def tables_of(shards: Iterable[Artifact]) -> pl.LazyFrame:
+    return pl.concat(shard.scan(TABLE_FILE) for shard in shards)
 
 
 def unknown_money(shards: Sequence[Artifact]) -> list[str]:
