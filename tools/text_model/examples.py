@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
 
@@ -22,6 +23,7 @@ GENERAL_KINDS = {
 ENGLISH_SPEAKING = r"\b(001|us|gb|ca|au|in|ie|nz)\b"
 DESCRIPTOR_LENGTHS = (13, 15, 18, 20, 22, 25)  # Where banks cut a merchant's name.
 NAMES_PER_WORD, NAMES_PER_BRAND, PEOPLE = 14, 3, 5_000
+Texts = TypeVar("Texts", pl.Series, pl.Expr)
 
 
 def listed(name: str) -> dict[str, list[str]]:
@@ -37,8 +39,19 @@ def as_payees(texts: pl.Series) -> pl.Series:
     return CLEANING.payees(CLEANING.without_numbers(CLEANING.spelled(CLEANING.without_references(texts))))
 
 
+def merchants(payees: Texts) -> Texts:
+    """Payees count as one merchant if they share their first word, or their first two if that is short."""
+    return payees.str.extract(r"^(\S{4,}|\S+ \S+|\S+)")
+
+
+def training_examples(cards: pl.DataFrame, known_brands: pl.DataFrame) -> pl.DataFrame:
+    """Real descriptors count most, and made-up names least."""
+    sources = (cards, 1.5), (known_brands, 0.8), (written(), 0.5)
+    return pl.concat(source.select("text", "kind", pl.col("weight") * share) for source, share in sources)
+
+
 def toronto(folder: Path) -> pl.DataFrame:
-    """A row for each payee, with its commonest code. Payees with the same first word count as one merchant."""
+    """A row for each payee, with its commonest code."""
     cards, tables = pl.read_parquet(folder / "toronto_cards.parquet"), RoleTables.of(FeatureSettings())
     groups = {code: tables.mcc_group(code) for code in cards["mcc"].unique()}
     kinds = {code: LABELS.get(code) or GENERAL_KINDS.get(group, group) for code, group in groups.items()}
@@ -47,7 +60,7 @@ def toronto(folder: Path) -> pl.DataFrame:
         .filter(pl.col("kind").is_in(MODEL_KINDS), pl.col("text") != "")
         .sort("transactions", "description", "mcc", descending=True)
         .unique("text", keep="first", maintain_order=True)
-        .select("text", "kind", "description", merchant=pl.col("text").str.extract(r"^(\S{4,}|\S+ \S+|\S+)"))
+        .select("text", "kind", "description", merchant=merchants(pl.col("text")))
         .with_columns(weight=1 / pl.len().over("merchant").sqrt())
     )
 
@@ -95,8 +108,8 @@ def _made_up(rng: random.Random) -> Iterator[tuple[str, str, float]]:
         yield word, kind, 1.0
         for _ in range(NAMES_PER_WORD):
             name = rng.choice([f"{owner()} {word}"] * 4 + [f"{word} {owner()}", f"{owner()} {word} {coined()}"])
-            cut = printed(name)
-            yield cut if word[:5] in cut else name, kind, 0.35
+            cut = printed(name) if rng.random() < 0.85 else name[: -rng.randint(1, 4)]
+            yield cut if word[:4] in cut else name, kind, 0.35
     for kind, brand in _entries("merchants", "brands"):
         yield brand, kind, 1.5
         for _ in range(NAMES_PER_BRAND):

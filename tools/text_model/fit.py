@@ -8,8 +8,8 @@ from scipy.special import softmax
 from tools.text_model.examples import MODEL_KINDS
 from txscore_core.categories.text_model import KEY_BITS, TextModel, features
 
-MOST_FEATURES = 120_000
-EPOCHS, BATCH, LEARNING_RATE, DAMPING, DROPOUT = 6, 256, 0.6, 0.05, 0.25
+MOST_FEATURES = 140_000
+EPOCHS, BATCH, LEARNING_RATE, DAMPING, DROPOUT = 6, 256, 0.6, 0.02, 0.3
 
 
 def fit(examples: pl.DataFrame) -> TextModel:

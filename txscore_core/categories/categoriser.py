@@ -1,20 +1,22 @@
 """The categoriser: everything that gives a transaction its payee, role and spending group, as a model saves it."""
 
-from collections.abc import Mapping
-from functools import cache, cached_property, lru_cache
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property, lru_cache, partial
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 import xxhash
 from pydantic_core import core_schema
 
-from txscore_core.arrays import Ints, distinct
+from txscore_core.arrays import Flags, Ints
+from txscore_core.categories.clues import Clue, decide, of_category, of_mcc
+from txscore_core.categories.distinct import combinations
 from txscore_core.categories.kinds import KINDS
-from txscore_core.categories.meanings import Meanings, category_clues, decide
+from txscore_core.categories.meanings import Meanings
 from txscore_core.categories.payees import Cleaning
-from txscore_core.categories.phrases import SCHEMA, Phrases, Tier
-from txscore_core.categories.reader import READING, ROLE, Reader, TextRules
+from txscore_core.categories.phrases import SCHEMA, Phrases
+from txscore_core.categories.reader import Reader, Reading, TextRules
 from txscore_core.categories.roles import RoleTables
 from txscore_core.categories.text_model import TextModel
 from txscore_core.categories.word_lists import TABLES
@@ -24,8 +26,8 @@ from txscore_core.records import Record
 from txscore_core.settings.features import FeatureSettings, Role
 
 RULES_FILE, PHRASES_FILE, MODEL_FILE = FILE_NAMES = "categoriser.json", "phrases.tsv", "text_model.npz"
-GROUP_CONFIDENCE, ROLE_CONFIDENCE = 0.3, 0.7
-UNREAD = {"kind": "unknown", "role": "ordinary", "tier": Tier.NONE.value, "sensitive": False}
+CONFIDENCE = (0.1, 0.4, 0.6)
+Value = TypeVar("Value")
 
 
 class Rules(Record):
@@ -44,6 +46,7 @@ class Categoriser:
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self._files = {name: files[name] for name in FILE_NAMES if name in files}
         self.rules = Rules.model_validate_json(files[RULES_FILE])
+        self._known_categories: dict[str, tuple[Clue, Clue]] = {}
 
     @staticmethod
     def from_settings(settings: FeatureSettings) -> "Categoriser":
@@ -81,62 +84,57 @@ class Categoriser:
 
     def category_role(self, category: str) -> Role:
         """The role of money out that has this category and nothing else."""
-        if category not in self._category_roles:
-            self._category_roles[category] = self._categories([category])["category_role"][0]
-        return self._category_roles[category]
+        return self._category_clues([category])[0][0].role
 
     def apply(self, ledger: pl.DataFrame) -> Meanings:
         """Reads `amount`, for its sign, and whichever of `description`, `category` and `mcc` the ledger has."""
+        rules, money_in = self.rules, ledger["amount"].to_numpy() > 0
+        texts = self._read(_column(ledger, "description"), money_in)
         category, mcc = (CodedText.of(_column(ledger, name)) for name in ("category", "mcc"))
-        text, reading = self._read(_column(ledger, "description"))
-        money_in = (ledger["amount"] > 0).fill_null(False).to_numpy()
-        texts, categories = len(reading) // 2, len(category.names)
-        index, (text, category_at, mcc_at, sign) = _combinations(
-            (text, texts), (category.codes, categories), (mcc.codes, len(mcc.names)), (money_in, 2)
-        )
-        clues = pl.concat(
-            [
-                reading[sign * texts + text],
-                self._categories(category.names)[sign * categories + category_at],
-                self._mccs(mcc.names)[mcc_at],
-                pl.DataFrame({"money_in": sign > 0}),
-            ],
-            how="horizontal",
-        )
-        rules = self.rules
-        table = decide(clues, fold_income=rules.fold_income, merchants_refund=rules.merchants_refund)
-        return Meanings(index.astype(np.int32), table, rules.fold_sensitive, rules.fold_income)
-
-    def _read(self, texts: pl.Series) -> tuple[Ints, pl.DataFrame]:
-        """Each text's row in a `READING` as money out. Its row as money in lies half the table further."""
-        if not self._reader or texts.null_count() == len(texts):
-            return np.zeros(len(texts), dtype=np.int8), pl.DataFrame([UNREAD] * 2, READING)
-        position, plain = self._reader.plain(texts)
-        return position, self._reader.read(plain)
-
-    def _categories(self, given: list[str | None]) -> pl.DataFrame:
-        """A row for each category as money out, and then a row for each as money in."""
-        tables = self.rules.tables
         # A frame from Python has not been through ingest, which spells each name and code one way.
-        names = pl.Series("category", [name and plain_word(name) for name in given], pl.String)
-        words = pl.DataFrame(
-            [
-                (tables.category_role(name), tables.is_own(name), tables.names_income(name))
-                for name in names.fill_null("")
-            ],
-            {"word_role": ROLE, "is_own": pl.Boolean, "names_income": pl.Boolean},
-            orient="row",
-        ).with_columns(names)
-        position, reading = self._read(names)
-        return category_clues(
-            pl.concat([words, words]), reading[np.concatenate([position, position + len(reading) // 2])]
+        names = [name and plain_word(name) for name in category.names]
+        codes = [code and code.strip().removesuffix(".0").zfill(4) for code in mcc.names]
+        index, (text_at, name_at, code_at, is_in) = combinations(texts.text_at, category.codes, mcc.codes, money_in)
+
+        found = iter(self._category_clues([name for name in names if name]))
+        named_at, named = _numbered([next(found) if name else (None, None) for name in names])
+        coded_at, coded = _numbered(
+            [of_mcc(rules.tables.mcc_role(code), rules.tables.mcc_group(code)) if code else None for code in codes]
+        )
+        meaning_at, clues = combinations(
+            texts.description_at.take(text_at), named_at.take(name_at), coded_at.take(code_at), is_in
+        )
+        weigh = partial(decide, fold_income=rules.fold_income, merchants_refund=rules.merchants_refund)
+        meanings = [
+            weigh(texts.descriptions[text], named[name][sign], coded[code], money_in=bool(sign))
+            for text, name, code, sign in zip(*(column.tolist() for column in clues), strict=True)
+        ]
+        categories = pl.Series([name or None for name in names], dtype=pl.String)[name_at]
+        return Meanings(
+            index, texts.payees[text_at], categories, meaning_at, meanings, rules.fold_sensitive, rules.fold_income
         )
 
-    def _mccs(self, given: list[str | None]) -> pl.DataFrame:
-        tables = self.rules.tables
-        codes = [code and code.strip().removesuffix(".0").zfill(4) for code in given]
-        rows = [(tables.mcc_role(code or ""), tables.mcc_group(code) if code else None) for code in codes]
-        return pl.DataFrame(rows, {"mcc_role": ROLE, "mcc_group": pl.String}, orient="row")
+    def _read(self, texts: pl.Series, money_in: Flags) -> Reading:
+        if texts.null_count() < len(texts) and self._reader:
+            return self._reader.read(texts, money_in)
+        return Reading(np.zeros(len(texts), np.int8), pl.Series([None], dtype=pl.String), np.zeros(1, np.int8), [None])
+
+    def _category_clues(self, names: list[str]) -> list[tuple[Clue, Clue]]:
+        """Each category's clue for money out, and for money in. They are remembered, since every batch has the same."""
+        tables, known = self.rules.tables, self._known_categories
+        if new := [name for name in names if name not in known]:
+            read = self._read(pl.Series(new).gather(np.arange(2 * len(new)) // 2), np.tile([False, True], len(new)))
+            said = (read.descriptions[at] for at in read.description_at.take(read.text_at))
+            texts = [each.clue if each else Clue() for each in said]
+            for name, spent, received in zip(new, texts[::2], texts[1::2], strict=True):
+                by_words = partial(
+                    of_category,
+                    tables.category_role(name),
+                    is_own=tables.is_own(name),
+                    is_pay=tables.names_income(name),
+                )
+                known[name] = by_words(spent), by_words(received)
+        return [known[name] for name in names]
 
     @cached_property
     def _reader(self) -> Reader | None:
@@ -148,10 +146,6 @@ class Categoriser:
             Phrases.from_bytes(phrases) if phrases else Phrases(SCHEMA.to_frame()),
             TextModel.from_bytes(model) if model else None,
         )
-
-    @cached_property
-    def _category_roles(self) -> dict[str, Role]:
-        return {}
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:
@@ -181,8 +175,7 @@ def _from_settings(settings_json: str) -> Categoriser:
     text = TextRules(
         cleaning=Cleaning.built_in(),
         kinds=KINDS,
-        group_confidence=GROUP_CONFIDENCE,
-        role_confidence=ROLE_CONFIDENCE,
+        confidence=CONFIDENCE,
         payee_roles=settings.payee_roles,
         payee_groups=settings.payee_groups,
     )
@@ -206,15 +199,10 @@ def _built_in_files() -> dict[str, bytes]:
 
 
 def _column(ledger: pl.DataFrame, name: str) -> pl.Series:
-    return ledger[name] if name in ledger else pl.Series(name, dtype=pl.String).clear(len(ledger))
+    return ledger[name] if name in ledger else pl.Series(name, [None], pl.String).new_from_index(0, len(ledger))
 
 
-def _combinations(*columns: tuple[Any, int]) -> tuple[Ints, tuple[Ints, ...]]:
-    """Each row's position among the distinct combinations of codes, and each column's code in those."""
-    keys = np.zeros(len(columns[0][0]), dtype=np.int64)
-    for codes, size in columns:
-        if size > 1:
-            keys *= size
-            keys += codes
-    index, found = distinct(keys)
-    return index, np.unravel_index(found, [size for _, size in columns])
+def _numbered(values: Sequence[Value]) -> tuple[Ints, list[Value]]:
+    """Each value's position among the distinct values, and those."""
+    positions: dict[Value, int] = {}
+    return np.array([positions.setdefault(value, len(positions)) for value in values]), list(positions)

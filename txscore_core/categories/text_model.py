@@ -1,6 +1,6 @@
 """A linear model that tells a merchant's trade from the letters and words of its name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from txscore_core.arrays import Floats, Ints, opens_run
+from txscore_core.arrays import Flags, Floats, Ints, opens_run
 
-KEY_BITS = 22
+KEY_BITS = 23
 LETTER_RUNS = (3, 4, 5)
 NAMES_AT_ONCE = 4_000
 # The hash is our own, because a library's may change with its version. A saved model depends on these numbers.
@@ -23,7 +23,7 @@ SPACE, LINE_END = ord(" "), ord("\n")
 @dataclass(frozen=True)
 class TextModel:
     kinds: NDArray[np.str_]
-    keys: NDArray[np.uint32]  # The features that have weights.
+    keys: NDArray[np.uint32]  # The features that have weights, in ascending order.
     weights: NDArray[np.int8]  # A row for each key and a column for each kind.
     unit: Floats  # What a weight of 1 is worth.
     bias: Floats
@@ -38,29 +38,51 @@ class TextModel:
         np.savez(saved, kinds=self.kinds, keys=self.keys, weights=self.weights, unit=self.unit, bias=self.bias)
         return saved.getvalue()
 
-    def probabilities(self, names: pl.Series) -> Floats:
+    def likeliest(self, names: pl.Series, groups: Sequence[str | None]) -> tuple[Ints, Floats, Floats]:
+        """For each name, the likeliest kind in the likeliest of the kinds' `groups`, its chance, and the group's."""
+        together = np.array([[group == other for other in groups] for group in groups])
+        parts = []
+        for start in range(0, len(names), NAMES_AT_ONCE):
+            chance = self._probabilities(names.slice(start, NAMES_AT_ONCE))
+            of_group = np.column_stack([chance[:, members].sum(axis=1) for members in together])
+            chance *= together[of_group.argmax(axis=1)]
+            parts.append((chance.argmax(axis=1), chance.max(axis=1), of_group.max(axis=1)))
+        kind, of_kind, of_group = map(np.concatenate, zip(*parts, strict=True))
+        return kind, of_kind, of_group
+
+    def _probabilities(self, names: pl.Series) -> Floats:
         """A row for each name and a column for each kind. Weights are summed as integers, so the batch has no say."""
         scores = np.tile(self.bias, (len(names), 1))
-        for start in range(0, len(names), NAMES_AT_ONCE):
-            for owner, keys in features(names.slice(start, NAMES_AT_ONCE)):
-                rows, scale = self._rows.take(keys), self.unit / np.sqrt(np.bincount(owner).clip(1), dtype=np.float32)
-                owner, rows = owner[rows >= 0], rows[rows >= 0]
-                first = np.flatnonzero(opens_run(owner))
-                totals = np.add.reduceat(self.weights.take(rows, axis=0), first, dtype=np.int32)
-                scores[start + owner[first]] += totals.astype(np.float32) * scale[owner[first], None]
+        for owner, keys in features(names):
+            scale = self.unit / np.sqrt(np.bincount(owner).clip(1), dtype=np.float32)
+            known, rows = self._find(keys)
+            owner = owner[known]
+            first = np.flatnonzero(opens_run(owner))
+            totals = np.add.reduceat(self.weights.take(rows, axis=0), first, dtype=np.int32)
+            scores[owner[first]] += totals.astype(np.float32) * scale[owner[first], None]
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
+    def _find(self, keys: Ints) -> tuple[Flags, Ints]:
+        """Which keys have weights, and the rows of those. A key's row is the number of keys below it."""
+        blocks, before = self._bitmap
+        block = keys >> 6
+        bits = blocks.take(block) << (63 - (keys & 63)).astype(np.uint64)
+        known = bits.view(np.int64) < 0
+        return known, before.take(block[known]) + np.bitwise_count(bits[known]) - 1
+
     @cached_property
-    def _rows(self) -> Ints:
-        rows = np.full(1 << KEY_BITS, -1, dtype=np.int32)
-        rows[self.keys] = np.arange(len(self.keys))
-        return rows
+    def _bitmap(self) -> tuple[NDArray[np.uint64], Ints]:
+        """A bit for each possible key, in blocks of 64, and the number of keys before each block."""
+        blocks = np.zeros(1 << (KEY_BITS - 6), dtype=np.uint64)
+        np.add.at(blocks, self.keys >> 6, np.uint64(1) << (self.keys & 63))
+        counts = np.bitwise_count(blocks)
+        return blocks, np.cumsum(counts, dtype=np.int32) - counts
 
 
 def features(names: pl.Series) -> Iterator[tuple[Ints, Ints]]:
     """Two families, runs of letters and then words: for each feature, the position of its name, and its key."""
-    text = np.frombuffer((" " + names + " \n").str.join().item().encode(), dtype=np.uint8)
+    text = np.frombuffer("".join(f" {name} \n" for name in names.to_list()).encode(), dtype=np.uint8)
     ends_name = text == LINE_END
     owner = np.cumsum(ends_name) - ends_name
     stop = np.flatnonzero(ends_name).take(owner)
@@ -96,4 +118,4 @@ class _Spans:
     def keys(self, start: Ints, end: Ints, salt: int) -> Ints:
         value = (self._sums.take(end) - self._sums.take(start)) * self._inverses.take(start) + np.uint64(salt)
         mixed = (value ^ (value >> np.uint64(31))) * MIXER
-        return (mixed >> np.uint64(64 - KEY_BITS)).astype(np.int32)
+        return np.asarray(mixed >> np.uint64(64 - KEY_BITS), dtype=np.int32)
