@@ -92,7 +92,7 @@ def of_category(word_role: Role, text: Clue, *, is_own: bool, is_pay: bool) -> C
     agrees = text.role == word_role and text.tier <= Tier.HINTS
     clue = text if agrees or (not is_own and (outranks or word_role == "ordinary")) else by_words
     if clue.tier == Tier.MODEL and clue.kind in ("purchase", "unknown"):  # The model is in doubt.
-        return Clue()
+        return Clue(is_pay=is_pay)
     sensitive = word_role == "sensitive" or clue.sensitive
     # A category's name can become an input, so even a guess that it is sensitive is firm.
     tier = min(clue.tier, by_words.tier, Tier.TRADES if sensitive else Tier.NONE)
@@ -118,7 +118,7 @@ def decide(
     if not named.firm:  # Such as "transfer", which says less than most descriptions do.
         if named.kind not in NOT_UNDERSTOOD and (text.kind in NOT_UNDERSTOOD or text.tier == Tier.MODEL):
             text, text_source = named, "category"
-        named = Clue()
+        named = Clue(is_pay=named.is_pay)
     given = named if coded.role != "sensitive" and (named.role != "ordinary" or not mcc) else coded
     given = given._replace(group=coded.group or named.group)
     is_pay = (named.is_pay or "income" in (named.role, text.role)) and (money_in or not fold_income)
