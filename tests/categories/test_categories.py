@@ -114,7 +114,7 @@ def test_sensitive_rows_lose_both_category_and_mcc():
 
 @pytest.mark.parametrize("category", ["disability benefit", "maternity pay", "hospital payroll"])
 def test_income_that_reveals_health_counts_like_any_other(category):
-    assert features(row(1, 900, category), row(2, 100, "refund"))["earned_share_all"] == pytest.approx(0.9)
+    assert features(row(1, 900, category), row(2, 100, "misc"))["earned_share_all"] == pytest.approx(0.9)
 
 
 def test_pay_from_a_sensitive_merchant_is_income():

@@ -9,8 +9,10 @@ import polars as pl
 from txscore_core.arrays import Ints
 from txscore_core.categories.clues import Meaning, folded
 from txscore_core.categories.kinds import KINDS, OTHER, ROLES
+from txscore_core.settings.features import Role
 
 ROLE, KIND = pl.Enum(ROLES), pl.Enum(list(KINDS))
+INCOME: Role = "income"  # Also the category of all income, once folded.
 COLUMNS: dict[str, pl.DataType] = {
     "role": ROLE,
     "kind": KIND,

@@ -8,8 +8,7 @@ import polars as pl
 
 from txscore_core.arrays import Flags, Ints
 from txscore_core.categories.kinds import OTHER, UNCATEGORISED
-from txscore_core.categories.meanings import Meanings
-from txscore_core.categories.reader import KIND
+from txscore_core.categories.meanings import KIND, Meanings
 from txscore_core.coded import CodedText
 
 SAYS_NOTHING = ["unknown", "person", "ordinary"]
