@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from tests.ingest.helpers import MAIN_COLUMNS, rows_of, stored, write, write_workbook
+from txscore_core.ingest import read_ledger
 from txscore_core.schema import LEDGER
 
 NAMES = {
@@ -103,3 +104,47 @@ def test_round_trip(tmp_path, seed):
     found.check(False)
     assert rows_of(found).rows() == pl.DataFrame(ledger, LEDGER).select(MAIN_COLUMNS).sort(pl.all()).rows()
     assert found.summary.rows_read == len(ledger) + sum(found.summary.set_aside.values())
+
+
+def draw_statement(rng):
+    """Date, text, cents, the fee within them, and the balance. The days and the fees vary, as real ones do."""
+    day, balance, rows = date(2024, 1, 13), rng.randrange(10**6), []
+    for number in range(rng.randrange(12, 30)):
+        fee = rng.randrange(1, 500) if number % 5 == 2 else 0
+        cents = (rng.randrange(10**5, 10**6) if number % 7 == 3 else -rng.randrange(1, 10**5)) - fee
+        balance += cents
+        rows.append((day, rng.choice(["MAPLE HOUSE", "Café; bar", 'KITE "A", B']), cents, fee, balance))
+        day += timedelta(rng.randrange(4))
+    return rows
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_round_trip_with_fees_and_without_names(tmp_path, seed):
+    rng = random.Random(seed)
+    rows, (group, point), date_form = draw_statement(rng), rng.choice(MARKS), rng.choice(DATE_FORMS)
+    style, fee_sign = rng.choice(["signed", "flag", "two columns"]), rng.choice([0, 1, -1])
+    suffix, flags = rng.choice([".csv", ".csv", ".xls", ".xlsx"]), rng.choice(["DC", "SH", ["Af", "Bij"]])
+
+    def money(cents):
+        return f"{cents / 100:,.2f}".translate({ord(","): group, ord("."): point}) if suffix == ".csv" else cents / 100
+
+    def columns(day, text, cents, fee, balance):
+        gross = cents + fee * abs(fee_sign)
+        amount = {
+            "signed": [money(gross)],
+            "flag": [money(abs(gross)), flags[gross > 0]],
+            "two columns": [money(-gross), None] if gross < 0 else [None, money(gross)],
+        }[style]
+        day = day.strftime(date_form) if suffix == ".csv" else day
+        return [[day], [text], amount, [money(fee * fee_sign)] if fee_sign else [], [money(balance)]]
+
+    order = rng.sample(range(5), 5)
+    table = [[cell for at in order for cell in columns(*row)[at]] for row in rows[:: rng.choice([1, -1])]]
+    table[:0] = rng.choice([[], [[f"Colonna {letter}" for letter in "abcdefg"[: len(table[0])]]]])
+    if suffix == ".csv":
+        csv.writer(text := io.StringIO(), delimiter=rng.choice(",;\t|")).writerows(table)
+        write(tmp_path / "1.csv", text.getvalue())
+    else:
+        write_workbook(tmp_path / f"1{suffix}", table)
+    found = read_ledger(tmp_path)["date", "description", "amount", "balance"]
+    assert sorted(found.rows()) == sorted((day, text, cents / 100, left / 100) for day, text, cents, _, left in rows)

@@ -1,9 +1,12 @@
+import re
 import zipfile
 from datetime import date
 
 import pytest
+import xlsxwriter
 
 from tests.ingest.helpers import read, refusal, write, write_workbook
+from txscore_core.ingest import read_ledger
 from txscore_core.ingest.formats import delimited as text
 from txscore_core.ingest.formats import reader, workbook_parts
 
@@ -129,10 +132,7 @@ def test_a_misspelt_column_setting_is_refused(tmp_path):
         (b"date,note,amount,\n2024-01-31,a, 12,-5.00\n2024-01-31,b,6,\n", "more cells than the header"),
         (b"date,amount\n2024-01-31,1,234.5\n", "more cells than the header"),
         (b'date,amount,note\n2024-01-31,5,"open\n2024-02-01,6,b\n', "row 2 has a quotation mark"),
-        (
-            b'date,note,amount\n2024-01-31,"12" nail",5\n2024-02-01,"14" nail",6\n',
-            "row 2 has a quotation mark",
-        ),
+        (b'date,note,amount\n2024-01-31,"12", "a" nail",5\n', "row 2 has a quotation mark"),
         (b'date,note,amount\n2024-01-31,"a,5\n2024-02-01,b",6\n', "row 2 has a quotation mark"),
         (b"date,amount" + b",x" * 5_000 + b"\n", "limit is 5,000"),
     ],
@@ -150,8 +150,7 @@ def test_a_cut_off_workbook(tmp_path):
 
 
 def test_workbook_limits(tmp_path, monkeypatch):
-    path = write_workbook(tmp_path / "1.xlsx", [*CELLS, *[[]] * 9_000, [None] * 9_000 + ["stray"]])
-    assert "row 9,004 and column 9,001" in refusal(path)
+    path = tmp_path / "1.xlsx"
     monkeypatch.setattr(workbook_parts, "MAX_UNPACKED_BYTES", 10_000)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", bytes(10_001))
@@ -205,3 +204,67 @@ def test_a_workbook_whose_spreadsheet_swapped_day_and_month(tmp_path):
     rows = [["date", "amount"], *swapped, ["13/01/2024", 5]]
     assert "row 9, column 'date': '13/01/2024' is text among" in refusal(write_workbook(tmp_path / "1.xlsx", rows))
     assert read(write_workbook(tmp_path / "1.xlsx", [*rows, [date(2024, 1, 20), 5]])).height == 9
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        ('2024-01-31,"Zelle for "rent, water"; Conf# 1","-875.00"', 'Zelle for "rent, water"; Conf# 1'),
+        ('2024-01-31,"Cash" X100,-875.00', "Cash X100"),
+        ('="20240131",="007",-875.00', "007"),
+    ],
+)
+def test_quotes_as_banks_misplace_them(tmp_path, line, text):
+    ledger = read_ledger(write(tmp_path / "1.csv", f'date,description,amount\n{line}\n2024-02-01,"b",5\n'))
+    assert ledger["amount", "description"].rows() == [(-875, text), (5, "b")]
+
+
+def test_a_pending_heading_above_the_first_header(tmp_path):
+    pending = f"Pending transactions\n{HEADER}2024-02-02,-60,x\n\nPosted transactions\n"
+    assert read(write(tmp_path / "1.csv", pending + CLEAN)).rows() == EXPECTED
+
+
+def test_a_summary_block_below_the_table(tmp_path):
+    block = [[], ["SUMMARY"], ["Opening", "Debits", "Credits"], [310, 12.5, 1000], [None, "Dr Count"], [None, 1]]
+    assert read(write_workbook(tmp_path / "1.xls", [*CELLS, *block])).rows() == EXPECTED
+    assert "'31/02/2024'" in refusal(write_workbook(tmp_path / "1.xls", [*CELLS, *block, ["31/02/2024", -5]]))
+
+
+def rewritten(path, old, new):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, re.sub(old, new, content))
+    return path
+
+
+@pytest.mark.parametrize("dimension", [rb"\g<0>", b"", b'<dimension ref="A1:C3"/>'])
+def test_one_far_cell_is_refused_whatever_the_sheet_says_of_its_size(tmp_path, dimension):
+    path = write_workbook(tmp_path / "1.xlsx", [*CELLS, *[[]] * 9_000, [None] * 4_000 + ["stray"]])
+    assert "row 9,004 and column 4,001" in refusal(rewritten(path, rb"<dimension[^>]*>", dimension))
+
+
+def test_one_far_cell_in_an_old_workbook(tmp_path):
+    path = write_workbook(tmp_path / "1.xls", [*CELLS, *[[]] * 60_000, [None] * 250 + ["stray"]])
+    assert "row 60,004 and column 251" in refusal(path)
+
+
+def test_a_formula_that_was_never_calculated_is_no_zero(tmp_path):
+    path = write_workbook(tmp_path / "1.xlsx", [*CELLS, [date(2024, 2, 2), "=-20-0.25"]])
+    assert "row 4, column 'amount': 'a formula never calculated'" in refusal(path)
+    assert (
+        read(rewritten(path, b"<v>0</v></c></row></sheetData>", b"<v>-20.25</v></c></row></sheetData>"))["amount"][-1]
+        == -20.25
+    )
+    assert read(write_workbook(tmp_path / "1.xlsx", [*CELLS, ["Total", "=SUM(B2:B3)"]])).rows() == EXPECTED
+
+
+def test_a_column_that_mixes_dates_and_durations_is_not_needed(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "1.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["date", "amount", "note"])
+        for row, form in enumerate(["yyyy-mm-dd", "[h]:mm"], 1):
+            sheet.write_row(row, 0, ["2024-01-31", -1.234])
+            sheet.write(row, 2, 45_000.5, book.add_format({"num_format": form}))
+    assert read(tmp_path)["amount"].to_list() == [-1.234] * 2
