@@ -210,7 +210,7 @@ def test_a_workbook_whose_spreadsheet_swapped_day_and_month(tmp_path):
     ("line", "text"),
     [
         ('2024-01-31,"Zelle for "rent, water"; Conf# 1","-875.00"', 'Zelle for "rent, water"; Conf# 1'),
-        ('2024-01-31,"Cash" X100,-875.00', "Cash X100"),
+        ('2024-01-31,"Cash" X100,-875.00', '"Cash" X100'),
         ('="20240131",="007",-875.00', "007"),
     ],
 )

@@ -81,7 +81,7 @@ def test_a_column_that_changes_where_rows_were_deleted_makes_no_second_account(t
         ("amount;status;balance", ["900;Aa;900", "-40;Aa;860", "-60;Bb;860", "-2;Aa;858"]),
         ("amount;status;balance", ["900;Aa;900", "-40;Aa;860", "-2;Aa;858", "-60;Bb;"]),
         ("amount;status;balance", ["900;Posted;900", "-40;Posted;860", "-2;Posted;858", "-60;Pending;798"]),
-        ("amount;status;balance", ["900;Posted;900", "-40;Returned;860", "-2;Refunded;858"]),
+        ("amount;status;balance", ["900;Posted;900", "-2;Refunded;898", "-40;Returned;858"]),
         ("amount;text;balance", ["900;a;900", ";New rate;900", "-40;b;860", "-2;c;858"]),
         ("amount;pending", ["900;False", "-60;True", "-40;False", "-2;"]),
         ("amount;info", ["900;Umsatz gebucht", "-60;Umsatz vorgemerkt", "-40;Umsatz gebucht", "-2;Umsatz gebucht"]),

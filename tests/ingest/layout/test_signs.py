@@ -6,7 +6,8 @@ from datetime import date, timedelta
 import pytest
 
 from tests.ingest.helpers import read, refusal, stored, write
-from txscore_core.ingest import Conventions, read_ledger
+from txscore_core.ingest import read_ledger
+from txscore_core.ingest.layout.conventions import Conventions
 
 HEADER = "date,description,amount"
 SHOPS = ["FERN FLORIST", "BEAN CART", "CORNER PANTRY", "PUMP 9"]

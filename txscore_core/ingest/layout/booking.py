@@ -56,7 +56,8 @@ def _in_order(rows: pl.DataFrame, reading: Reading, links: pl.DataFrame) -> pl.D
 
 def _signed_by_steps(rows: pl.DataFrame, chain: pl.DataFrame, reading: Reading, spare: Spare) -> pl.DataFrame:
     """Unsigned amounts go the way that the balance went. Where it does not show, a column of flags may."""
-    chain = chain.filter(STATUS.is_in(NOT_BOOKED).not_().fill_null(True)).with_columns(**steps())
+    chain = chain.filter(STATUS.is_in(NOT_BOOKED).not_().fill_null(True))
+    chain = chain.with_columns(written=AMOUNT.sign(), amount=AMOUNT.abs()).with_columns(**steps())
     is_shown = (MOVED == AMOUNT) & (explains(AMOUNT) | explains(-AMOUNT))
     chain = chain.with_columns(side=pl.when(is_shown & (STEP != 0)).then(STEP.sign()))
     side, roles = pl.col("side"), reading.cells.roles
@@ -73,6 +74,7 @@ def _signed_by_steps(rows: pl.DataFrame, chain: pl.DataFrame, reading: Reading, 
         )
     # A step that no amount explains is a break for the ledger to report, and still shows the likelier way.
     sides = chain.select(side.fill_null(pl.when(MOVED == AMOUNT, STEP != 0).then(STEP.sign()))).to_series()
+    sides *= chain["written"]
     rows = rows.with_columns(side=pl.lit(1, pl.Int64))
     rows = _scatter(
         rows, chain["place"], side=sides, directed=chain["directed"] & False, unflagged=chain["directed"] & False

@@ -33,7 +33,7 @@ def statements(rows: pl.DataFrame, layout: Layout, *, other: pl.Expr | bool = Fa
     has_clients = "client_id" in dict(layout.roles)
     keys = ["file", *(["client_id"] if has_clients else []), *(["account"] if layout.balance_per_account else [])]
     place = pl.int_range(pl.len(), dtype=pl.UInt32).alias("place")
-    columns = [*keys, "date", "stated", "directed", "in_chain"]
+    columns = [*keys, "date", "stated", "directed", "unflagged", "in_chain"]
     chain = rows.select(*columns, place, thousandths("amount").fill_null(0), thousandths("balance")).filter("in_chain")
     starts = pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in keys)
     if layout.balance_in_date_order or (len(keys) > 1 and chain.select(keys).filter(starts).is_duplicated().any()):
@@ -79,13 +79,13 @@ def count_links(chain: pl.DataFrame) -> pl.DataFrame:
         return links
     days = pl.when(STATEMENT.shift() == STATEMENT).then(pl.col("date").to_physical().diff())
     facts = chain.lazy().with_columns(up=days > 0, down=days < 0, signed=(AMOUNT < 0) | pl.col("directed"))
-    facts = facts.group_by("statement").agg(pl.col("file").first(), pl.col("up", "down", "signed").sum())
+    facts = facts.group_by("statement").agg(pl.col("file").first(), pl.col("up", "down", "signed", "unflagged").sum())
     counts = [_count(oldest_first(chain, newest)).with_columns(newest_first=newest) for newest in (False, True)]
     up, down, along, against, by_size = map(pl.col, ["up", "down", "along", "against", "by_size"])
     fits_dates = pl.when("newest_first").then(down >= up).otherwise(up >= down)
     # Read backwards, a balance from before each row would pass for one that runs against the amounts.
     against = against * (fits_dates & (up != down))
-    by_size = by_size * (pl.col("signed") == 0)
+    by_size = by_size * ((pl.col("signed") == 0) | (pl.col("unflagged") > 0))
     links = pl.max_horizontal(along, against, by_size).cast(pl.Int64)
     return (
         pl.concat(counts)

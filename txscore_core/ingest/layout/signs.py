@@ -115,7 +115,11 @@ def _by_layout(found: pl.DataFrame) -> dict[str, bool]:
         votes, (positive, negative) = Counter(same["signs"]), same.select(POSITIVE.sum(), NEGATIVE.sum()).row(0)
         if told := votes[Signs.WRITTEN] + votes[Signs.REVERSED]:
             agreed = [signs for signs in (Signs.WRITTEN, Signs.REVERSED) if votes[signs] >= CLEAR_SHARE * told]
-            known |= {str(layout): signs == Signs.REVERSED for signs in agreed}
+            known |= {
+                str(layout): signs == Signs.REVERSED
+                for signs in agreed
+                if signs == Signs.WRITTEN or len(same) >= MIN_CLIENTS
+            }
         elif positive + negative >= MIN_ROWS and positive < CLEAR_SHARE * (positive + negative):
             known[str(layout)] = False
     return known

@@ -92,7 +92,7 @@ def _whole_file(file: int, topic: str, message: str) -> Parsed:
 def _finish(reading: Reading, spare: Spare) -> Parsed:
     cells, table = reading.cells, reading.cells.table
     rows = _with_details(cells, _with_statuses(cells, with_bookings(reading, spare)))
-    rows, found = without_faults(reading, rows)
+    rows, found = without_faults(reading, _without_snapshots(reading, rows))
     counts = rows["reason"].is_null()
     found += day_order_notes(reading, counts) + decimal_notes(reading, counts) + proof_notes(reading, rows)
     if (currencies := row_currencies(table, cells.numbers, _breaks_in_one_balance(reading))) is not None:
@@ -112,6 +112,17 @@ def _breaks_in_one_balance(reading: Reading) -> dict[int, int]:
     if reading.cells.layout.balance_per_account or "client_id" in reading.cells.roles:
         return {}
     return {file: reading.scores[file].breaks for file in reading.proved_files}
+
+
+def _without_snapshots(reading: Reading, rows: pl.DataFrame) -> pl.DataFrame:
+    """One balance on every row of a statement is that of the day of the export, and says nothing of the past."""
+    files = [file for file, score in reading.scores.items() if score.breaks > 1 and not score.links]
+    if not files or "client_id" in reading.cells.roles:
+        return rows
+    balance = pl.col("balance")
+    is_snapshot = pl.col("file").is_in(files) & (balance.min() == balance.max()).over("file")
+    is_snapshot &= (DAY.filter(balance.is_not_null()).n_unique() > 1).over("file")
+    return rows.with_columns(pl.when(~is_snapshot).then(pl.col("balance", "other_balance")).name.keep())
 
 
 def _with_statuses(cells: ParsedCells, rows: pl.DataFrame) -> pl.DataFrame:
