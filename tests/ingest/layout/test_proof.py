@@ -175,6 +175,10 @@ def test_balances_at_both_ends_need_no_known_label(tmp_path):
         ("", ["Shop;-1.50;-2.10", "Cafe;-3.50;-4.90"], "column 3 and column 4 could each be the amount"),
         ("", ["Shop;1.50", "Cafe;3.50"], "most amounts are positive"),
         ("", ["Shop;15", "Cafe;35"], "found no amount column"),
+        ("", ["a;;1.50", "b;;3.50", "c;9.00;", "d;;1.10", "e;2.00;"], "most amounts are positive"),
+        ("text;amount", ["Payroll;-900", "a;1", "b;2", "c;-3", "d;4"], "most amounts are positive"),
+        ("type;amount", ["PRIJEM;900", "VYDAJ;40"], "'VYDAJ' may mean debit or credit"),
+        ("amount;way", ["900;U", "40;V", "2;V", "3;V"], "'V' may mean debit or credit"),
         ("text;rate", ["EUR;1.08", "EUR;1.09"], "found no amount column"),
         ("text;debit", ["Shop;1.50", "Cafe;3.50"], "found no amount column"),
         ("text;CAD;USD", ["a;-1.50;", "b;9.00;", "c;;-2.10", "d;;4.00"], "could each be the amount"),
@@ -200,6 +204,16 @@ def test_an_account_id_is_the_client_unless_the_file_is_one_clients(tmp_path, na
     assert set(read(path, trust_names=True)["client_id"]) == set(ids)
 
 
+def test_a_second_table_with_other_columns_is_not_taken_for_a_footer(tmp_path):
+    card = "\nCard\nText\nShop;2025-03-15;;-1.50\nCafe;2025-03-16;;-2.50\n"
+    assert "row 6" in refusal(write(tmp_path / "1.csv", f"date;amount;text;note;more\n2025-03-13;-5;a;;\n{card}"))
+
+
+def test_the_other_sides_accounts_are_not_the_clients(tmp_path):
+    path = table(tmp_path, "amount;IBAN", "-5;DE01", "-6;", "-7;DE02", "-8;")
+    assert read_ledger(path)["account"].count() == 0
+
+
 def test_settings_for_one_layout_leave_the_others_alone(tmp_path):
     write(tmp_path / "1.csv", "04/05/2025,1.50,2.10\n")
     write(tmp_path / "2.csv", "When,Ours,Theirs\n04/05/2025,1.50,2.10\n")
@@ -219,11 +233,11 @@ def test_the_summary_tells_what_was_proved_from_what_was_inferred(tmp_path):
         tmp_path / "a", "", "Payroll;900.00;0.00;900.00", "Rent;-300.00;6.00;594.00", "Shop;-4.50;0.00;589.50"
     )
     text = worded("\n".join(stored(proved).summary.lines()))
-    assert "proved:       the amounts lead to 2 of the 2 balances" in text
-    assert "inferred:     the date and description, from the cells" in text
+    assert "proved:       the amounts explain 2 of 2 changes" in text
+    assert "inferred:     which column holds the date and description, from the cells" in text
     assert all(f"{role:<11} <- column {at}" in text for role, at in [("amount", 3), ("fee", 4), ("balance", 5)])
     text = worded("\n".join(stored(table(tmp_path / "b", "amount", "-5")).summary.lines()))
-    assert "no balance confirms the amounts" in text
+    assert "which no balance confirms" in text
     assert "proved" not in text
 
 

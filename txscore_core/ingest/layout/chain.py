@@ -84,8 +84,8 @@ def count_links(chain: pl.DataFrame) -> pl.DataFrame:
     up, down, along, against, by_size = map(pl.col, ["up", "down", "along", "against", "by_size"])
     fits_dates = pl.when("newest_first").then(down >= up).otherwise(up >= down)
     # Read backwards, a balance from before each row would pass for one that runs against the amounts.
-    against = against * (fits_dates & (up != down))
-    by_size = by_size * ((pl.col("signed") == 0) | (pl.col("unflagged") > 0))
+    against = against * (fits_dates & (up != down) & (2 * against >= pl.col("checks")))
+    by_size = by_size * ((pl.col("signed").sum() == 0) | (pl.col("unflagged").sum() > 0)).over("file")
     links = pl.max_horizontal(along, against, by_size).cast(pl.Int64)
     return (
         pl.concat(counts)

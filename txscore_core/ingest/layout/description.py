@@ -7,7 +7,7 @@ import polars as pl
 from txscore_core.errors import private, setting
 from txscore_core.ingest import notes
 from txscore_core.ingest.layout.conventions import Corrections, Statements
-from txscore_core.ingest.layout.layout import Layout
+from txscore_core.ingest.layout.layout import MONEY, Layout
 from txscore_core.ingest.summary import LayoutSummary
 from txscore_core.ingest.values.parsing import FIRST, OPEN, SECOND
 from txscore_core.ingest.values.shapes import CODES
@@ -94,24 +94,25 @@ def _proved(layout: Layout, counts: Counts, files: int) -> Iterator[str]:
     (linked, links), (_, breaks) = (counts.get((notes.BALANCES, one), (0, 0)) for one in (notes.LINK, notes.BREAK))
     if links:
         where = f", in {linked:,} of the files" if linked < files else ""
-        yield f"the amounts lead to {links:,} of the {links + breaks:,} balances that can be checked{where}"
-    chosen = [*layout.by_balances, *(["fee"] if layout.fees and links else [])]
-    if chosen := [role for role in chosen if role in dict(layout.roles) or role == "fee"]:
-        yield f"the balances chose the {_listed(chosen)}"
+        yield f"the amounts explain {links:,} of {links + breaks:,} changes of the balance{where}"
+        chosen = {*layout.by_balances, *set(layout.by_content).intersection(MONEY)}
+        if roles := [role for role, _ in layout.roles if role in chosen] + ["fee"] * bool(layout.fees):
+            yield f"which column holds the {_listed(roles)}"
 
 
 def _inferred(
     layout: Layout, roles: Collection[str], counts: Counts, files: set[int], corrections: Corrections
 ) -> Iterator[str]:
-    guessed = ["flag" if role == "type" else role for role in layout.by_content if role not in layout.by_balances]
+    proved = {*layout.by_balances, *(MONEY if (notes.BALANCES, notes.LINK) in counts else ())}
+    guessed = ["flag" if role == "type" else role for role in layout.by_content if role not in proved]
     if guessed := [role for role in roles if role in guessed]:
-        yield f"the {_listed(guessed)}, from the cells"
+        yield f"which column holds the {_listed(guessed)}, from the cells"
     if (notes.INFERRED, notes.DAY_ORDER) in counts:
         yield "the day order, from the file's form or the order of its rows"
     if _files_of(corrections.money_out_positive, files):
         yield "which way round the signs are, from the earliest rows or the settings"
     if not layout.source and (notes.BALANCES, notes.LINK) not in counts:
-        yield "no balance confirms the amounts"
+        yield "the amounts, which no balance confirms"
 
 
 def _files_of(statements: Statements, files: set[int]) -> set[int]:

@@ -164,7 +164,7 @@ def rival_columns(names: Cells, places: Sequence[int], role: str, section: str =
 
 def first_transaction(rows: Sequence[Cells]) -> tuple[int, int] | None:
     """The first of the rows that have a number and, in the usual place, a date; and their usual width."""
-    dated = ((number, at) for number, row in enumerate(rows) if (at := _date_beside_number(tuple(row))) is not None)
+    dated = ((number, at) for number, row in enumerate(rows) if (at := date_beside_number(tuple(row))) is not None)
     if not (found := list(islice(dated, ENOUGH_ROWS))):
         return None
     # Of shapes that are as common, the last is no title.
@@ -174,7 +174,7 @@ def first_transaction(rows: Sequence[Cells]) -> tuple[int, int] | None:
 
 
 @lru_cache(maxsize=256)
-def _date_beside_number(cells: tuple[str, ...]) -> int | None:
+def date_beside_number(cells: tuple[str, ...]) -> int | None:
     dates = [at for at, cell in enumerate(cells) if DATE.match(cell)]
     return dates[0] if dates and any(NUMBER.match(cell) for at, cell in enumerate(cells) if at not in dates) else None
 

@@ -23,6 +23,7 @@ SAMPLE_ROWS = 100
 MAX_SPARE_COLUMNS = 12
 # Columns that are named for these may hold something else.
 LOOSE_ROLES = ("type", "flag", "currency", "second_amount")
+CHECKED_ROLES = ("description", "account")
 ID_AS_NAME = re.compile(r"(?!(19|20)\d\d(\d\d){0,2}$)[A-Za-z]{0,4}[-_]?\d+")
 MAYBE_CLIENTS = (
     "column 1 may hold the ids of several clients. If it does, set "
@@ -44,11 +45,11 @@ def infer_layouts(cells: ParsedCells) -> Iterator[tuple[ParsedCells, Spare]]:
     layout, roles = cells.layout, cells.roles
     named = {at for role, at in layout.roles if role not in LOOSE_ROLES and not _is_account_id(layout, role)}
     free = [at for at in range(len(layout.names)) if at not in named]
-    if layout.source or not (free or lacking(roles)):
+    columns = [*free, *(roles[role] for role in CHECKED_ROLES if role in roles)]
+    if layout.source or not (free or lacking(roles) or ("account" in roles and "client_id" not in roles)):
         yield cells, Spare()
         return
-    columns = [*free, *([roles["description"]] if "description" in roles else [])]
-    found = dict(contents(cells.table, columns, None if lacking(roles) else SAMPLE_ROWS)) if free else {}
+    found = dict(contents(cells.table, columns, None if lacking(roles) else SAMPLE_ROWS)) if columns else {}
     groups: dict[tuple[tuple[tuple[str, int | None], ...], Spare], set[int]] = defaultdict(set)
     for run in cells.table.runs:
         given, spare = _infer(cells, found.get(run.file, {}), cells.owners[run.file])
@@ -61,7 +62,7 @@ def _infer(cells: ParsedCells, found: Contents, owner: str | None) -> tuple[dict
     layout, roles, chosen = cells.layout, cells.roles, cells.settings.columns
     kinds: dict[Kind, list[int]] = defaultdict(list)
     for at, content in found.items():
-        kinds[content.kind] += [at] if at != roles.get("description") else []
+        kinds[content.kind] += [at] if at not in map(roles.get, CHECKED_ROLES) else []
     given: dict[str, int | None] = {}
     if roles.get("currency") in kinds[Kind.DATE]:  # "Valuta" is a currency in Dutch, and a value date in German.
         given["currency"] = None
@@ -70,6 +71,8 @@ def _infer(cells: ParsedCells, found: Contents, owner: str | None) -> tuple[dict
         given |= dict(zip(["date", "second_date"], fullest, strict=False))
     if _is_account_id(layout, "client_id") and _holds_accounts(cells, found.get(roles["client_id"]), owner):
         given["account"] = roles["client_id"]
+    elif "client_id" not in roles and not chosen.account and _is_counterparty(found.get(roles.get("account", -1))):
+        given["account"] = None
     offers = {
         "status": kinds[Kind.STATUS],
         "flag": [at for at in kinds[Kind.FLAG] if "amount" in roles or "debit" not in roles if _is_flag(found[at])],
@@ -162,6 +165,13 @@ def _description(cells: ParsedCells, found: Contents, texts: list[int]) -> int |
     prose = [at for at in texts if at not in roles.values() and found[at].letters >= 3 * found[at].rows]
     prose = [at for at in prose if found[at].distinct >= least]
     return next((at for at in prose if found[at].variety >= MOST * max(found[one].variety for one in prose)), None)
+
+
+def _is_counterparty(accounts: Content | None) -> bool:
+    """Banks give the same names to the client's account and to the other side's."""
+    return accounts is not None and (
+        accounts.distinct > min(FEW, max(3, accounts.rows / 2)) or 0 < accounts.filled < MOST * accounts.rows
+    )
 
 
 def _may_be_clients(content: Content) -> bool:

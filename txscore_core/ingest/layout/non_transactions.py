@@ -7,6 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from txscore_core.ingest.formats.table import OVERLONG, RawTable
+from txscore_core.ingest.layout.header import date_beside_number
 from txscore_core.ingest.layout.layout import MONEY, NUMBERS
 from txscore_core.ingest.layout.names import name_key
 from txscore_core.ingest.values.dates import MONTH_NAMES
@@ -32,6 +33,7 @@ UNDATED_TOTAL = re.compile(r"(?:sub|grand )?(?:totals?|totale|totaal|summe|sum|s
 # A lone "Pending" is no heading: it may be a description that ran over from the line above.
 PENDING_HEADING = re.compile(rf"\W*(?:{pattern('labels', 'pending_heading')})[\W\d]*")
 NO_LABELS = ("client_id", "date", "second_date", "mcc", "currency", "flag", "status", *NUMBERS)
+NUMBERS_IN, A_DATE = re.compile(r"\d[.,]\d|^[\d ]+$"), re.compile(r"\d[-/.]\d+[-/.]\d")
 BLANK, TEXT, FOOTER = "blank", "text without date or amount", "summary below the table"
 
 
@@ -60,11 +62,9 @@ def set_aside(table: RawTable, rows: pl.DataFrame) -> pl.Series | None:
     def by_row(values: Sequence[object], kind: type[pl.DataType]) -> pl.Series:
         return pl.repeat(None, rows.height, dtype=kind, eager=True).scatter(places, pl.Series(values, dtype=kind))
 
-    footer = set(_footers(table, undated))
-    row_labels = [
-        RowLabel(FOOTER) if place in footer and (label.must_add_up or not label.reason) else label
-        for place, label in zip(places, row_labels, strict=True)
-    ]
+    labelled = dict(zip(places, row_labels, strict=True))
+    labelled |= _footers(table, undated, labelled)
+    row_labels = list(labelled.values())
     reasons, doubts = by_row([one.reason for one in row_labels], pl.String), [one.must_add_up for one in row_labels]
     headings += [place + 1 for place, cells in undated.items() if _is_pending_heading(cells)]
     if pending := [place for first in headings for place in _run_from(first, table, rows, undated)]:
@@ -141,21 +141,32 @@ def _run_from(start: int, table: RawTable, rows: pl.DataFrame, undated: Mapping[
         yield place
 
 
-def _footers(table: RawTable, undated: Mapping[int, Sequence[str]]) -> Iterator[int]:
-    """The places after a file's last dated row that a blank line and then a line of words part from it."""
-    end = 0
+def _footers(
+    table: RawTable, undated: Mapping[int, Sequence[str]], known: Mapping[int, RowLabel]
+) -> dict[int, RowLabel]:
+    """After a file's last dated row, a blank line and then a line of words start a summary, or another table."""
+    labels, end = {}, 0
     for run in table.runs:
         start, end = end, end + run.rows
         first = end
         while first > start and first - 1 in undated:
             first -= 1
-        is_parted = is_footer = False
-        for place in range(first, end) if first > start else ():
-            cells = undated[place]
-            is_parted |= _is_blank(cells)
-            is_footer |= is_parted and not _is_blank(cells) and not re.search(r"\d[.,]\d|^\d+$", " ".join(cells))
-            if is_footer and not re.search(r"\d[-/.]\d+[-/.]\d", cells[table.roles["date"]]):
-                yield place
+        tail = [place for place in range(first, end) if known[place].must_add_up or known[place].reason in (None, TEXT)]
+        if len(misplaced := [place for place in tail if date_beside_number(tuple(undated[place])) is not None]) > 1:
+            labels |= dict.fromkeys(misplaced, RowLabel())  # They are reported for their dates, not dropped.
+            continue
+        blank = next((place for place in range(first, end) if known[place].reason == BLANK), end)
+        wordy = (
+            place
+            for place in range(blank, end)
+            if known[place].reason != BLANK and not NUMBERS_IN.search(" ".join(undated[place]))
+        )
+        heading = next(wordy, end) if first > start else end
+        date = table.roles["date"]
+        labels |= {
+            place: RowLabel(FOOTER) for place in tail if place >= heading and not A_DATE.search(undated[place][date])
+        }
+    return labels
 
 
 def _adds_up(amount: pl.Expr) -> pl.Expr:

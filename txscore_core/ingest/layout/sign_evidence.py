@@ -126,11 +126,15 @@ def _so_far(lead: pl.Expr, is_hinted: pl.Expr) -> pl.Expr:
     """What the rows up to a day suggest, where no day has settled it."""
     is_positive = POSITIVE >= CLEAR_SHARE * (POSITIVE + NEGATIVE)
     is_named_enough = (POSITIVE >= 5) & (pl.col("texts") >= 3)
+    # Two nameless columns may be either way round, and a negative salary is no good sign.
+    is_odd = pl.col("two_columns") | (PURCHASES >= 3) | (pl.col("negative_income") > 0) & (POSITIVE >= 3)
     cases = [
         (pl.col("aggregator") & (lead >= TO_REVERSE), Signs.REVERSED),
         (is_hinted & (POSITIVE > NEGATIVE) & (lead >= TO_REVERSE) & ((EARNINGS == 0) | (NEGATIVE > 0)), Signs.REVERSED),
         (pl.col("against") & (pl.col("negative_income") > 0) & (lead >= TO_REVERSE), Signs.REVERSED),
         (pl.col("against") & (POSITIVE == NEGATIVE) & (lead == HINT), Signs.UNCLEAR),
+        ((pl.col("repayments") > 0) & (POSITIVE >= NEGATIVE) & (lead >= TO_REVERSE), Signs.REVERSED),
+        (is_odd & (POSITIVE >= NEGATIVE) & (lead >= 0) & pl.col("against").is_null() & ~is_positive, Signs.UNCLEAR),
         (~is_positive & (NEGATIVE > POSITIVE) & (NEGATIVE >= 3) & (lead < 0), Signs.WRITTEN),
         (~is_positive, Signs.OPEN),
         ((EARNINGS >= CLEAR_SHARE * POSITIVE) | (NEGATIVE > 0) & (lead < 0), Signs.WRITTEN),

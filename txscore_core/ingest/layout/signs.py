@@ -101,8 +101,20 @@ def _files(layouts: Mapping[int, Layout], settings: InputSettings) -> pl.DataFra
         sign = settings.for_layout(layout.settings).sign
         hints = has_hint(layout.names, "card"), has_hint(layout.names, "money_out_positive")
         given = None if sign == "auto" else sign == "money_out_positive"
-        records.append((files, layout.columns_key, given, *hints, layout.is_guessed, "client_id" in dict(layout.roles)))
-    flags = dict.fromkeys(["given", "card_header", "aggregator", "is_guessed", "has_clients"], pl.Boolean())
+        records.append(
+            (
+                files,
+                layout.columns_key,
+                given,
+                *hints,
+                layout.is_guessed,
+                "debit" in dict(layout.roles),
+                "client_id" in dict(layout.roles),
+            )
+        )
+    flags = dict.fromkeys(
+        ["given", "card_header", "aggregator", "is_guessed", "two_columns", "has_clients"], pl.Boolean()
+    )
     return pl.DataFrame(records, {"file": pl.List(pl.UInt32), "layout": pl.String, **flags}, orient="row").explode(
         "file"
     )

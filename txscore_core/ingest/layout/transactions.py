@@ -92,7 +92,7 @@ def _whole_file(file: int, topic: str, message: str) -> Parsed:
 def _finish(reading: Reading, spare: Spare) -> Parsed:
     cells, table = reading.cells, reading.cells.table
     rows = _with_details(cells, _with_statuses(cells, with_bookings(reading, spare)))
-    rows, found = without_faults(reading, _without_snapshots(reading, rows))
+    rows, found = without_faults(reading, spare, _without_snapshots(reading, rows))
     counts = rows["reason"].is_null()
     found += day_order_notes(reading, counts) + decimal_notes(reading, counts) + proof_notes(reading, rows)
     if (currencies := row_currencies(table, cells.numbers, _breaks_in_one_balance(reading))) is not None:
@@ -166,7 +166,7 @@ def _with_stated_balances(rows: pl.DataFrame) -> pl.DataFrame:
     """The transactions and the stated balances. One with no date takes that of its statement's first or last row."""
     stated, client = pl.col("stated"), pl.col("client_id")
     rows = rows.filter(REASON.is_null() | (stated.is_not_null() & client.is_not_null()))
-    if not (rows["stated"].is_not_null() & rows["date"].is_null()).any():
+    if not rows["stated"].count():
         return rows
     statement = ["file", "client_id"]
     if "account" in rows:
