@@ -8,7 +8,7 @@ from hypothesis import given, settings
 
 from tests.features.helpers import AS_OF, BY_DATE, features, ledger, row, statements
 from txscore_core.features.build import build_features
-from txscore_core.features.catalogue import COLUMNS
+from txscore_core.features.catalogue import COLUMNS, FEATURES
 from txscore_core.settings import FeatureSettings
 
 # April, May and June, before a decision on 1 July. The account opens empty.
@@ -100,7 +100,7 @@ def test_a_standing_debt_is_owed_and_a_dip_before_pay_day_is_not():
 
 
 def test_names_are_unique():
-    assert len(set(COLUMNS)) == len(COLUMNS)
+    assert len(COLUMNS) == sum(len(feature.periods) for feature in FEATURES)
 
 
 @pytest.mark.parametrize("as_of", [date(2024, 3, 1), date(2024, 3, 16), date(2024, 3, 31), date(2023, 8, 15)])

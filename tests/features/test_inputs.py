@@ -125,3 +125,9 @@ def test_no_input_tells_where_lawful_income_comes_from(column):
     np.testing.assert_equal(
         inputs_with("salary", "unemployment benefit", "state pension", "zzyx"), inputs_with("salary")
     )
+
+
+def test_text_does_not_stand_in_for_the_categories_that_a_model_was_trained_on():
+    rows = statement((9, 900, "ACME SALARY"), (5, -30, "TESCO STORES"))
+    assert PLAN.lacks_usual_inputs(build_features(rows, None, FeatureSettings()), np.array([0])).all()
+    assert not PLAN.lacks_usual_inputs(TABLE, TRAINING).any()

@@ -8,6 +8,7 @@ from txscore_core.evaluation.book_record import Book, Incumbent, Profit, Vintage
 from txscore_core.evaluation.facts import ModelFacts, Population
 from txscore_core.evaluation.model_profile import ModelProfile
 from txscore_core.evaluation.records import Interval, Outcomes, Segment, Verdict
+from txscore_core.evaluation.understanding import Understanding
 from txscore_core.ingest.summary import IngestSummary
 from txscore_core.records import Record
 from txscore_core.settings import Settings
@@ -132,6 +133,7 @@ class Measurements(Record):
     vintages: list[Vintage] = Field(default_factory=list)
     incumbent: Incumbent | None = None
     profit: Profit | None = None
+    understanding: Understanding | None = None
     profile: ModelProfile | None = None
 
     @property

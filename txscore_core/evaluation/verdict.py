@@ -103,6 +103,10 @@ def _sample(found: Measurements) -> Iterator[Caveat]:
     yield from data_caveats(aucs, found.defaults, undated=found.as_of_inferred)
     if bad_files := found.provenance.ingest.bad_files:
         yield warning(f"Files that could not be read were skipped: {bad_files:,}.")
+    if found.understanding and found.understanding.is_poor:
+        yield warning(
+            f"Only {found.understanding.share:.0%} of the money was understood, so debts and gambling may be missed."
+        )
 
 
 def _out_of_time(found: Measurements) -> Iterator[Caveat]:

@@ -26,14 +26,18 @@ def build_features(
     codes = RowCodes.of(definitions.categoriser.apply(ordered.frame), for_inputs=True)
     values = np.full((len(COLUMNS), len(ordered.applications)), np.nan, dtype=np.float32)
     categories: list[pl.DataFrame] = []
+    categorised = np.zeros(len(ordered.applications), dtype=np.bool_)
+    has_category = ordered.frame["category"].is_not_null().to_numpy()
     seen, unknown = np.zeros((2, len(ledger)), dtype=np.bool_)
     for rows in batches(ordered, codes, finds_patterns=rules.finds_patterns):
         values[:, rows.positions] = _evaluate(facts_of(rows, rules))
         categories.extend(category_sums(rows, codes, rules.least_recency))
+        categorised[rows.positions] = np.logical_or.reduceat(has_category.take(rows.ledger_rows), rows.first)
         seen[rows.ledger_rows] = True
         unknown[rows.ledger_rows[~rows.understood]] = True
     money = money_by_payee(ordered.frame["amount"].to_numpy() * seen, unknown, codes)
-    return FeatureTable(ordered.applications, stacked(categories), values, money)
+    applications = ordered.applications.hstack([pl.Series("categorised", categorised)])
+    return FeatureTable(applications, stacked(categories), values, money)
 
 
 def _evaluate(facts: Facts) -> InputMatrix:

@@ -263,7 +263,8 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
 }
 # fmt: on
 FEATURES = tuple(feature for family in FAMILIES.values() for feature in family)
-COLUMNS = tuple(feature.name + period for feature in FEATURES for period in feature.periods)
+# Each column's name, and its row in a table's values.
+COLUMNS = {name: row for row, name in enumerate(each.name + period for each in FEATURES for period in each.periods)}
 # Figures for people and for policy rules, which no new model is offered. Most swing with the day of the month.
 # The source of income must not count against anyone, and nor must a gap in our own tables.
 NOT_INPUTS = frozenset(

@@ -1,6 +1,6 @@
 """A row per application and a named column per input, for `txscore features`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
@@ -24,7 +24,7 @@ def category_plan(table: FeatureTable, settings: FeatureSettings, max_categories
 
 
 def named_features(
-    table: FeatureTable, unreadable: Collection[str], plan: InputPlan, others: Sequence[str] = COLUMNS
+    table: FeatureTable, unreadable: Collection[str], plan: InputPlan, others: Collection[str] = COLUMNS
 ) -> pl.DataFrame:
     """The BUDGET, `others` of the catalogue's columns, and the plan's inputs. Only status `ok` has any figures."""
     status = (

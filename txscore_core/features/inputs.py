@@ -72,10 +72,11 @@ class InputPlan(Record):
         chosen = np.arange(len(table.rows)) if rows is None else rows
         # The spare last row takes whatever is not an input.
         values = np.full((len(self.inputs) + 1, len(chosen)), np.nan, dtype=np.float32)
-        declared = [self._places.get(name, -1) for name in COLUMNS]
+        for place, each in enumerate(self.inputs):
+            if each.name in COLUMNS:
+                table.feature(each.name).take(chosen, out=values[place])
         for start in range(0, len(chosen), CHUNK_ROWS):
             part = slice(start, start + CHUNK_ROWS)
-            values[declared, part] = table.values.take(chosen[part], axis=1)
             for group in self.categories:
                 group.fill(values[:, part], self._places, table, chosen[part])
         for column in self.use:

@@ -87,6 +87,7 @@ class CategoryInputs(Record):
     vocabulary: Vocabulary
     incoming: tuple[bool, ...]  # For each name, whether its money mostly comes in.
     always_given: bool  # Nearly every training row had a transaction under one of the names.
+    from_column: bool = False  # And they had a column of categories, whose names a description does not give.
 
     @classmethod
     def learn(cls, table: FeatureTable, kind: Kind, rows: Ints, limit: int, min_applications: int) -> Self:
@@ -99,6 +100,7 @@ class CategoryInputs(Record):
             vocabulary=vocabulary,
             incoming=tuple((votes[:-1] > 0).tolist()),
             always_given=without < min_applications,
+            from_column=kind == "category" and np.count_nonzero(~_categorised(table, rows)) < min_applications,
         )
 
     def is_lacking(self, table: FeatureTable, rows: Ints) -> Flags:
@@ -106,7 +108,7 @@ class CategoryInputs(Record):
         if not self.always_given:
             return np.zeros(len(rows), dtype=np.bool_)
         _, owner, column = self.vocabulary.locate(table, rows)
-        return ~_has_any(self.vocabulary, owner, column, len(rows))
+        return ~_has_any(self.vocabulary, owner, column, len(rows)) | (self.from_column & ~_categorised(table, rows))
 
     def inputs(self, settings: FeatureSettings) -> Iterator[Input]:
         """Income gets none, because its source must not count against anyone."""
@@ -151,6 +153,10 @@ class CategoryInputs(Record):
     def _input_names(self) -> list[list[str]]:
         kind, names = self.vocabulary.kind, self.vocabulary.names
         return [[f"{kind}_{statistic.name}:{name}" for name in names] for statistic in STATISTICS]
+
+
+def _categorised(table: FeatureTable, rows: Ints) -> Flags:
+    return table.rows["categorised"].to_numpy()[rows]
 
 
 def _has_any(vocabulary: Vocabulary, owner: Ints, column: Ints, applications: int) -> Flags:

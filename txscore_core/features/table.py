@@ -50,7 +50,7 @@ class FeatureTable:
     money: pl.DataFrame = field(default_factory=MONEY.to_frame)  # It names payees, so no model may keep it.
 
     def feature(self, name: str) -> Floats:
-        values: Floats = self.values[COLUMNS.index(name)]
+        values: Floats = self.values[COLUMNS[name]]
         return values
 
     @property

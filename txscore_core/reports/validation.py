@@ -2,7 +2,7 @@
 
 from txscore_core.evaluation.leaks import ALARM_AUC
 from txscore_core.evaluation.validation_record import Validation
-from txscore_core.reports import book, model_profile, page, validation_charts, validation_tables
+from txscore_core.reports import book, model_profile, page, understanding, validation_charts, validation_tables
 from txscore_core.reports.tables import verdict_markdown
 
 # A section's title, its file in templates/validation/, and the module that the template knows as `own`.
@@ -17,6 +17,7 @@ SECTIONS = (
     ("The scorecard", "scorecard.html", model_profile),
     ("Defaulter filter", "filter.html", validation_tables),
     ("Group audit", "audit.html", validation_tables),
+    ("What was understood", "understanding.html", understanding),
     ("Where the data went", "data.html", validation_tables),
     ("Provenance", "provenance.html", validation_tables),
 )

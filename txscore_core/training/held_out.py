@@ -8,6 +8,7 @@ import polars as pl
 from txscore_core.evaluation.drift import ScoredBatch, freeze_baseline
 from txscore_core.evaluation.facts import FilterFacts, Grade, ModelFacts, Population
 from txscore_core.evaluation.monitor_record import Baseline
+from txscore_core.evaluation.understanding import Understanding
 from txscore_core.evaluation.validation import validate
 from txscore_core.evaluation.validation_record import Provenance, Validation
 from txscore_core.model.scoring import ScoringModel
@@ -67,6 +68,7 @@ def validate_model(
         population=population,
         provenance=provenance,
         incumbent=incumbent,
+        understanding=Understanding.of(training.table.money),
         profile=profile,
     )
     return validation, freeze_baseline(batch, held, facts)
