@@ -46,7 +46,8 @@ class Flow(Generic[P]):
 
     def run(self, given: dict[str, Any], origin: Origin, record: bool | None) -> Outcome:
         parameters: Any = self.checked(given)
-        work, name = partial(self.body, **dict(parameters)), self.body.__name__
+        work: Callable[..., Outcome] = partial(self.body, **dict(parameters))
+        name = self.body.__name__
         # Dask's workers are reached through Prefect.
         dask = parameters.settings.compute.dask if record is not False else None
         if chosen := server.choose(name, True if dask else record):

@@ -52,6 +52,7 @@ def alive(run: UUID) -> Iterator[None]:
         finally:
             current_run.reset(token)
             mark.unlink(missing_ok=True)
+    mark.with_suffix(".lock").unlink(missing_ok=True)
 
 
 def end_killed_runs(server: Server) -> None:

@@ -4,6 +4,8 @@ import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
+import distributed
+import httpx
 import pytest
 
 import txscore_flows
@@ -42,6 +44,15 @@ def test_dask_gives_the_same_model_and_scores_though_a_worker_is_killed(api, por
     command(*scoring, tmp_path / "dask.csv", "--config", config, env=env)
     command(*scoring, tmp_path / "threads.csv")
     assert (tmp_path / "dask.csv").read_text() == (tmp_path / "threads.csv").read_text()
+
+
+def test_local_workers_obey_nobody_else():
+    with workers.workers(1) as started:
+        scheduler = started.pool.client.cluster.scheduler
+        with pytest.raises((OSError, RuntimeError)):
+            distributed.Client(scheduler.address.replace("tls:", "tcp:"), timeout=1)
+        ports = [scheduler.http_server.port, *(each.services["dashboard"] for each in scheduler.workers.values())]
+        assert [httpx.get(f"http://127.0.0.1:{port}/health").status_code for port in ports] == [404, 404]
 
 
 def test_a_scheduler_with_no_workers_ends_the_run(api, portfolio, model, tmp_path, monkeypatch):

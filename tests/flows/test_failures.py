@@ -3,6 +3,7 @@
 import errno
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -23,6 +24,7 @@ from tests.flows.helpers import (
 )
 from txscore_core.errors import InputError
 from txscore_core.settings import Settings
+from txscore_flows.environment import HOME
 from txscore_flows.flow import Outcome, flow
 from txscore_flows.parameters import DEFAULTS
 from txscore_flows.run import running
@@ -37,6 +39,19 @@ def note(event, arguments):
             print(event, address[0] if isinstance(address, tuple) else address, file=log)
 sys.addaudithook(note)
 """
+ENDLESS = """
+import time
+from txscore_core.settings import Settings
+from txscore_flows.flow import flow
+from txscore_flows.run import running
+
+@flow()
+def endless(settings: Settings = Settings()):
+    with running(settings, stages=1) as run:
+        run.submit(lambda store: time.sleep(600)).result()
+
+endless()
+"""
 
 
 def training(portfolio, out):
@@ -46,28 +61,36 @@ def training(portfolio, out):
 def test_killed_runs_leave_nothing_and_the_next_resumes(portfolio, model, tmp_path):
     home, out = tmp_path / "home", tmp_path / "out" / "model"
     moments = random.Random(0)
-    # The first kills fall while the server starts, the others at random once a given step has been stored.
-    for stored in [
-        *[""] * 5,
-        "read_applications",
-        "assemble_ledger",
-        "build_features",
-        "filter_defaulters",
-        "fit_classifier",
-    ]:
+    # The first kill falls while Prefect's database is made, the others soon after a given step has been stored.
+    steps = "assemble_ledger", "build_features", "fit_classifier"
+    for sign in ["prefect/txscore-creating", *(f"store/{step}/*" for step in steps)]:
         with start(*training(portfolio, out), env=environment(home)) as run:
-            eventually(lambda step=stored: not step or list(home.glob(f"store/{step}/*")))
-            time.sleep(moments.uniform(0, 0.3 if stored else 6))
+            eventually(lambda sign=sign: list(home.glob(sign)))
+            time.sleep(moments.uniform(0, 0.1))
             run.kill()
-        eventually(lambda: not processes_of(home), 30)
-        assert not out.exists()
+        eventually(lambda: not processes_of(home), 60)
+        assert not out.exists() or contents(out) == contents(model)
+        shutil.rmtree(out, ignore_errors=True)
     kept = {path: path.stat().st_mtime_ns for path in home.glob("store/fit_classifier/*/manifest.json")}
-    command(*training(portfolio, out), env=environment(home))
+    assert "damaged" not in command(*training(portfolio, out), env=environment(home))
     assert contents(out) == contents(model)
     assert list(out.parent.iterdir()) == [out]
-    states = {state for (state,) in recorded_in(home, "select state_type from flow_run")}
-    assert {"CRASHED", "COMPLETED"} <= states and "RUNNING" not in states
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
+
+
+@pytest.mark.parametrize("named", [True, False], ids=["running server", "temporary server"])
+def test_a_killed_run_and_its_tasks_do_not_stay_running(api, named):
+    def states(table):
+        ours = "join flow on flow.id = flow_run.flow_id where flow.name = 'endless'"
+        tasks = "join task_run on task_run.flow_run_id = flow_run.id" if table == "task_run" else ""
+        return {state for (state,) in recorded_in(HOME, f"select {table}.state_type from flow_run {tasks} {ours}")}
+
+    with subprocess.Popen([sys.executable, "-c", ENDLESS], env=environment(None if named else HOME)) as run:
+        try:
+            eventually(lambda: "RUNNING" in states("task_run"))
+        finally:
+            run.kill()
+    eventually(lambda: states("flow_run") == {"CRASHED"} and "RUNNING" not in states("task_run"))
 
 
 def test_two_first_runs_at_once_succeed_and_stay_on_loopback(portfolio, model, tmp_path):

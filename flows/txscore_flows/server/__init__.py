@@ -50,7 +50,7 @@ def serving(host: str, port: int) -> Iterator[OwnServer]:
     """Run the server with its dashboard, where other commands can find it."""
     if served := _served():
         raise InputError(f"txscore serve is already running for {HOME}. Its dashboard is at {served.link}")
-    with FileLock(SERVING_LOCK):
+    with FileLock(SERVING_LOCK, mode=0o600):
         server = OwnServer(host, port, dashboard=True)
         try:
             write_private(SERVING_FILE, f"{server.url} {server.secret}")
@@ -82,7 +82,7 @@ def _served() -> Server | None:
         return None
     try:
         # The short wait is for another command that is looking too. With `serve` running, it is always spent.
-        with FileLock(SERVING_LOCK, timeout=0.01, poll_interval=0.002):
+        with FileLock(SERVING_LOCK, mode=0o600, timeout=0.01, poll_interval=0.002):
             SERVING_FILE.unlink(missing_ok=True)
             return None
     except Timeout:

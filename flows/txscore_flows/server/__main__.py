@@ -11,6 +11,7 @@ import threading
 import traceback
 from contextlib import suppress
 from ipaddress import ip_address
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from txscore_flows.environment import HOME
@@ -50,6 +51,8 @@ def main(descriptor: str, dashboard: str) -> None:
 
     gc.disable()  # Start-up builds millions of lasting objects, and collecting among them is wasted time.
     os.environ.update(DEFAULTS | dict(os.environ) | FIXED)
+    os.environ["PREFECT_HOME"] = str(Path(os.environ["PREFECT_HOME"]).expanduser().absolute())
+    os.chdir(HOME / "prefect")  # The user's folder may hold settings that are meant for another server.
     import uvicorn
     from prefect.server.api.server import create_app
     from starlette.middleware.trustedhost import TrustedHostMiddleware

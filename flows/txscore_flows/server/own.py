@@ -73,7 +73,6 @@ class OwnServer(Server):
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __package__, str(listener.fileno()), "dashboard" if dashboard else ""],
                 env=os.environ | {"PREFECT_API_URL": self.url} | dict.fromkeys(SECRET_VARIABLES, secret),
-                cwd=HOME / "prefect",  # The user's folder may hold settings meant for another server.
                 umask=0o077,
                 pass_fds=[listener.fileno()],
                 stdin=subprocess.PIPE,
@@ -114,7 +113,7 @@ class OwnServer(Server):
 
 def generated_secret() -> str:
     """Made once, and again if others could have read it."""
-    with FileLock(HOME / "secret.lock"):
+    with FileLock(HOME / "secret.lock", mode=0o600):
         status = SECRET_FILE.stat() if SECRET_FILE.exists() else None
         if not (status and status.st_size and status.st_uid == os.getuid() and not status.st_mode & 0o077):
             write_private(SECRET_FILE, f"txscore:{secrets.token_hex(24)}")
