@@ -39,6 +39,10 @@ deployments:
     #   out: /data/scores/nightly.csv
     #   dated: true
   - <<: *shared
+    entrypoint: txscore_flows.labelling.label
+  - <<: *shared
+    entrypoint: txscore_flows.explaining.explain
+  - <<: *shared
     entrypoint: txscore_flows.monitoring.monitor
   - <<: *shared
     entrypoint: txscore_flows.comparison.compare

@@ -34,4 +34,5 @@ LABEL = "default"
 USE = "use:"
 AUDIT = "audit:"
 BOOK = "book:"  # What the targets say of a loan that is never an input, such as its exposure.
+INSTALMENT = "instalment"  # Under BOOK, in applications that give it.
 DEFINITION = "default_definition"  # The column in which `label` says what counted as a default.

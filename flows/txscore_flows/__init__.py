@@ -5,8 +5,10 @@ from txscore_flows import environment as environment  # Must come before any imp
 
 # Flow -> module. A line here gives it a form in the dashboard, schedules, and `--record` on its command.
 FLOWS = {
+    "label": ".labelling",
     "train": ".training",
     "score": ".scoring",
+    "explain": ".explaining",
     "features": ".exporting",
     "monitor": ".monitoring",
     "compare": ".comparison",

@@ -61,7 +61,7 @@ def main() -> None:
 @main.command()
 @click.option("--out", type=NEW, metavar="DIR", help="Default: a dated folder, txscore-demo-<time>.")
 def demo(**options: Any) -> None:
-    """Generate a synthetic portfolio, train on it and score."""
+    """Generate a synthetic portfolio, and go from it to lending decisions."""
     _execute("demo", out=options["out"] or Path("txscore-demo"), dated=not options["out"], record=options["record"])
 
 
@@ -78,7 +78,7 @@ def demo(**options: Any) -> None:
 )
 @click.option("--seed", type=click.IntRange(min=0), default=0)
 def generate(**options: Any) -> None:
-    """Write a synthetic portfolio: transaction files and targets."""
+    """Write a synthetic portfolio: transaction files, targets and a loan book."""
     _execute("generate", **options)
 
 
@@ -90,6 +90,21 @@ def generate(**options: Any) -> None:
 def inspect(**options: Any) -> None:
     """Show how transaction files are read."""
     _execute("inspect", **options)
+
+
+@main.command()
+@click.argument("book", type=FILE)
+@click.option("--out", type=NEW, metavar="FILE", required=True, help="The targets to write: .csv, .xlsx or .parquet.")
+@click.option(
+    "--as-at", metavar="YYYY-MM-DD", help="The day up to which the book is complete. Default: its latest date."
+)
+@click.option("--months", type=int, default=12, show_default=True, help="A default counts within this many months.")
+@click.option("--days-past-due", type=int, default=90, show_default=True, help="The arrears that make a default.")
+@config
+@overwrite
+def label(**options: Any) -> None:
+    """Turn a loan book into targets, by a definition of default."""
+    _execute("label", **options)
 
 
 @main.command()
@@ -129,6 +144,19 @@ def train(**options: Any) -> None:
 def score(**options: Any) -> None:
     """Give each application a PD, points, a grade and reasons."""
     _execute("score", **options)
+
+
+@main.command()
+@paths
+@model
+@applications
+@click.option("--client", metavar="ID", required=True, help="Whose latest application to show.")
+@click.option("--out", type=NEW, metavar="FILE", required=True, help="The .html page or .json file to write.")
+@config
+@overwrite
+def explain(**options: Any) -> None:
+    """Write one applicant's page for the underwriter."""
+    _execute("explain", **options)
 
 
 @main.command()

@@ -8,7 +8,7 @@ from pydantic import Field
 from txscore_core.features.pipeline import every_feature, features_of, tables_of
 from txscore_core.ingest.pipeline import ingest
 from txscore_core.model.export import name_inputs
-from txscore_core.model.pipeline import apply_model
+from txscore_core.model.pipeline import apply_model, read_for_model
 from txscore_core.outcomes.pipeline import applications_from
 from txscore_core.outputs import Output
 from txscore_core.settings import Settings
@@ -36,9 +36,8 @@ def features(
     output.check([*paths, model, applications])
     with running(settings, stages=3, reading=paths) as run:
         if model:
-            _, ledger, shards = apply_model(
-                run, model, paths, applications, settings.input, exclude=[HOME, out], to_each_shard=name_inputs
-            )
+            inputs = read_for_model(run, model, paths, applications, settings.input, exclude=[HOME, out])
+            _, ledger, shards = apply_model(run, inputs, name_inputs)
         else:
             wanted = applications and applications_from(run, applications, settings.input, labelled=False)
             others = [HOME, out, *filter(None, [applications])]

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from txscore_core.model.pipeline import SCORES_FILE, apply_model
+from txscore_core.model.pipeline import SCORES_FILE, apply_model, read_for_model
 from txscore_core.outputs import Output
 from txscore_core.settings import Settings
 from txscore_flows.environment import HOME
@@ -17,7 +17,7 @@ NOBODY_SCORED = (
 )
 
 
-@flow("input", "reasons")
+@flow("input", "reasons", "policy")
 def score(
     paths: Paths,
     model: ModelFolder,
@@ -31,17 +31,33 @@ def score(
     output = Output(output_path(out, dated, table=True), overwrite=overwrite)
     output.check([*paths, model, applications])
     with running(settings, stages=3, reading=paths) as run:
-        applied = apply_model(
-            run, model, paths, applications, settings.input, exclude=[HOME, out], wording=settings.reasons.wording
+        inputs = read_for_model(
+            run,
+            model,
+            paths,
+            applications,
+            settings.input,
+            exclude=[HOME, out],
+            wording=settings.reasons.wording,
+            policy=settings.policy,
         )
+        applied = apply_model(run, inputs)
         publish_reading(run, applied.ledger)
         scores = pl.concat(shard.result().scan(SCORES_FILE) for shard in applied.shards)
-        statuses = scores.group_by("status").len("applications").sort("status").collect()
-        counts = ", ".join(f"{count:,} {status}" for status, count in statuses.iter_rows())
-        run.publish("scores", "Applications by status", counts)
+        statuses, counts = _counts(scores, "status")
+        found = [
+            f"Applications: {counts}.",
+            *([f"Decisions: {_counts(scores, 'decision')[1]}."] if settings.policy.cut_offs else []),
+        ]
+        run.publish("scores", "Applications by status", "\n\n".join(found))
         output.write_table(scores.sort("client_id", "as_of", maintain_order=True))
-    lines = [*describe(applied.ledger), f"Applications: {counts}.", f"Scores: {output.path}"]
-    if statuses["status"].to_list() == ["no_data"]:
+    lines = [*describe(applied.ledger), *found, f"Scores: {output.path}"]
+    if statuses == ["no_data"]:
         return Outcome(output.path, [*lines, NOBODY_SCORED], "No data")
-    unreconciled = "Unreconciled" if "unreconciled" in statuses["status"] else None
+    unreconciled = "Unreconciled" if "unreconciled" in statuses else None
     return Outcome(output.path, lines, "Unreadable" if applied.ledger.unreadable else unreconciled)
+
+
+def _counts(scores: pl.LazyFrame, column: str) -> tuple[list[str], str]:
+    counts = dict(scores.group_by(column).len().sort(column).collect().iter_rows())
+    return list(counts), ", ".join(f"{count:,} {value}" for value, count in counts.items())

@@ -13,11 +13,18 @@ POLICY = PolicySettings(approve_below=0.05, decline_from=0.1, rules=RULES)
 
 
 def decided(status="ok", pd=0.01, income=2_000.0, instalment=100.0, policy=POLICY):
-    reasons = {f"reason_{rank}": None for rank in "1234"} | {f"reason_code_{rank}": None for rank in "1234"}
-    row = {"status": status, "pd": pd, **reasons, "reason_1": "Gambling", "reason_code_1": "gambling"}
+    reasons = {f"reason_{part}{rank}": None for rank in "1234" for part in ("", "code_", "wording_")}
+    row = {
+        "status": status,
+        "pd": pd,
+        **reasons,
+        "reason_1": "9%",
+        "reason_wording_1": "Gambling",
+        "reason_code_1": "gambling",
+    }
     scores = pl.DataFrame([row], schema_overrides={"pd": pl.Float64, **dict.fromkeys(reasons, pl.String)})
     found = decide(scores, pl.DataFrame({"income": [income], "instalment": [instalment]}), policy).row(0, named=True)
-    codes, words = ([found[f"{prefix}{rank}"] for rank in "1234"] for prefix in ("reason_code_", "reason_"))
+    codes, words = ([found[f"{prefix}{rank}"] for rank in "1234"] for prefix in ("reason_code_", "reason_wording_"))
     assert [code is None for code in codes] == [word is None for word in words]
     return found["decision"], *filter(None, codes)
 

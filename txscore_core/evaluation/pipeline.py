@@ -10,7 +10,7 @@ from txscore_core.errors import InputError
 from txscore_core.features.table import FeatureTable
 from txscore_core.ingest.ledger.stored import Ledger
 from txscore_core.keys import InputFile
-from txscore_core.model.pipeline import SCORES_FILE, apply_model
+from txscore_core.model.pipeline import SCORES_FILE, apply_model, read_for_model
 from txscore_core.model.scoring import ScoringModel
 from txscore_core.model.trained_on import TRAINED_ON_FILE, training_loans, was_trained_on
 from txscore_core.runner import Runner, Stored
@@ -40,9 +40,8 @@ def profile(
     exclude: Sequence[Path],
 ) -> Profile:
     """Three stages."""
-    model, ledger, shards = apply_model(
-        run, folder, paths, applications, settings, exclude=exclude, labelled=labelled, to_each_shard=profile_shard
-    )
+    inputs = read_for_model(run, folder, paths, applications, settings, exclude=exclude, labelled=labelled)
+    model, ledger, shards = apply_model(run, inputs, profile_shard)
     names = model.result().names()
     if METRICS_FILE not in names:
         raise InputError(f"{folder} has no validation to compare with. Give a folder that `txscore train` wrote.")

@@ -5,11 +5,42 @@ from functools import reduce
 
 import polars as pl
 
-from txscore_core.model.reasons import REASONS
+from txscore_core.errors import InputError, option
+from txscore_core.features.catalogue import COLUMNS
+from txscore_core.features.inputs import InputPlan
+from txscore_core.features.table import FeatureTable
+from txscore_core.model.wording import CODES, FIGURES, WORDINGS
+from txscore_core.schema import BOOK, INSTALMENT, USE
 from txscore_core.settings.policy import PolicyRule, PolicySettings
 
 COMPARE = {"below": operator.lt, "at_most": operator.le, "above": operator.gt, "at_least": operator.ge}
 UNCHECKED_CODE = "policy_unchecked"
+POLICY_FILE = "policy.json"  # Among a loaded model's files. Training saves none, and it is no part of the model's id.
+
+
+def wanted_columns(policy: PolicySettings, plan: InputPlan) -> dict[str, str]:
+    """The columns of the applications that the rules need, as `read_applications` takes them."""
+    known = {*COLUMNS, *(each.name for each in plan.inputs), "history_days", "transactions", INSTALMENT}
+    return {name: name for name in policy.inputs if name not in known}
+
+
+def policy_inputs(policy: PolicySettings, plan: InputPlan, table: FeatureTable) -> pl.DataFrame:
+    """A column for each figure that the rules name: a feature, a model's input, or a column of the applications."""
+    inputs, columns = [each.name for each in plan.inputs], {}
+    for name in policy.inputs:
+        given = [column for column in (BOOK + name, name, USE + name) if column in table.rows.columns]
+        if name in COLUMNS or name in inputs:
+            columns[name] = pl.Series(
+                table.feature(name) if name in COLUMNS else plan.matrix(table)[inputs.index(name)]
+            )
+        elif given:
+            columns[name] = table.rows[given[0]]
+        else:
+            raise InputError(
+                f"A rule of the policy needs {name!r}, which is no feature. "
+                f"Correct the name, or give {option('applications')} that have such a column of numbers."
+            )
+    return pl.DataFrame(columns)
 
 
 def decide(scores: pl.DataFrame, inputs: pl.DataFrame, policy: PolicySettings) -> pl.DataFrame:
@@ -36,8 +67,7 @@ def decide(scores: pl.DataFrame, inputs: pl.DataFrame, policy: PolicySettings) -
     ]
     by_pd = pl.when(declined).then(pl.col("pd") >= decline_from).otherwise(True)
     columns = {}
-    for prefix, part in ("reason_code_", 1), ("reason_", 2):
-        names = [f"{prefix}{rank + 1}" for rank in range(REASONS)]
+    for names, part in (CODES, 1), (FIGURES, 2), (WORDINGS, 2):
         of_rules = (pl.when(each[0]).then(pl.lit(each[part])) for each in cited)
         listed = pl.concat_list(*of_rules, *(pl.when(by_pd).then(name) for name in names)).list.drop_nulls()
         columns |= {name: listed.list.get(rank, null_on_oob=True) for rank, name in enumerate(names)}

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,7 @@ from txscore_core.features.definitions import FeatureDefinitions
 from txscore_core.features.table import FeatureTable
 from txscore_core.model.blend import Blend
 from txscore_core.model.folder import MODEL_ARRAYS, MODEL_RECORD, read_sealed, sealed
+from txscore_core.model.policy import POLICY_FILE, decide, policy_inputs, wanted_columns
 from txscore_core.model.reading import READING_FILE, SavedReading
 from txscore_core.model.reason_codes import WORDING_FILE, with_wording
 from txscore_core.model.reasons import ReasonFinder
@@ -27,6 +28,7 @@ from txscore_core.model.record import ModelRecord
 from txscore_core.model.scale import probability
 from txscore_core.model.wording import CODES, FIGURES, WORDINGS, ReasonColumns
 from txscore_core.schema import USE
+from txscore_core.settings.policy import PolicySettings
 from txscore_core.store import Contents, as_bytes
 
 if TYPE_CHECKING:
@@ -58,6 +60,7 @@ class ScoringModel:
         places = {name: place for place, name in enumerate(self.wording)}
         self._places = [np.array([places[name] for name in each.directions], np.int64) for each in self.record.blends]
         self.reading = SavedReading.model_validate_json(files.get(READING_FILE, "{}"))
+        self.policy = PolicySettings.model_validate_json(files.get(POLICY_FILE, "{}"))
 
     @classmethod
     def assemble(cls, record: ModelRecord, blends: Sequence[Blend], others: Contents) -> Self:
@@ -75,6 +78,10 @@ class ScoringModel:
         """The same model, with the lender's own wording for some reason codes."""
         return type(self)(with_wording(self.files, wording))
 
+    def with_policy(self, policy: PolicySettings) -> Self:
+        """The same model, whose scores now have a `decision`."""
+        return type(self)({**self.files, POLICY_FILE: as_bytes(policy)})
+
     def contents(self, extra: Contents | None = None) -> Contents:
         """The model folder's files. Those in `extra` join them, and their checksums."""
         return sealed({**self.files, **(extra or {})})
@@ -88,7 +95,8 @@ class ScoringModel:
     def read_applications(self, path: Path | str) -> pl.DataFrame:
         from txscore_core.outcomes.applications import read_applications
 
-        return read_applications(Path(path), self.reading.settings, labelled=False, use=self.use)
+        numbers = wanted_columns(self.policy, self.plan)
+        return read_applications(Path(path), self.reading.settings, labelled=False, use=self.use, numbers=numbers)
 
     def score_files(self, paths: "Paths", applications: Path | str | None = None) -> pl.DataFrame:
         """Like `score`, from files. Any that cannot be read is an InputError."""
@@ -98,9 +106,31 @@ class ScoringModel:
 
     def score(self, ledger: pl.DataFrame, applications: pl.DataFrame | None = None) -> pl.DataFrame:
         """A row per application; with none given, a row per client as of the day after their last transaction."""
+        return self.score_table(self._features(ledger, applications))
+
+    def explain(
+        self,
+        ledger: pl.DataFrame,
+        applications: pl.DataFrame | None = None,
+        *,
+        client_id: str,
+        problems: Sequence[str] = (),
+    ) -> dict[str, Any]:
+        """The score of a client's latest application and the figures of their page, as JSON has them.
+
+        `problems` are those that made the client's files unreadable, if any did.
+        """
+        from txscore_core.model.applicant import applicant_figures, own_rows
+
+        ledger, application = own_rows(ledger, applications, str(client_id), is_known=bool(problems))
+        table = self._features(ledger, application)
+        score = self.score_table(table, table.rows["client_id"].to_list() if problems else ())
+        return applicant_figures(score, table, ledger, self.features, problems)
+
+    def _features(self, ledger: pl.DataFrame, applications: pl.DataFrame | None) -> FeatureTable:
         if applications is not None and (bare := self.use.keys() & set(applications.columns)):
             applications = applications.with_columns(applications[name].alias(USE + name) for name in bare)
-        return self.score_table(build_features(ledger, applications, self.features))
+        return build_features(ledger, applications, self.features)
 
     def score_table(
         self, table: FeatureTable, unreadable: Collection[str] = (), *, explain: bool = True
@@ -128,7 +158,7 @@ class ScoringModel:
             *reasons.columns(CODES),
             *reasons.columns(WORDINGS),
         ]
-        return pl.DataFrame(columns)
+        return decide(pl.DataFrame(columns), policy_inputs(self.policy, self.plan, table), self.policy)
 
     def assess(self, table: FeatureTable, rows: Ints, *, explain: bool = True) -> tuple[Floats, ReasonColumns]:
         """The log-odds and the reasons of each of the table's rows: NaN and none, except at `rows`."""

@@ -13,7 +13,7 @@ from txscore_core.ingest.layout.names import name_key
 from txscore_core.ingest.summary import InputProblem, problems_error
 from txscore_core.outcomes.columns import ROW, Column, Sheet
 from txscore_core.outcomes.decision_date import AS_OF_NAMES, check_decision_date, is_stray
-from txscore_core.schema import AUDIT, BOOK, DEFINITION, LABEL, USE
+from txscore_core.schema import AUDIT, BOOK, DEFINITION, INSTALMENT, LABEL, USE
 from txscore_core.settings.input import InputSettings
 
 # Columns that are read, in a labelled file, without being asked for.
@@ -23,6 +23,9 @@ BOOK_NUMBERS = {
     "lgd": "loss_given_default",
     "margin": "margin",
 }
+INSTALMENT_NAMES = (
+    "instalment, installment, monthly instalment, monthly installment, monthly payment, monthly repayment, emi"
+)
 
 
 def read_applications(
@@ -40,7 +43,8 @@ def read_applications(
     `numbers` names, by role, columns that are no inputs, such as the exposure. They come under BOOK.
     """
     finder = targets_finder(settings, ["client_id", LABEL] if labelled else ["client_id"])
-    sheet = Sheet(Path(path), settings, replace(finder, usual={**finder.usual, "as_of": AS_OF_NAMES}))
+    usual = {**finder.usual, "as_of": AS_OF_NAMES, **({} if labelled else {INSTALMENT: INSTALMENT_NAMES})}
+    sheet = Sheet(Path(path), settings, replace(finder, usual=usual))
     check_decision_date(sheet, settings.targets.as_of)
     undated = pl.repeat(None, sheet.table.cells.height, dtype=pl.Date, eager=True)
     as_of = sheet.days(sheet.table.roles["as_of"]) if "as_of" in sheet.table.roles else undated
@@ -60,6 +64,8 @@ def read_applications(
             columns[BOOK + "definition"] = sheet.texts(at)
         elif name_key(name) in BOOK_NUMBERS and sheet.kind(at) == "number":
             columns[BOOK + BOOK_NUMBERS[name_key(name)]] = sheet.shares(at)
+    if INSTALMENT in sheet.table.roles and sheet.kind(sheet.table.roles[INSTALMENT], share=1) == "number":
+        columns[BOOK + INSTALMENT] = sheet.numbers(sheet.table.roles[INSTALMENT])
     columns |= {BOOK + role: sheet.shares(sheet.position(name)) for role, name in (numbers or {}).items()}
     frame = sheet.checked(columns)
     if labelled:

@@ -120,9 +120,9 @@ class Sheet:
         cells = self._cells(at)
         return map_distinct(cells, lambda text: plain_word(text.removeprefix(NUMBER_CELL)), pl.String())
 
-    def kind(self, at: int) -> str:
+    def kind(self, at: int, share: float = MOST) -> str:
         given = self._parse_numbers(at).filter(self._counts, ~pl.col("blank"))["value"]
-        return "number" if given.count() >= MOST * len(given) else "text"
+        return "number" if given.count() >= share * len(given) else "text"
 
     def numbers(self, at: int, *, may_be_blank: bool = True) -> Column:
         numbers = self._parse_numbers(at)

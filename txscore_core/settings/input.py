@@ -53,6 +53,8 @@ class TargetColumns(Section):
     """The day of the loan decision."""
     default: Column = None
     """The outcome: 0/1, yes/no or true/false, or blank if there is none yet."""
+    instalment: Column = None
+    """The monthly payment on the loan applied for, which an applicant's page sets against their means."""
 
 
 class BookColumns(Section):
