@@ -43,6 +43,8 @@ deployments:
   - <<: *shared
     entrypoint: txscore_flows.explaining.explain
   - <<: *shared
+    entrypoint: txscore_flows.exporting.features
+  - <<: *shared
     entrypoint: txscore_flows.monitoring.monitor
   - <<: *shared
     entrypoint: txscore_flows.comparison.compare
