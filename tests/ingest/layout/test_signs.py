@@ -2,12 +2,14 @@
 
 import random
 from datetime import date, timedelta
+from itertools import accumulate
 
 import pytest
 
 from tests.ingest.helpers import read, refusal, stored, write
 from txscore_core.ingest import read_ledger
 from txscore_core.ingest.layout.conventions import Conventions
+from txscore_core.settings import InputSettings
 
 HEADER = "date,description,amount"
 SHOPS = ["FERN FLORIST", "BEAN CART", "CORNER PANTRY", "PUMP 9"]
@@ -89,3 +91,22 @@ def test_income_among_other_positive_amounts_does_not_vouch_for_them(tmp_path):
     rows = [("ORBIT PAYROLL", 2150), *PURCHASES[:6]]
     assert "most amounts are positive" in refusal(statement(tmp_path / "1.csv", rows))
     assert read(statement(tmp_path / "1.csv", [("Interest", 1), ("Transfer from Jo", 50)] * 9))["amount"].sum() == 459
+
+
+def test_a_doubt_is_not_cleared_by_later_rows_or_by_a_balance(tmp_path):
+    assert "most amounts are positive" in refusal(statement(tmp_path / "1.csv", PURCHASES[:6] + ACCOUNT))
+    rows = [*PURCHASES[:4], ("BETALNING", -20), *PURCHASES[4:9]]
+    debts = accumulate(amount for _, amount in rows)
+    rows = [(text, f"{amount},{debt}") for (text, amount), debt in zip(rows, debts, strict=True)]
+    assert "most amounts are positive" in refusal(statement(tmp_path / "1.csv", rows, f"{HEADER},balance"))
+
+
+def test_later_balances_do_not_turn_the_earlier_ones_round(tmp_path):
+    balances = [900, 895, 890, 885, *range(890, 1_000, 5)]
+    path = statement(tmp_path / "1.csv", [("SHOP", f"-5,{balance}") for balance in balances], f"{HEADER},balance")
+    assert read(path).sort("date")["balance"][:4].to_list() == balances[:4]
+
+
+def test_signs_reversed_by_the_settings_do_not_make_a_card(tmp_path):
+    path = statement(tmp_path / "1.csv", [("ORBIT", -2150), *PURCHASES])
+    assert not read_ledger(path, InputSettings(sign="money_out_positive"))["card"].any()

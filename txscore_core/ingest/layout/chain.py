@@ -9,12 +9,13 @@ from txscore_core.ingest.layout.layout import Layout
 
 # Money in whole thousandths, so that running sums are exact.
 UNIT, CENT = 1_000, 10
+SETTLING_LINKS = 3
 AMOUNT, BALANCE, STATEMENT = pl.col("amount"), pl.col("balance"), pl.col("statement")
 STEP, MOVED, STATED = pl.col("step"), pl.col("moved"), pl.col("stated")
 LINKS = pl.Schema(
     {
         **dict.fromkeys(["file", "statement"], pl.UInt32),
-        **dict.fromkeys(["links", "breaks", "turns"], pl.Int64),
+        **dict.fromkeys(["links", "breaks", "turns", "run"], pl.Int64),
         **dict.fromkeys(["newest_first", "against", "by_size"], pl.Boolean),
     }
 )
@@ -73,7 +74,7 @@ def count_links(chain: pl.DataFrame) -> pl.DataFrame:
     """LINKS for each statement, under the order and the signs that suit it best.
 
     `against` is true where the balance falls as the amounts rise, and `by_size` where the amounts have no sign.
-    `turns` counts the dates that run against the order of the others.
+    `turns` counts the dates that are out of order, and `run` the links before the first break.
     """
     if (links := _unbroken(chain)) is not None:
         return links
@@ -84,7 +85,11 @@ def count_links(chain: pl.DataFrame) -> pl.DataFrame:
     up, down, along, against, by_size = map(pl.col, ["up", "down", "along", "against", "by_size"])
     fits_dates = pl.when("newest_first").then(down >= up).otherwise(up >= down)
     # Read backwards, a balance from before each row would pass for one that runs against the amounts.
-    against = against * (fits_dates & (up != down) & (2 * against >= pl.col("checks")))
+    may_be_against = fits_dates & (up != down)
+    # The earliest balances settle the way round, so that no later row changes the past.
+    starts_against = may_be_against & (pl.col("against_run") >= SETTLING_LINKS)
+    is_mostly_against = may_be_against & (2 * against >= pl.col("checks")) & (pl.col("along_run") < SETTLING_LINKS)
+    against, along = against * (starts_against | is_mostly_against), along * ~starts_against
     by_size = by_size * ((pl.col("signed").sum() == 0) | (pl.col("unflagged").sum() > 0)).over("file")
     links = pl.max_horizontal(along, against, by_size).cast(pl.Int64)
     return (
@@ -93,6 +98,7 @@ def count_links(chain: pl.DataFrame) -> pl.DataFrame:
         .with_columns(
             links=links,
             breaks=pl.col("checks") - links,
+            run=pl.max_horizontal("along_run", pl.col("against_run") * may_be_against),
             turns=pl.min_horizontal(up, down),
             against=(against > along) & (against == links),
             by_size=by_size > pl.max_horizontal(along, against),
@@ -115,7 +121,9 @@ def _unbroken(chain: pl.DataFrame) -> pl.DataFrame | None:
         marks = chain.select("file", STATEMENT.set_sorted(), holds=is_first | follows, links=~is_first & (AMOUNT != 0))
         if marks["holds"].all(ignore_nulls=False):
             links = marks.group_by("statement", maintain_order=True).agg(pl.col("file").first(), pl.col("links").sum())
-            links = links.with_columns(breaks=0, turns=0, newest_first=newest, against=False, by_size=False)
+            links = links.with_columns(
+                breaks=0, turns=0, run="links", newest_first=newest, against=False, by_size=False
+            )
             return links.select(LINKS.names()).cast(LINKS)
     return None
 
@@ -124,4 +132,12 @@ def _count(chain: pl.DataFrame) -> pl.LazyFrame:
     along, against = explains(MOVED) & (STEP != 0), explains(-MOVED) & (STEP != 0)
     checks = STEP.is_not_null() & ((STEP != 0) | (MOVED != 0))
     marks = chain.lazy().with_columns(**steps()).select("statement", along=along, against=against, checks=checks)
-    return marks.with_columns(by_size=pl.col("along") | pl.col("against")).group_by("statement").sum()
+    marks = marks.with_columns(by_size=pl.col("along") | pl.col("against"), number=pl.col("checks").cum_sum())
+    number, total = pl.col("number"), pl.col("checks").sum()
+
+    def run(way: str) -> pl.Expr:
+        first_break = number.filter(pl.col("checks") & ~pl.col(way)).min()
+        return (total - (number.max() - first_break + 1)).fill_null(total).alias(f"{way}_run")
+
+    sums = pl.col("along", "against", "by_size", "checks").sum()
+    return marks.group_by("statement").agg(sums, run("along"), run("against"))

@@ -1,6 +1,5 @@
 """Finds where a table starts, and which roles its header names."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +17,7 @@ from txscore_core.ingest.layout.names import (
     name_key,
 )
 from txscore_core.ingest.own_outputs import Kind, kind_of
-from txscore_core.ingest.values import shapes
+from txscore_core.ingest.values.shapes import is_date, is_number
 from txscore_core.ingest.vocabulary import word_key
 from txscore_core.settings.input import Column, InputSettings
 
@@ -30,7 +29,6 @@ MAX_COLUMNS = 5_000
 ENOUGH_ROWS = 12
 # Two columns of one name leave these roles in doubt. For the others the first will do.
 ONLY_ONE = ("client_id", "category", "mcc", "as_of", "default", "origination_date", "default_date", "days_past_due")
-DATE, NUMBER = re.compile(shapes.DATE), re.compile(shapes.NUMBER)
 
 
 class NotAStatementError(InputError):
@@ -55,7 +53,7 @@ class HeaderFinder:
             entry = self._entry(names)
             roles = self._roles(names, entry)
             # A title such as "Date, 01/03/2024, Amount, 120" names the columns too.
-            is_header = self._is_whole(roles, entry) and not ("date" in roles and any(map(DATE.match, names)))
+            is_header = self._is_whole(roles, entry) and not ("date" in roles and any(map(is_date, names)))
             self.known[key] = self._layout(names, separator) if is_header else None
         return self.known[key]
 
@@ -98,7 +96,7 @@ class HeaderFinder:
         if not (missing := self.lacks(roles)):
             return InputError("a column's name holds another separator (tab, ; or |). Take it out of the name.")
         shown = ", ".join(repr(cell[:30]) for cell in cells[:12])
-        is_data = not roles or any(map(NUMBER.match, cells))
+        is_data = not roles or any(map(is_number, cells))
         return InputError(missing_columns(missing, private(shown) if is_data else shown, self.section))
 
     @cached_property
@@ -175,14 +173,14 @@ def first_transaction(rows: Sequence[Cells]) -> tuple[int, int] | None:
 
 @lru_cache(maxsize=256)
 def date_beside_number(cells: tuple[str, ...]) -> int | None:
-    dates = [at for at, cell in enumerate(cells) if DATE.match(cell)]
-    return dates[0] if dates and any(NUMBER.match(cell) for at, cell in enumerate(cells) if at not in dates) else None
+    dates = [at for at, cell in enumerate(cells) if is_date(cell)]
+    return dates[0] if dates and any(is_number(cell) for at, cell in enumerate(cells) if at not in dates) else None
 
 
 def _may_be_header(cells: Cells, transaction: Cells) -> bool:
     """Words alone, over most of the columns that a transaction fills."""
     named = sum(bool(word_key(name) and cell.strip()) for name, cell in zip(cells, transaction, strict=False))
-    has_values = any(DATE.match(cell) or NUMBER.match(cell) for cell in cells)
+    has_values = any(is_date(cell) or is_number(cell) for cell in cells)
     return not has_values and named >= max(2, 0.7 * sum(bool(cell.strip()) for cell in transaction))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import polars as pl
@@ -108,10 +109,18 @@ def _suspects(table: RawTable, rows: pl.DataFrame, texts: Sequence[int]) -> pl.S
     tests = [pl.nth(at).str.contains(ANY_LABEL) for at in texts if at != roles.get("category")]
     if "category" in rows:
         categories = rows["category"].unique().drop_nulls().to_list()
-        if labels := [text for text in categories if re.match(ANY_LABEL, text) and not ENTRIES.search(text)]:
+        if labels := [
+            text for text in categories if word_key(text).startswith(_label_keys()) and not ENTRIES.search(text)
+        ]:
             tests.append(pl.lit(rows["category"].is_in(labels)))
     suspect = pl.any_horizontal(rows["date"].is_null(), *tests)
     return table.cells.lazy().select(suspect.arg_true()).collect(engine="in-memory").to_series()
+
+
+@cache
+def _label_keys() -> tuple[str, ...]:
+    usual = (key for entry in ("opening", "closing", "balance", "totals") for key in keys("labels", entry))
+    return (*usual, "pending", "total", "newbalance", "finalbalance")
 
 
 def _is_pending_heading(cells: Sequence[str]) -> bool:

@@ -17,16 +17,19 @@ from txscore_core.ingest.layout.rows import parse_rows, reread
 MAX_CHANGES = 6
 # Chance makes a few links in a long file. A tampered one has a few breaks, and a jumbled one many.
 BREAKS_PER_LINK = 3
+# This many links from a statement's start are no chance, whatever follows them.
+CERTAIN_RUN = 4
 
 
 class Score(NamedTuple):
     links: int = 0
     breaks: int = 0
     turns: int = 0
+    run: int = 0
 
     @property
     def proves(self) -> bool:
-        return self.links > 0 and self.breaks <= BREAKS_PER_LINK * self.links
+        return self.run >= CERTAIN_RUN or (self.links > 0 and self.breaks <= BREAKS_PER_LINK * self.links)
 
 
 class Reading(NamedTuple):
@@ -139,5 +142,5 @@ def _links(
 ) -> tuple[pl.DataFrame, pl.DataFrame, dict[int, Score]]:
     chain = statements(rows, layout, other=other)
     links = count_links(chain)
-    totals = links.group_by("file").agg(pl.col(*Score._fields).sum())
+    totals = links.group_by("file").agg(pl.col("links", "breaks", "turns").sum(), pl.col("run").max())
     return chain, links, {file: Score(*numbers) for file, *numbers in totals.rows()}

@@ -22,6 +22,8 @@ RACE = 8
 # Nothing counts after the day on which a statement has this many rows and has lasted this many days.
 ENOUGH_ROWS, ENOUGH_DAYS = 20, 45
 CLEAR_SHARE = 0.75
+# This many positive amounts, with no word to explain them, may be a card's purchases.
+SUSPICIOUS = 5
 # Points, of which a positive purchase gives one.
 TO_REVERSE, TO_KEEP = 8, 6
 REPAYMENT, HINT, INCOME, SPENDING = 8, 8, 4, 2
@@ -39,14 +41,17 @@ def statement_signs(rows: pl.LazyFrame, files: pl.DataFrame) -> pl.DataFrame:
         .agg(
             positive=(AMOUNT > 0).sum(),
             negative=(AMOUNT < 0).sum(),
-            paid=DAY.filter(AMOUNT < 0).bottom_k(RACE).max(),
-            received=DAY.filter(AMOUNT > 0).bottom_k(RACE).max(),
+            paid=DAY.filter(AMOUNT < 0).bottom_k(RACE),
+            received=DAY.filter(AMOUNT > 0).bottom_k(RACE),
         )
         .collect(engine="in-memory")
         .join(files, on="file")
     )
-    wins_race = (NEGATIVE >= RACE) & ((POSITIVE < RACE) | (pl.col("paid") < pl.col("received")))
-    is_plain = wins_race & ~pl.col("aggregator") & pl.col("given").ne_missing(True)
+    paid, received = pl.col("paid").list, pl.col("received").list.sort().list
+    wins_race = (NEGATIVE >= RACE) & ((POSITIVE < RACE) | (paid.max() < received.max()))
+    wins_race &= (paid.min() <= received.get(SUSPICIOUS - 1, null_on_oob=True)).fill_null(True)
+    found = found.with_columns(wins_race=wins_race).drop("paid", "received")
+    is_plain = pl.col("wins_race") & ~pl.col("aggregator") & pl.col("given").ne_missing(True)
     plain = found.filter(is_plain).with_columns(
         signs=pl.lit(Signs.WRITTEN), purchases=0, is_card=False, has_balance=False, against=False
     )
@@ -54,10 +59,7 @@ def statement_signs(rows: pl.LazyFrame, files: pl.DataFrame) -> pl.DataFrame:
         return plain
     rows = rows.filter(pl.col("file").is_in(rest["file"].unique().implode()))
     rows = rows.select(*STATEMENT, DAY, AMOUNT, "category", "description", "mcc", "balance", "against")
-    rows = rows.join(rest.lazy(), on=STATEMENT).with_columns(
-        has_balance=pl.col("balance").is_not_null().any().over(STATEMENT),
-        against=pl.col("against").max().over(STATEMENT),
-    )
+    rows = rows.join(rest.lazy().drop("positive", "negative"), on=STATEMENT)
     return pl.concat([plain, rest.join(_by_words(rows), on=STATEMENT)], how="diagonal_relaxed")
 
 
@@ -73,7 +75,11 @@ def _by_words(rows: pl.LazyFrame) -> pl.DataFrame:
             text=pl.concat_str("category", "description", separator=" ", ignore_nulls=True).str.to_lowercase()
         )
         .with_columns(**{name: mark.fill_null(False).cast(pl.Int64) for name, mark in marks.items()})
-        .with_columns(pl.col(*marks).cum_sum().over(STATEMENT))
+        .with_columns(
+            pl.col(*marks).cum_sum().over(STATEMENT),
+            has_balance=(pl.col("balance").cum_count() > 0).over(STATEMENT),
+            against=pl.col("against").max().over(STATEMENT),
+        )
         .filter(pl.struct(*STATEMENT, "date").is_last_distinct())
     )
     # A balance that falls as the amounts rise is a debt, or else it is the amounts that are the wrong way round.
@@ -81,24 +87,28 @@ def _by_words(rows: pl.LazyFrame) -> pl.DataFrame:
     for_reversed = PURCHASES + REPAYMENT * pl.col("repayments") + HINT * is_hinted
     for_reversed += INCOME * pl.col("negative_income") * (is_hinted | (PURCHASES > 0))
     lead = for_reversed - INCOME * EARNINGS - SPENDING * pl.col("spending")
+    days = days.with_columns(so_far=_so_far(lead, is_hinted))
+    # What began like a card is not made an account by its later rows.
+    is_suspicious = (pl.col("so_far") != Signs.OPEN) & (POSITIVE >= SUSPICIOUS) & (NEGATIVE + EARNINGS == 0)
+    was_suspicious = (is_suspicious.cum_sum() > 0).over(STATEMENT)
+    is_kept = (NEGATIVE > 0) & (-lead >= TO_KEEP) | (NEGATIVE >= RACE) & (NEGATIVE >= POSITIVE) & ~pl.col("aggregator")
     # Until a negative amount has come, the amounts may have no signs at all.
     settled = (
         pl.when((NEGATIVE > 0) & (POSITIVE >= 3) & (POSITIVE >= 2 * NEGATIVE) & (lead >= TO_REVERSE))
         .then(pl.lit(Signs.REVERSED))
-        .when((NEGATIVE > 0) & (-lead >= TO_KEEP) | (NEGATIVE >= RACE) & (NEGATIVE >= POSITIVE) & ~pl.col("aggregator"))
+        .when(is_kept & ~was_suspicious)
         .then(pl.lit(Signs.WRITTEN))
     )
-    is_card = (pl.col("negative_income") == 0) & ~pl.col("aggregator")
-    return (
-        days.with_columns(settled=settled, so_far=_so_far(lead, is_hinted), is_card=is_card)
-        .group_by(STATEMENT)
-        .agg(
-            PURCHASES.last(),
-            pl.col("is_card", "has_balance", "against").last(),
-            signs=pl.col("settled").drop_nulls().first().fill_null(pl.col("so_far").last()),
-        )
-        .collect(engine="in-memory")
+    is_cleared = was_suspicious & pl.col("so_far").is_in([Signs.OPEN, Signs.WRITTEN])
+    is_card = ((pl.col("repayments") > 0) | pl.col("card_header")) & (pl.col("negative_income") == 0)
+    days = days.with_columns(
+        signs=settled.when(is_cleared).then(pl.lit(Signs.UNCLEAR)).otherwise("so_far"),
+        is_settled=settled.is_not_null(),
+        is_card=is_card & ~pl.col("aggregator"),
     )
+    deciding_day = pl.col("is_settled").cum_sum().shift(fill_value=0).over(STATEMENT) == 0
+    columns = pl.col("signs", "purchases", "is_card", "has_balance", "against")
+    return days.filter(deciding_day).group_by(STATEMENT).agg(columns.last()).collect(engine="in-memory")
 
 
 def _marks() -> dict[str, pl.Expr]:
@@ -125,7 +135,7 @@ def _marks() -> dict[str, pl.Expr]:
 def _so_far(lead: pl.Expr, is_hinted: pl.Expr) -> pl.Expr:
     """What the rows up to a day suggest, where no day has settled it."""
     is_positive = POSITIVE >= CLEAR_SHARE * (POSITIVE + NEGATIVE)
-    is_named_enough = (POSITIVE >= 5) & (pl.col("texts") >= 3)
+    is_named_enough = (POSITIVE >= SUSPICIOUS) & (pl.col("texts") >= 3)
     # Two nameless columns may be either way round, and a negative salary is no good sign.
     is_odd = pl.col("two_columns") | (PURCHASES >= 3) | (pl.col("negative_income") > 0) & (POSITIVE >= 3)
     cases = [
@@ -140,7 +150,7 @@ def _so_far(lead: pl.Expr, is_hinted: pl.Expr) -> pl.Expr:
         ((EARNINGS >= CLEAR_SHARE * POSITIVE) | (NEGATIVE > 0) & (lead < 0), Signs.WRITTEN),
         ((NEGATIVE == 0) & (EARNINGS > 0) & (PURCHASES > 0) & (POSITIVE >= 3), Signs.UNSIGNED),
         ((PURCHASES == POSITIVE) & (POSITIVE >= 4), Signs.REVERSED),
-        ((NEGATIVE > 0) & pl.col("has_balance") & (lead <= 0), Signs.WRITTEN),
+        ((NEGATIVE > 0) & pl.col("has_balance") & (lead <= 0) & ~is_named_enough, Signs.WRITTEN),
         (is_named_enough | pl.col("is_guessed") | (PURCHASES >= 3) | (pl.col("repayments") > 0), Signs.UNCLEAR),
     ]
     return pl.coalesce(*(pl.when(case).then(pl.lit(signs)) for case, signs in cases), pl.lit(Signs.OPEN))

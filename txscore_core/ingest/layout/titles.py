@@ -1,6 +1,5 @@
 """Opening and closing balances that stand above the header become rows, so that they can prove the rest."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,10 +7,8 @@ import polars as pl
 
 from txscore_core.ingest.formats.table import OVERLONG, RawTable, RowRun
 from txscore_core.ingest.layout.non_transactions import CLOSING, OPENING, balance_label
-from txscore_core.ingest.values import shapes
 from txscore_core.ingest.values.parsing import as_text
-
-DATE, NUMBER = re.compile(shapes.DATE), re.compile(shapes.NUMBER)
+from txscore_core.ingest.values.shapes import is_date, is_number
 
 
 def files_with_title_balances(table: RawTable) -> set[int]:
@@ -45,6 +42,6 @@ def _balances(titles: Sequence[Sequence[str]]) -> dict[str, tuple[int, str]]:
 
 
 def _balance(cells: Sequence[str]) -> tuple[str, str] | None:
-    filled = [cell.strip() for cell in cells if cell.strip() and not DATE.match(cell)]
+    filled = [cell.strip() for cell in cells if cell.strip() and not is_date(cell)]
     label = balance_label(filled[0]) if len(filled) > 1 else None
-    return (label, filled[1]) if label and NUMBER.match(filled[1]) else None
+    return (label, filled[1]) if label and is_number(filled[1]) else None

@@ -21,16 +21,14 @@ MONTH_NAMES = "|".join(dict.fromkeys(name[:cut] for name in MONTHS.split() for c
 TIME = (
     r"(?i)(?:T|,? +(?:- |at )?)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?[a-z]{1,4})?(?: ?[+-]\d\d:?\d*)?\s*$"
 )
-FORMS = [
-    re.compile(form)
-    for form in (
-        r"(?P<year>\d{4})[-/. 年년] ?(?P<month>\d\d?|[a-z]+)[-/. 月월] ?(?P<day>\d\d?)[.日일]?"
-        r"(?:z|[+-]\d\d:\d\d|-\d\d\.\d\d\.[\d.]+)?",
-        r"(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>\d\d)(?:\.0|t?\d{6}z?)?(?:\[.*\])?",
-        r"(?P<day>\d\d?)(?:st|nd|rd|th|er| de )?[-/. ]*(?P<month>[^\W\d]+)(?: de )?[-/., ']*(?P<year>\d{4}|\d\d)",
-        r"(?P<month>[^\W\d]+)[-/. ]+(?P<day>\d\d?)(?:st|nd|rd|th)?[-/., ]+(?P<year>\d{4}|\d\d)",
-    )
-]
+FORMS = (
+    r"(?P<year>\d{4})[-/. 年년] ?(?P<month>\d\d?|[a-z]+)[-/. 月월] ?(?P<day>\d\d?)[.日일]?"
+    r"(?:z|[+-]\d\d:\d\d|-\d\d\.\d\d\.[\d.]+)?",
+    r"(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>\d\d)(?:\.0|t?\d{6}z?)?(?:\[.*\])?",
+    r"(?P<day>\d\d?)(?:st|nd|rd|th|er| de )?[-/. ]*(?P<month>[^\W\d]+)(?: de )?[-/., ']*(?P<year>\d{4}|\d\d)",
+    r"(?P<month>[^\W\d]+)[-/. ]+(?P<day>\d\d?)(?:st|nd|rd|th)?[-/., ]+(?P<year>\d{4}|\d\d)",
+)
+ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 EITHER_ORDER = re.compile(r"(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)\.?")
 UNREADABLE_DATE = f"is not a date from 1970 to 2069. Correct it, or give {setting('input.date_format')}."
 YEAR_FIRST = f"may start with its year. If so, set {setting('input.date_format', '%y-%m-%d')}, or the like."
@@ -103,6 +101,8 @@ def day_order(date_format: str | None) -> str | None:
 
 @lru_cache(maxsize=1 << 16)
 def _read(text: str, date_format: str | None) -> tuple[date | None, date | None, str | None]:
+    if not date_format and ISO.fullmatch(text):
+        return _day(*text.split("-")), None, None
     text = unicodedata.normalize("NFKC", text).strip().lstrip("'")
     either = EITHER_ORDER.fullmatch(re.sub(TIME, "", text))
     if date_format and not (either and day_order(date_format)):
@@ -122,7 +122,7 @@ def _read_plain(text: str) -> date | None:
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):
         return _plausible(EXCEL_EPOCH + timedelta(int(text[:5])))
     text = re.sub(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[,. ]+", "", text)
-    found = next(filter(None, (form.fullmatch(text) for form in FORMS)), None)
+    found = next(filter(None, (re.fullmatch(form, text) for form in FORMS)), None)
     return _day(found["year"], found["month"], found["day"]) if found else None
 
 
