@@ -15,10 +15,9 @@ from txscore_core.ingest.ledger import stored
 from txscore_core.ingest.ledger.assembly import decide_reading
 from txscore_core.ingest.ledger.clients import Owner
 from txscore_core.ingest.ledger.row_counts import summarise
-from txscore_core.ingest.ledger.rows import readable
 from txscore_core.ingest.ledger.sources import describe_files
-from txscore_core.ingest.ledger.stored import Ledger, LedgerIndex, ParsedRows, StoredRows, bucket_ranges
-from txscore_core.ingest.ledger.tally import Tally, tally_shard, whether_balances_add_up
+from txscore_core.ingest.ledger.stored import Ledger, LedgerIndex, ParsedRows, StoredRows
+from txscore_core.ingest.ledger.tally import Tally, tally_ledger
 from txscore_core.ingest.notes import FileNotes
 from txscore_core.ingest.own_outputs import ledgers_among_statements
 from txscore_core.ingest.summary import problems_error
@@ -112,31 +111,29 @@ def _assemble(
     if ledgers := ledgers_among_statements(paths, found.pieces, files.listing.named):
         return _assemble(store, files, batches, settings, conventions, digest, ledgers)
     shards = math.ceil(found.pieces["rows"].cast(pl.Int64).sum() / SHARD_ROWS) if store.lasting else 1
-    owner_of, parsed = dict(zip(files.listing.files, files.listing.owners, strict=True)), ParsedRows(batches=rows)
+    parsed = ParsedRows(batches=rows, shards=max(1, shards))
+    owner_of = dict(zip(files.listing.files, files.listing.owners, strict=True))
     owners = [owner_of.get(path, Owner(None)) for path in paths]
-    reading = decide_reading(paths, owners, found, parsed.scan(store), settings, conventions)
+    parts = [parsed.scan(store, span) for span in parsed.wide_spans()]
+    reading = decide_reading(paths, owners, found, parsed.scan(store), parts, settings, conventions)
     if not reading.layouts:
         raise problems_error(reading.unreadable.problems)
     layouts = {file: layout.columns_key for file, layout in reading.layouts.items()}
 
-    def tally_all(adds_up: Mapping[str, bool]) -> list[Tally]:
-        described = describe_files(paths, layouts, adds_up)
-        spans = bucket_ranges(max(1, shards))
-        return [
-            tally_shard(store, readable(parsed.scan(store, span), reading.corrections), described) for span in spans
-        ]
+    def tallied(adds_up: Mapping[str, bool]) -> Tally:
+        return tally_ledger(store, parsed, reading.corrections, describe_files(paths, layouts, adds_up))
 
-    tallies = tally_all(conventions.balances_add_up if conventions else dict.fromkeys(layouts.values(), True))
+    every_layout = dict.fromkeys(layouts.values(), True)
+    tally = tallied(conventions.balances_add_up if conventions else every_layout)
     if conventions is None:
-        adds_up = whether_balances_add_up(tallies)
-        if not all(adds_up.values()):
-            tallies = tally_all(dict.fromkeys(layouts.values(), True) | adds_up)
-        conventions = reading.conventions.model_copy(update={"balances_add_up": adds_up})
+        conventions = reading.conventions.model_copy(update={"balances_add_up": tally.balances_add_up()})
+        if not all(conventions.balances_add_up.values()):
+            tally = tallied(every_layout | conventions.balances_add_up)
     unchecked = [file for file, layout in layouts.items() if not conventions.balances_add_up.get(layout, True)]
-    combined, passed_over = [tally.combined for tally in tallies], [*files.listing.passed_over, *left_out]
+    passed_over = [*files.listing.passed_over, *left_out]
     return {
         stored.LEDGER_FILE: LedgerIndex(
-            parsed=parsed, corrections=reading.corrections, unchecked_files=unchecked, combined=combined
+            parsed=parsed, corrections=reading.corrections, unchecked_files=unchecked, combined=tally.combined
         ),
-        stored.SUMMARY_FILE: summarise(paths, owners, passed_over, found, reading, tallies, conventions, digest),
+        stored.SUMMARY_FILE: summarise(paths, owners, passed_over, found, reading, tally, conventions, digest),
     }

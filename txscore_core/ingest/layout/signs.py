@@ -41,11 +41,11 @@ class DecidedSigns:
 
 
 def decide_signs(
-    rows: pl.LazyFrame, layouts: Mapping[int, Layout], settings: InputSettings, saved: Conventions | None
+    shards: list[pl.LazyFrame], layouts: Mapping[int, Layout], settings: InputSettings, saved: Conventions | None
 ) -> DecidedSigns:
-    """`rows` are ROWS with their day order settled."""
+    """`shards` are ROWS, each of whole clients, with their day order settled."""
     files = _files(layouts, settings)
-    found = statement_signs(rows, files)
+    found = pl.concat([statement_signs(rows, files) for rows in shards], how="diagonal_relaxed")
     if found.is_empty():
         return DecidedSigns()
     if (found["signs"] == Signs.WRITTEN).all() and not found["given"].any() and found["negative"].min():

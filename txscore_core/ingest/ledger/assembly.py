@@ -35,16 +35,19 @@ def decide_reading(
     owners: Sequence[Owner],
     found: FileNotes,
     rows: pl.LazyFrame,
+    shards: Sequence[pl.LazyFrame],
     settings: InputSettings,
     saved: Conventions | None,
 ) -> BatchReading:
+    """`shards` are the `rows` in parts that fit in memory, each with whole clients."""
     parse_layout = cache(Layout.model_validate_json)
     layouts = {file: parse_layout(layout) for file, layout, _ in found.pieces.rows()}
     if saved is None:
         _check_named_columns(set(map(parse_layout, found.pieces["layout"].unique())), settings)
     days = choose_for_layouts(found.notes, notes.DAY_ORDER, layouts, settings, saved.month_first if saved else None)
     marks = choose_for_layouts(found.notes, notes.DECIMAL, layouts, settings, saved.decimal_comma if saved else None)
-    signs = decide_signs(rows.with_columns(second_reading("date", days.second_files)), layouts, settings, saved)
+    dated = [shard.with_columns(second_reading("date", days.second_files)) for shard in shards]
+    signs = decide_signs(dated, layouts, settings, saved)
     currency, foreign = settle_currency(found.notes, saved)
     bad = found.notes.filter(pl.col("topic").is_in([notes.BAD_VALUE, notes.REFUSED]))
     faults = pl.concat([bad, days.doubts, marks.doubts, foreign], how="diagonal")

@@ -14,7 +14,7 @@ from txscore_core.ingest.layout.description import describe
 from txscore_core.ingest.layout.layout import Layout
 from txscore_core.ingest.ledger.assembly import BatchReading
 from txscore_core.ingest.ledger.clients import Owner
-from txscore_core.ingest.ledger.tally import Tally, describe_breaks
+from txscore_core.ingest.ledger.tally import Tally
 from txscore_core.ingest.notes import FileNotes
 from txscore_core.ingest.summary import IngestSummary, LayoutSummary
 
@@ -25,15 +25,15 @@ def summarise(
     others: Sequence[str],
     found: FileNotes,
     reading: BatchReading,
-    tallies: Sequence[Tally],
+    tally: Tally,
     conventions: Conventions,
     digest: str,
 ) -> IngestSummary:
     """`others` are the files beside `paths` whose names showed them to be no statements."""
     reasons = found.notes.filter(topic=notes.SET_ASIDE).group_by("answer").agg(pl.col("count").sum())
     set_aside = dict(sorted(reasons.rows()))
-    set_aside["repeated in an overlapping export"] = sum(tally.copies for tally in tallies)
-    read, used = int(found.pieces["rows"].cast(pl.Int64).sum()), sum(tally.rows for tally in tallies)
+    set_aside["repeated in an overlapping export"] = tally.copies
+    read, used = int(found.pieces["rows"].cast(pl.Int64).sum()), tally.rows
     set_aside["of unreadable clients"] = reading.unreadable.rows
     tables = [paths[file] for file in found.notes.filter(topic=notes.PASSED_OVER)["file"]]
     by_layout: dict[int, list[int]] = defaultdict(list)
@@ -48,16 +48,16 @@ def summarise(
         files=sum(map(bool, paths)) - len(tables),
         bad_files=len({problem.file for problem in reading.unreadable.problems}),
         passed_over=sorted(_name(path) for path in [*others, *tables]),
-        clients=sum(tally.clients for tally in tallies),
+        clients=tally.clients,
         unreadable_clients=len(reading.corrections.unreadable_clients),
-        first_date=min((tally.first for tally in tallies if tally.first), default=None),
-        last_date=max((tally.last for tally in tallies if tally.last), default=None),
+        first_date=min(tally.dates, default=None),
+        last_date=max(tally.dates, default=None),
         rows_read=read,
         rows_used=used,
         set_aside={reason: count for reason, count in set_aside.items() if count},
         problems=reading.unreadable.problems,
-        unreconciled_clients=sum(len(tally.breaks) for tally in tallies),
-        breaks=describe_breaks(tallies),
+        unreconciled_clients=sum(map(len, tally.breaks)),
+        breaks=tally.first_breaks(),
         digest=digest,
     )
 

@@ -21,14 +21,16 @@ BUCKET = (pl.col("client_id").hash(seed=0) % BUCKETS).cast(pl.UInt16).alias("buc
 LEDGER_FILE, SUMMARY_FILE = "ledger.json", "summary.json"
 ROWS_STEP, ROWS_FILE = "parsed_rows", "rows.parquet"
 STORED = pl.Schema({**ROWS, "bucket": pl.UInt16()})
+NO_ROWS = ROWS.to_frame()
+WIDEST_SPAN, SHARDS_PER_WIDENING = 4, 30
 
 
 def store_part(store: Store, frames: Sequence[pl.DataFrame]) -> str:
     """Stores rows, and gives their key."""
-    rows = pl.concat(frames, how="diagonal")
     if not store.lasting:  # In memory there is one shard.
-        return store.put(ROWS_STEP, uuid4().hex, {ROWS_FILE: rows}).key
-    data = as_bytes(rows.with_columns(BUCKET).sort("bucket", maintain_order=True))
+        return store.put(ROWS_STEP, uuid4().hex, {ROWS_FILE: pl.concat([NO_ROWS, *frames], how="diagonal")}).key
+    rows = pl.concat(frames, how="diagonal").with_columns(BUCKET)
+    data = as_bytes(rows[rows["bucket"].to_numpy().argsort(kind="stable")])  # NumPy's radix sort is the quicker.
     return store.put(ROWS_STEP, xxhash.xxh3_128_hexdigest(data), {ROWS_FILE: data}).key
 
 
@@ -40,39 +42,49 @@ class StoredRows(BaseModel):
     stale_files: list[int]
 
     def scan(self, store: Store, buckets: range) -> pl.LazyFrame:
-        parts = (store.peek(ROWS_STEP, part).scan(ROWS_FILE) for part in self.parts)
-        rows = pl.concat([STORED.to_frame().lazy(), *parts], how="diagonal")
+        parts = [store.peek(ROWS_STEP, part) for part in self.parts]
+        if store.lasting:
+            paths = [part.folder / ROWS_FILE for part in parts]
+            rows = pl.scan_parquet(paths, glob=False, hive_partitioning=False, schema=STORED, missing_columns="insert")
+        else:
+            rows = pl.concat(part.scan(ROWS_FILE) for part in parts)
         if len(buckets) < BUCKETS:
-            rows = rows.filter(_within(pl.col("bucket"), buckets))
+            rows = rows.filter(within(pl.col("bucket"), buckets))
         if self.stale_files:
             rows = rows.filter(~pl.col("file").is_in(self.stale_files))
-        return rows.with_columns(pl.col("file") + self.offset)
+        return rows.with_columns(pl.col("file") + self.offset) if self.offset else rows
 
 
 class ParsedRows(BaseModel):
     batches: list[StoredRows]
+    shards: int
 
     def scan(self, store: Store, buckets: range = range(BUCKETS)) -> pl.LazyFrame:
         return pl.concat(batch.scan(store, buckets) for batch in self.batches)
 
+    def spans(self) -> list[range]:
+        """The buckets of each shard."""
+        return [range(BUCKETS * n // self.shards, BUCKETS * (n + 1) // self.shards) for n in range(self.shards)]
+
+    def wide_spans(self) -> list[range]:
+        """For passes over a few columns. Each opens every part, so with many parts they take several shards at once."""
+        spans, width = self.spans(), min(WIDEST_SPAN, 1 + self.shards // SHARDS_PER_WIDENING)
+        return [range(spans[n].start, spans[n : n + width][-1].stop) for n in range(0, self.shards, width)]
+
 
 class LedgerIndex(BaseModel):
-    """Most clients' parsed rows are their ledger. `combined` has, for each shard, the key of the others' ledger."""
+    """Most clients' parsed rows are their ledger. `combined` has, by shard, the key of the others' ledger."""
 
     parsed: ParsedRows
     corrections: Corrections
     unchecked_files: list[int]
-    combined: list[str | None]
+    combined: dict[int, str]
 
     def is_whole(self, store: Store) -> bool:
-        return all(store.find(ROWS_STEP, part) for part in self.combined if part)
+        return all(store.find(ROWS_STEP, part) for part in self.combined.values())
 
 
-def bucket_ranges(shards: int) -> Sequence[range]:
-    return [range(BUCKETS * shard // shards, BUCKETS * (shard + 1) // shards) for shard in range(shards)]
-
-
-def _within(bucket: pl.Expr, buckets: range) -> pl.Expr:
+def within(bucket: pl.Expr, buckets: range) -> pl.Expr:
     return bucket.is_between(buckets.start, buckets.stop - 1)
 
 
@@ -92,7 +104,7 @@ class Shard:
             unobserved_days=pl.lit(None, pl.Int32),
             checked=pl.col("balance").is_not_null() & ~pl.col("file").is_in(index.unchecked_files),
         )
-        if not (part := index.combined[self._number]):
+        if not (part := index.combined.get(self._number)):
             return rows.select(*LEDGER).collect(engine="in-memory")
         combined = self._store.peek(ROWS_STEP, part).frame(ROWS_FILE).select(*LEDGER)
         others = ~pl.col("client_id").is_in(combined["client_id"].unique().implode()) & pl.col("stated").is_null()
@@ -100,7 +112,7 @@ class Shard:
 
     def select(self, applications: pl.DataFrame) -> pl.DataFrame:
         """The applications whose clients belong here, whether or not they have rows."""
-        return applications.filter(_within(BUCKET, self._buckets))
+        return applications.filter(within(BUCKET, self._buckets))
 
 
 class Ledger:
@@ -115,7 +127,7 @@ class Ledger:
         self.unreadable = tuple(index.corrections.unreadable_clients)
         self.shards = tuple(
             Shard(store, artifact, number, span, content_key(key, span.start, span.stop))
-            for number, span in enumerate(bucket_ranges(len(index.combined)))
+            for number, span in enumerate(index.parsed.spans())
         )
 
     def scan(self) -> pl.LazyFrame:

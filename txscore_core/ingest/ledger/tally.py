@@ -1,7 +1,6 @@
-"""One pass over a shard: counts its rows, and combines the files of the clients who need it."""
+"""One pass over the parsed rows: counts them, and combines the files of the clients who need it."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -9,8 +8,10 @@ from typing import Any
 import polars as pl
 
 from txscore_core.errors import private
+from txscore_core.ingest.layout.conventions import Corrections
+from txscore_core.ingest.ledger.rows import readable
 from txscore_core.ingest.ledger.sources import MAX_ACCOUNTS
-from txscore_core.ingest.ledger.stored import store_part
+from txscore_core.ingest.ledger.stored import BUCKET, ParsedRows, store_part, within
 from txscore_core.ingest.summary import SHOWN_PROBLEMS
 from txscore_core.store import Store
 
@@ -24,63 +25,64 @@ class Tally:
     clients: int = 0
     rows: int = 0
     copies: int = 0
-    first: date | None = None
-    last: date | None = None
+    dates: list[date] = field(default_factory=list)  # Among them are the first and the last.
     with_balances: Counter[str] = field(default_factory=Counter)  # Clients, by layout.
-    breaks: pl.DataFrame = field(default_factory=pl.DataFrame)
-    combined: str | None = None  # The key of the ledger of the clients whose parsed rows are not their ledger.
+    breaks: list[pl.DataFrame] = field(default_factory=list)
+    combined: dict[int, str] = field(default_factory=dict)
+
+    def balances_add_up(self) -> dict[str, bool]:
+        """For each layout of a training portfolio that has balances. A warehouse's extracts often do not."""
+        broken = Counter(layout for found in self.breaks for layout in found["layout"])
+        counts = sorted(self.with_balances.items())
+        return {layout: count < LEAST_CLIENTS or 2 * broken[layout] <= count for layout, count in counts}
+
+    def first_breaks(self) -> list[str]:
+        shown = pl.concat(self.breaks).sort("path", "row").head(SHOWN_PROBLEMS).to_dicts() if self.breaks else []
+        return [*map(_describe, shown)]
 
 
-def tally_shard(store: Store, rows: pl.LazyFrame, files: pl.DataFrame) -> Tally:
+def tally_ledger(store: Store, parsed: ParsedRows, corrections: Corrections, files: pl.DataFrame) -> Tally:
     from txscore_core.ingest.ledger.screening import SCREENED, screen  # A cached run loads no NumPy.
 
-    screened = rows.select(SCREENED).collect(engine="in-memory")
-    if screened.is_empty():
-        return Tally()
-    sources = screen(screened, files)
-    tally = _count(sources, files)
-    if sources["plain"].all():
-        return tally
-    from txscore_core.ingest.ledger.combining import combine
-
-    chosen = CLIENT.is_in(sources["client_id"].filter(~sources["plain"]).unique().implode())
-    ledger, tally.copies, tally.breaks = combine(rows.filter(chosen).collect(engine="in-memory"), files)
-    tally.rows -= tally.copies
-    # A client with one statement, whose rows only came in another order, needs no ledger of their own.
-    several = sources.filter(CLIENT.is_duplicated() | pl.col("has_stated"))["client_id"]
-    noted = ledger.filter(pl.col("unreconciled").is_not_null() | (pl.col("checked") != pl.col("balance").is_not_null()))
-    ledger = ledger.filter(CLIENT.is_in(several.append(noted["client_id"]).implode()))
-    tally.combined = store_part(store, [ledger]) if len(ledger) else None
+    tally = Tally()
+    for wide in parsed.wide_spans():
+        rows = readable(parsed.scan(store, wide), corrections).select(SCREENED).collect(engine="in-memory")
+        if rows.is_empty():
+            continue
+        _count(tally, sources := screen(rows, files), files)
+        del rows
+        if sources["plain"].all():
+            continue
+        sources = sources.filter(~pl.col("plain").all().over("client_id"))
+        for shard, span in enumerate(parsed.spans()):
+            if span.start in wide and len(own := sources.filter(within(BUCKET, span))):
+                ledger = _combine(tally, readable(parsed.scan(store, span), corrections), own, files)
+                tally.combined |= {shard: store_part(store, [ledger])} if len(ledger) else {}
     return tally
 
 
-def _count(sources: pl.DataFrame, files: pl.DataFrame) -> Tally:
-    clients, rows, first, last = (
-        sources.filter(pl.col("rows") > 0)
-        .select(
-            CLIENT.n_unique(),
-            pl.col("rows").sum(),
-            pl.col("first").min().cast(pl.Date),
-            pl.col("last").max().cast(pl.Date),
-        )
-        .row(0)
-    )
-    checked = sources.filter("has_balances", pl.col("first") < pl.col("last"))
-    layouts = checked.select(CLIENT, files["layout"].gather(checked["file"])).unique()["layout"]
-    return Tally(clients, rows, 0, first, last, Counter(dict(layouts.value_counts().rows())))
+def _count(tally: Tally, sources: pl.DataFrame, files: pl.DataFrame) -> None:
+    sources = sources if sources["rows"].min() else sources.filter(pl.col("rows") > 0)
+    tally.clients += sources["client_id"].n_unique()
+    tally.rows += int(sources["rows"].sum())
+    tally.dates += pl.Series([sources["first"].min(), sources["last"].max()], dtype=pl.Date).drop_nulls().to_list()
+    if (is_checked := sources["has_balances"] & (sources["first"] < sources["last"])).any():
+        checked = sources.select(CLIENT, files["layout"].gather(sources["file"])).filter(is_checked).unique()
+        tally.with_balances.update(dict(checked["layout"].value_counts().rows()))
 
 
-def whether_balances_add_up(tallies: Sequence[Tally]) -> dict[str, bool]:
-    """For each layout of a training portfolio that has balances. A warehouse's extracts often do not."""
-    clients = sum((tally.with_balances for tally in tallies), Counter[str]())
-    broken = Counter(layout for tally in tallies if len(tally.breaks) for layout in tally.breaks["layout"])
-    return {layout: count < LEAST_CLIENTS or 2 * broken[layout] <= count for layout, count in sorted(clients.items())}
+def _combine(tally: Tally, rows: pl.LazyFrame, sources: pl.DataFrame, files: pl.DataFrame) -> pl.DataFrame:
+    """The ledger of the clients of `sources`, less those with one statement that turns out to be as it should."""
+    from txscore_core.ingest.ledger.combining import combine
 
-
-def describe_breaks(tallies: Sequence[Tally]) -> list[str]:
-    if not (found := [tally.breaks for tally in tallies if len(tally.breaks)]):
-        return []
-    return [*map(_describe, pl.concat(found).sort("path", "row").head(SHOWN_PROBLEMS).iter_rows(named=True))]
+    chosen = rows.filter(CLIENT.is_in(sources["client_id"].unique().implode()))
+    ledger, copies, breaks = combine(chosen.collect(engine="in-memory"), files)
+    tally.rows -= copies
+    tally.copies += copies
+    tally.breaks.append(breaks)
+    several = sources.filter(CLIENT.is_duplicated() | pl.col("has_stated"))["client_id"]
+    noted = ledger.filter(pl.col("unreconciled").is_not_null() | (pl.col("checked") != pl.col("balance").is_not_null()))
+    return ledger.filter(CLIENT.is_in(several.append(noted["client_id"]).implode()))
 
 
 def _describe(found: dict[str, Any]) -> str:
