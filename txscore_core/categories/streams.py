@@ -5,15 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from txscore_core.arrays import Flags, Floats, Ints, opens_run, run_numbers, stable_order, sums
+from txscore_core.arrays import Flags, Floats, Ints, opens_run, run_numbers, stable_order
+from txscore_core.categories.kinds import ROLES
 from txscore_core.categories.past import Past, has_kind, has_role
 
 MONTH = 365.25 / 12
 PERIODS = {"weekly": 7, "fortnightly": 14, "twice a month": MONTH / 2, "four-weekly": 28, "monthly": MONTH}
 # What a gap of so many days is a vote for. Weekends, holidays and "the last Friday" all move a payment.
 NO_GAP, WEEK, HALF_MONTH, WHOLE_MONTH, IRREGULAR = range(5)
+SHORTEST_MONTH = 26
 BEAT_OF_GAP = np.full(38, IRREGULAR, dtype=np.int8)
-BEAT_OF_GAP[0], BEAT_OF_GAP[6:9], BEAT_OF_GAP[12:20], BEAT_OF_GAP[26:37] = NO_GAP, WEEK, HALF_MONTH, WHOLE_MONTH
+BEAT_OF_GAP[0], BEAT_OF_GAP[6:9], BEAT_OF_GAP[12:20], BEAT_OF_GAP[SHORTEST_MONTH:37] = (
+    NO_GAP,
+    WEEK,
+    HALF_MONTH,
+    WHOLE_MONTH,
+)
 BEAT_DAYS = np.array([np.inf, 7, MONTH / 2, MONTH])
 ON_BEAT_SHARE = 0.66
 STEADY, FIXED = 0.3, 0.05  # The most that half of the payments differ from the one before, as a share of the larger.
@@ -42,7 +49,7 @@ class _Groups(NamedTuple):
 def find_streams(past: Past) -> Streams:
     """By counterparty; then, for rows whose text varies or says nothing, by similar and by equal amounts."""
     outgoing = past.amount < 0
-    side = 4 * past.owner + (2 * has_role(past.role, "transfer").view(np.int8) + outgoing)
+    side = 2 * len(ROLES) * past.owner + (2 * past.role + outgoing)
     width = int(past.counterparty.max()) + 1
     left = past.amount != 0
     rows: Ints = np.flatnonzero(left)
@@ -51,8 +58,7 @@ def find_streams(past: Past) -> Streams:
     # Shopping is no stream in disguise, and leaving it out saves most of the work.
     left &= ~outgoing | has_kind(past.kind, "unknown", "person") | has_role(past.role, "bills", "loan", "repayment")
     rows = np.flatnonzero(left)
-    source = np.where(outgoing[rows], past.counterparty[rows], past.role[rows])
-    rows, parted, step = _by_amount(past, rows, side[rows] * max(width, 128) + source)
+    rows, parted, step = _by_amount(past, rows, side[rows] * width + past.counterparty[rows] * outgoing[rows])
     similar = np.where(outgoing[rows], SIMILAR_PAYMENTS, SIMILAR_RECEIPTS)
     for parts, least_gaps in ((step > similar, 3), (step > 1, 2)):
         group = run_numbers(parted | parts)
@@ -116,39 +122,45 @@ def _gaps(age: Ints, opens: Flags) -> Ints:
 def _confirmed(past: Past, rows: Ints, group: Ints, rhythm_of: Ints) -> Streams:
     """The groups' rows that are on the beat, where their amounts are steady. A day's rows are one payment."""
     opens_day = opens_run(group) | opens_run(past.age[rows])
-    payment = run_numbers(opens_day)
-    size, example, group = np.abs(np.bincount(payment, past.amount[rows])), rows[opens_day], group[opens_day]
-    opens, rhythm, age = opens_run(group), rhythm_of[group], past.age[example]
-    beat = _beats(past, example, opens)
-    follows = (beat == rhythm) | (beat == NO_GAP) & ~opens
-    on_beat = follows | np.roll(follows, -1)
+    payment, days, group = run_numbers(opens_day), rows[opens_day], group[opens_day]
+    size, opens, rhythm = np.abs(np.bincount(payment, past.amount[rows])), opens_run(group), rhythm_of[group]
+    number, first, beat = run_numbers(opens), np.flatnonzero(opens), _beats(past, days, opens)
+    regular, gap = beat == rhythm, _gaps(past.age[days], opens)
+
+    def count(flags: Flags | Ints) -> Floats:
+        return np.add.reduceat(flags, first, dtype=np.float64)
+
+    def mostly(flags: Flags) -> Flags:
+        return 2 * count(flags & regular) >= count(regular)
+
+    before = np.roll(size, 1)
+    change = np.abs(size - before) / np.maximum(size, before) * ~opens
+    steady = mostly(change <= STEADY)
+    has_payee = np.logical_and.reduceat(past.has_payee[rows], np.flatnonzero(opens_day)[first])
+    # Without a payee, two streams may pass for one. Their amounts then jump, or take turns.
+    takes_turns = (change > 2 * FIXED) & (size == np.roll(size, 2)) & ~np.roll(opens, 1)
+    only_monthly = count((beat != NO_GAP) & (gap < SHORTEST_MONTH)) == 0
+    is_single = has_payee | only_monthly | (count((change > STEADY) | takes_turns) == 0)
+    accepted = is_single & (steady | has_role(past.role[days[first]], "income", "bills", "loan", "repayment"))
+    # Among payments that nobody has named, only the very same amount is more than chance.
+    fixed = np.where(has_payee, mostly(change <= FIXED), mostly(change == 0))
+
+    weeks = np.array([0, 7, 14, 28])[rhythm[first]]
+    in_weeks = mostly(gap % 7 == 0) & (count(gap * regular) < (weeks + 0.5) * count(regular)) & (count(regular) > 1)
+    period = np.where(in_weeks, weeks, BEAT_DAYS[rhythm[first]])
+    kept = (_on_beat(past.age[days], group, beat, rhythm) & accepted[number])[payment]
+    renumbered = (np.cumsum(accepted) - 1)[number[payment[kept]]]
+    return Streams(rows[kept], renumbered, period[accepted], steady[accepted], fixed[accepted])
+
+
+def _on_beat(age: Ints, group: Ints, beat: Ints, rhythm: Ints) -> Flags:
+    """Whether each payment lies one beat from another, even with a stray payment between them."""
+    follows = (beat == rhythm) | (beat == NO_GAP) & ~opens_run(group)
+    on_beat: Flags = follows | np.roll(follows, -1)
     skips_one = (group[2:] == group[:-2]) & (BEAT_OF_GAP.take(age[:-2] - age[2:], mode="clip") == rhythm[2:])
     on_beat[2:] |= skips_one
     on_beat[:-2] |= skips_one
-
-    regular = np.flatnonzero(beat == rhythm)
-    number = run_numbers(opens)
-    change = np.abs(size[regular] - size[regular - 1]) / np.maximum(size[regular], size[regular - 1])
-    gap = age[regular - 1] - age[regular]
-
-    def mean(values: Floats | Ints | Flags) -> Floats:
-        return sums(number[regular], values, number[-1] + 1) / np.bincount(number[regular])
-
-    steady, fixed, rhythm, example = (
-        mean(change <= STEADY) >= 0.5,
-        mean(change <= FIXED) >= 0.5,
-        rhythm[opens],
-        example[opens],
-    )
-    # Wages and bills may vary. But two unlike monthly payments under one category must not pass for one stream.
-    expected = has_role(past.role[example], "income", "bills", "loan", "repayment")
-    accepted = steady | expected & (past.has_payee[example] | (rhythm == WHOLE_MONTH))
-    weeks = np.array([0, 7, 14, 28])[rhythm]
-    in_weeks = (mean(gap % 7 == 0) >= 0.5) & (mean(gap) < weeks + 0.5) & (np.bincount(number[regular]) > 1)
-    period = np.where(in_weeks, weeks, BEAT_DAYS[rhythm])
-    kept = (on_beat & accepted[number])[payment]
-    renumbered = (np.cumsum(accepted) - 1)[number[payment[kept]]]
-    return Streams(rows[kept], renumbered, period[accepted], steady[accepted], fixed[accepted])
+    return on_beat
 
 
 def _joined(parts: list[Streams]) -> Streams:

@@ -32,17 +32,16 @@ def monthly_income(past: Past, cycles: Cycles, is_income: Flags) -> MonthlyParts
     rows = np.flatnonzero(is_income)
     average = _averaged(past, rows, np.minimum(past.history, IRREGULAR_INCOME_DAYS + MONTH))
     stream_rows = cycles.rows[cycles.last]
-    earner, pays = past.owner[stream_rows], is_income[stream_rows]
-    parts = _levels(past, cycles, PAY_DAYS)
-    level = sums(cycles.streams.number, parts, len(pays)) * pays
+    earner, parts = past.owner[stream_rows], _levels(past, cycles, PAY_DAYS) * is_income[cycles.rows]
+    level = sums(cycles.streams.number, parts, len(earner))
     main = MAIN_SHARE * _averaged(past, rows, np.minimum(past.history, PAY_DAYS + MONTH)).totals(past)
     is_regular = sums(earner, level * (cycles.start[cycles.last] < IRREGULAR_INCOME_DAYS), len(main)) > main
-    counted = (pays & cycles.running & is_regular[earner])[cycles.streams.number]
+    counted = (cycles.running & is_regular[earner])[cycles.streams.number] & (parts > 0)
     regular = MonthlyParts(cycles.rows[counted], parts[counted])
 
     # After a main stream has ended, only what came later tells what has replaced it.
     days = np.minimum(past.history, IRREGULAR_INCOME_DAYS + MONTH)
-    ended = pays & ~cycles.running & (level > main[earner])
+    ended = ~cycles.running & (level > main[earner])
     np.minimum.at(days, earner[ended], past.age[stream_rows[ended]])
     loose = is_income.copy()
     loose[cycles.rows] = False
@@ -86,7 +85,8 @@ def _averaged(past: Past, rows: Ints, days: Floats) -> MonthlyParts:
 def _without_one_offs(past: Past, rows: Ints, regular: Floats) -> Ints:
     """A rare receipt of more than a month's regular income is a windfall or a loan, unless words call it income."""
     owner = past.owner[rows]
-    large = (past.amount[rows] > regular[owner]) & (regular[owner] > 0) & ~has_role(past.role[rows], "income")
+    can_tell = (regular > 0) & (past.history > 2 * MONTH)  # Otherwise a second job may have paid only once.
+    large = (past.amount[rows] > regular[owner]) & can_tell[owner] & ~has_role(past.role[rows], "income")
     return rows[~(large & (sums(owner, large, len(regular)) <= MOST_ONE_OFFS)[owner])]
 
 

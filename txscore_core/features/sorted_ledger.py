@@ -11,7 +11,7 @@ from txscore_core.schema import APPLICATIONS, LARGEST_AMOUNT, LEDGER
 DAY_BITS = 32
 WHOLE_CLIENT = 1 << (DAY_BITS - 1)
 # At either end of a history, this many rows may have a mistyped date: one that lies far beyond all the others.
-MOST_STRAYS, LEAST_STRAY_DAYS, STRAY_GAPS = 3, 90, 20
+MOST_STRAYS, LEAST_STRAY_DAYS, STRAY_GAPS = 3, 180, 20
 # A busy account that falls silent just before the application has a statement that ends there.
 LEAST_SILENCE, MOST_SILENCE, SILENT_GAPS = 7, 45, 8
 
