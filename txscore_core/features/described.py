@@ -63,7 +63,9 @@ def applicant_transactions(
     parts = [_measures(rows, definitions) for rows in batches(ordered, codes, finds_patterns=rules.finds_patterns)]
     found = pl.concat([MEASURES.to_frame(), *parts, failed], how="diagonal")
     said = meanings.folded().columns(*SAID, "category", "sensitive")[found["row"]]
-    hidden = meanings.columns("sensitive")[found["row"]].to_series() & meanings.fold_sensitive
+    # The payer of a benefit or a pension would tell of health or age.
+    telling = (pl.col("sensitive") & meanings.fold_sensitive) | pl.col("kind").is_in(["benefit", "pension"])
+    hidden = meanings.columns("sensitive", "kind")[found["row"]].select(telling).to_series()
     own_role = said["role"].to_physical().to_numpy()
     role = found["role"].fill_null(pl.Series(own_role)).to_numpy()
     return (

@@ -46,24 +46,12 @@ def money(amount: float | None) -> str:
 
 
 def _sources(sources: Sequence[Figures], title: str) -> ReportTable:
-    rows = [
-        [
-            each["name"] or "Others",
-            ", ".join(
-                filter(
-                    None,
-                    [
-                        each["kind"] != "income" and each["kind"],
-                        each["rhythm"],
-                        each["last_date"] and f"last {each['last_date']}",
-                    ],
-                )
-            ),
-            money(each["monthly"]),
-        ]
-        for each in sources
-    ]
-    return ReportTable([title, "What and when", "A month"], rows, text_columns=2)
+    rows = []
+    for each in sources:
+        last = each["last_date"] and f"last {date.fromisoformat(each['last_date']):%d %b %Y}".replace(" ", "\xa0")
+        details = filter(None, [each["kind"] != "income" and each["kind"], each["rhythm"], last])
+        rows.append([each["name"] or "Others", ", ".join(details), money(each["monthly"])])
+    return ReportTable([title, "What and when", "A\xa0month"], rows, text_columns=2)
 
 
 def _events(events: Sequence[Figures]) -> ReportTable:
