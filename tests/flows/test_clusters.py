@@ -68,7 +68,7 @@ def test_prefect_yaml_deploys_to_a_work_pool_whose_worker_scores(api, portfolio,
     file = Path(__file__).parents[2] / "deployments" / "prefect.yaml"
     subprocess.run([PREFECT, "--no-prompt", "deploy", "--all", "--prefect-file", file], cwd=tmp_path, check=True)
     deployments = {each["entrypoint"]: each["id"] for each in api.post("deployments/filter")}
-    assert len(deployments) == 6
+    assert {entry.rpartition(".")[2] for entry in deployments} == txscore_flows.FLOWS.keys()
     parameters = {
         "paths": [str(portfolio / "transactions")],
         "model": str(model),

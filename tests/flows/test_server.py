@@ -1,6 +1,5 @@
 """Which server a run uses, and who may use ours."""
 
-import asyncio
 import stat
 import subprocess
 import sys
@@ -8,14 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from starlette.responses import Response
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from tests.flows.helpers import command, environment
 from txscore_flows.environment import HOME
 from txscore_flows.server import own
-from txscore_flows.server.middleware import retry_when_busy
 
 ELSEWHERE = "http://127.0.0.1:1/api"
 
@@ -74,17 +71,10 @@ def test_a_server_that_is_not_there_is_named(portfolio, tmp_path):
     assert f"Cannot use the Prefect server at {ELSEWHERE}, which {tmp_path / '.env'} names" in printed
 
 
-def test_a_request_that_finds_the_database_busy_is_sent_again():
-    bodies = []
-
-    async def busy_twice(scope, receive, send):
-        bodies.append((await receive())["body"])
-        await Response(status_code=503 if len(bodies) < 3 else 201)(scope, receive, send)
-
-    async def submit():
-        async with httpx.AsyncClient(transport=httpx.ASGITransport(retry_when_busy(busy_twice))) as client:
-            return await client.post("http://server/", content="run")
-
-    with ThreadPoolExecutor(1) as pool:  # The browser fixture may have a loop running in this thread.
-        assert pool.submit(asyncio.run, submit()).result().status_code == 201
-    assert bodies == [b"run"] * 3
+def test_runs_that_are_submitted_at_once_are_all_accepted(api):
+    deployment = api.post("deployments/", name="busy", flow_id=api.post("flows/", name="busy")["id"])
+    with ThreadPoolExecutor(17) as pool:
+        runs = list(pool.map(lambda _: api.post(f"deployments/{deployment['id']}/create_flow_run"), range(17)))
+    assert len(api.flow_runs(deployments={"name": {"any_": ["busy"]}})) == 17
+    for route in [*(f"flow_runs/{run['id']}" for run in runs), f"deployments/{deployment['id']}"]:
+        httpx.delete(f"{api.url}/{route}", auth=api.auth, timeout=60)

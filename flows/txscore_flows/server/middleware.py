@@ -1,17 +1,19 @@
 """What our servers do to a request before Prefect sees it."""
 
-import asyncio
 import os
 from contextlib import suppress
+from contextvars import ContextVar
 from http import HTTPStatus
+from typing import Any
 
+from sqlalchemy import Engine, event
 from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-RETRY_DELAYS_SECONDS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
+_second_attempt = ContextVar("second_attempt", default=False)
 
 
 def refuse_other_origins(app: ASGIApp) -> ASGIApp:
@@ -36,7 +38,7 @@ class _BusyError(Exception):
 
 
 def retry_when_busy(app: ASGIApp) -> ASGIApp:
-    """SQLite turns away one of two writers. Prefect rolls that request back, and its dashboard does not try again."""
+    """Prefect rolls back a request that SQLite turns away, and its dashboard does not send it again."""
 
     async def patient(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -56,10 +58,18 @@ def retry_when_busy(app: ASGIApp) -> ASGIApp:
                 raise _BusyError
             await send(message)
 
-        for delay in RETRY_DELAYS_SECONDS:
-            with suppress(_BusyError):
-                return await attempt(send_unless_busy)
-            await asyncio.sleep(delay)
-        return await attempt(send)
+        with suppress(_BusyError):
+            return await attempt(send_unless_busy)
+        token = _second_attempt.set(True)
+        try:
+            return await attempt(send)
+        finally:
+            _second_attempt.reset(token)
 
     return patient
+
+
+@event.listens_for(Engine, "before_cursor_execute", retval=True, named=True)
+def _wait_for_turn(statement: str, parameters: Any, **_: Any) -> tuple[str, Any]:
+    """SQLite turns away a transaction that begins to write while another is. One that says so at once can wait."""
+    return "BEGIN IMMEDIATE" if statement == "BEGIN DEFERRED" and _second_attempt.get() else statement, parameters
