@@ -1,6 +1,7 @@
 """Prints an account as a PDF statement, in the many ways that banks do."""
 
 import io
+import re
 import textwrap
 from dataclasses import dataclass, fields
 
@@ -209,3 +210,15 @@ def pdf(accounts, style=None, **omissions):
     printer.line((30, "Our terms changed on 16 September 2021. An unpaid item costs 12.50 from that day."))
     printer.canvas.save()
     return printer.buffer.getvalue()
+
+
+def typed_pages(text):
+    """The words of pages of text, as if they were printed in a typewriter's letters. "---" starts a page."""
+    return [
+        [
+            (word[0], 6.0 * word.start(), 6.0 * word.end(), 12.0 * number, 10.0)
+            for number, line in enumerate(page.splitlines())
+            for word in re.finditer(r"\S+", line)
+        ]
+        for page in text.split("\n---\n")
+    ]

@@ -71,7 +71,12 @@ def test_uk_statuses_balances_and_merchants():
     balance = {"Amount": {"Amount": "-3.00"}, "CreditDebitIndicator": "Debit"}
     rows = [
         uk("1", Status="BOOK", Balance=balance | {"Type": "ClosingBooked"}),
-        uk("2", Balance=balance | {"Type": "InterimAvailable"}, MerchantDetails={"MerchantCategoryCode": "7995"}),
+        uk(
+            "2",
+            Status="Booked",
+            Balance=balance | {"Type": "InterimAvailable"},
+            MerchantDetails={"MerchantCategoryCode": "7995"},
+        ),
         uk("4", Status="Rejected"),
         uk("8", Status="PDNG"),
     ]

@@ -22,6 +22,7 @@ LINE = re.compile(
     r"(\d{6})(\d{4}| {4})?([RE]?[CD])[A-Z]?\s?(\d+(?:[,.]\d*)?|,\d+)\s?(?:[A-Z][\w ]{3}|[NFS]?$)(.*)",
     re.DOTALL | re.ASCII,
 )
+LOST_LINE = re.compile(r"\d{6}R?[CD][A-Z]?\d+,\d*[NFS]\w{3}")
 # A reversed credit takes money out. E marks a payment that is only expected.
 SIGNS = {"C": 1, "D": -1, "RC": -1, "RD": 1, "EC": 1, "ED": -1}
 WIDTH = 65
@@ -63,6 +64,8 @@ def _statement(fields: Sequence[Field], place: str) -> list[Entry]:
             lines[-1][1].append(value if tag == "86" else re.sub(r"(?m)^\d\d", "", value))
     if len(lines) != tags.count("61"):
         raise damaged(place, "a transaction after its closing balance")
+    if any(LOST_LINE.search(value.partition("\n")[2]) for _, value in fields):
+        raise damaged(place, "a transaction without its :61: tag")
     rows = [
         _transaction(line, notes, f"transaction {number:,} of {place}")._replace(account=account, currency=currency)
         for number, (line, notes) in enumerate(lines, start=1)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from txscore_core.ingest.formats import entries
 from txscore_core.ingest.formats.entries import Entry, Stated
-from txscore_core.ingest.formats.open_banking.records import Record
+from txscore_core.ingest.formats.open_banking.records import Record, check_all_or_none
 
 NAME = "Plaid"
 DEBTS = ("credit", "loan")
@@ -19,6 +19,7 @@ def is_transaction(record: Record) -> bool:
 
 
 def read(transactions: Sequence[Record], others: Sequence[Record]) -> list[Entry]:
+    check_all_or_none(transactions, "pending")
     accounts = {record.text("accountid"): record for record in others if "balances" in record.fields}
     by_account = defaultdict(list)
     for record in _current(transactions, others):

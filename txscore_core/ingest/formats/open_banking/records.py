@@ -1,6 +1,6 @@
 """The objects of a JSON document, with names that are spelled one way and values that are checked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
@@ -68,6 +68,13 @@ class Record:
         while record and not (text := record.text(*paths)):
             record = record.parent
         return text if record else None
+
+
+def check_all_or_none(records: Sequence[Record], name: str) -> None:
+    """Where transactions say whether they are booked, one that does not may be pending."""
+    lacking = [record for record in records if name not in record.fields]
+    if 0 < len(lacking) < len(records):
+        raise entries.damaged(lacking[0].place, f"no field {name!r}, unlike the others")
 
 
 def records_in(documents: list[Any]) -> Iterator[Record]:

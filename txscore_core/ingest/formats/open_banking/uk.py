@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from txscore_core.ingest.formats import entries
 from txscore_core.ingest.formats.entries import Entry
-from txscore_core.ingest.formats.open_banking.records import Record
+from txscore_core.ingest.formats.open_banking.records import Record, check_all_or_none
 
 NAME = "UK Open Banking"
 STATUSES = entries.STATUSES | {"BOOKED": entries.BOOKED, "PENDING": entries.PENDING, "REJECTED": entries.FAILED}
@@ -19,6 +19,7 @@ def is_transaction(record: Record) -> bool:
 
 
 def read(transactions: Sequence[Record], others: Sequence[Record]) -> list[Entry]:
+    check_all_or_none(transactions, "status")
     cards = {record.text("accountid") for record in others if record.text("accountsubtype", "accounttypecode") in DEBTS}
     return [_transaction(record, record.text("accountid") in cards) for record in transactions]
 

@@ -21,12 +21,15 @@ FORMS = [
         r"(?:(?P=mark) ?(?P<year>(?:19|20)\d\d)|(?P=mark)(?P<short>\d\d))",
         r"(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)\.?",
         rf"(?P<day>{DAY})\.?[-/ \t]?(?:de )?(?P<name>{NAME})\.?(?:,?[-/ ]?(?:de )?(?P<year>{YEAR}))?",
-        rf"(?P<name>{NAME})\.?[- \t]?(?P<day>{DAY})(?:,? (?P<year>(?:19|20)\d\d))?",
+        rf"(?P<name>{NAME})\.?[- \t]?(?P<day>{DAY})(?:,? (?P<year>(?:19|20)\d\d)|/(?P<short>\d\d))?",
     )
 ]
-WEEKDAY = re.compile(r"(?i)(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}[,.]? ")
+LEAD = re.compile(r"(?i)(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}[,.]? |buchungsdatum: ")
+TIME = re.compile(r"(?i),? \d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?")
 WORD_START = re.compile(r"(?<![\w/.,])\w")
-UNTIL = re.compile(r"(?i)\s*(?:-|~|to|through|thru|until|till|au|bis(?: zum)?|t/m|tot(?: en met)?|al?|do|até)\s*")
+UNTIL = re.compile(
+    r"(?i)(?: \[\w+\])?\s*(?:-|~|to|through|thru|until|till|au|bis(?: zum)?|t/m|tot(?: en met)?|al?|do|até)\s*"
+)
 # A row may be dated some days before its statement's period, as a card's purchases are.
 MARGIN = timedelta(10)
 # A table in sections starts its dates again in each, by at most this many days.
@@ -53,7 +56,7 @@ class Printed(NamedTuple):
 
 
 def date_at(text: str, start: int) -> Printed | None:
-    at = weekday.end() if (weekday := WEEKDAY.match(text, start)) else start
+    at = lead.end() if (lead := LEAD.match(text, start)) else start
     for form in FORMS:
         if not (found := form.match(text, at)):
             continue
@@ -62,6 +65,7 @@ def date_at(text: str, start: int) -> Printed | None:
         year = (parts.get("year") or parts.get("short") or "").lstrip("'")
         if "name" in parts and len(year) == 2 and date_at(text[found.start("year") :][:20], 0):
             year, end = "", found.start("year")
+        end = time.end() if (time := TIME.match(text, end)) else end
         day, either_order = int(re.sub(r"\D", "", parts["day"])), parts.get("mark") in ("/", "-")
         printed = Printed(day, month or 0, int(f"20{year}"[-4:]) if year else None, either_order, start, end)
         if printed.on(2000, False) or printed.on(2000, True):
@@ -91,6 +95,7 @@ def is_newest_first(printed: Sequence[Printed]) -> bool:
 
 def resolve(rows: Sequence[Printed], prose: Sequence[str], swapped: bool | None) -> tuple[list[date], Period | None]:
     """The rows' dates, oldest first, and the period that holds them. `prose` is the text outside the table."""
+    rows = _year_first(rows) or rows
     mentioned = [(text, [*dates_in(text)]) for text in prose if re.search(r"\d\d", text)]
     full = [one for _, found in mentioned for one in found if one.year]
     orders = [order for order in (False, True) if all(one.on(2000, order) for one in rows)]
@@ -98,6 +103,7 @@ def resolve(rows: Sequence[Printed], prose: Sequence[str], swapped: bool | None)
     orders = [swapped] if swapped in orders else orders
     years = {int(year) for text in prose for year in re.findall(r"(?<![\d.,])20[0-6]\d(?![\d.,]\d)", text)}
     years |= {one.year for one in [*full, *rows] if one.year}
+    is_order_open = len(orders) > 1 and any(one.either_order for one in rows)
     scored: dict[tuple[date, ...], tuple[tuple[int, int], list[Period]]] = {}
     for order in orders:
         periods = [*_periods(mentioned, bool(order))]
@@ -105,9 +111,10 @@ def resolve(rows: Sequence[Printed], prose: Sequence[str], swapped: bool | None)
         for year in years | {year - 1 for year in years}:
             if dates := _in_sequence(rows, year, bool(order)):
                 inside = sum(any(a - MARGIN <= day <= b + MARGIN for a, b in periods) for day in set(dates))
-                near = sum(dates[0] - 4 * MARGIN <= day <= dates[-1] + 6 * MARGIN for day in days)
-                only_year = years == {dates[-1].year} or all(one.year for one in rows)
-                scored[dates] = (inside, near + only_year if len(orders) == 1 else 0), periods
+                # Failing a period, a statement is dated soon after its last row, or names only one year.
+                near = sum(max(dates) - MARGIN <= day <= max(dates) + 6 * MARGIN for day in days)
+                score = inside, 0 if is_order_open else near + (not full and years == {max(dates).year})
+                scored[dates] = max((score, periods), scored.get(dates, (score, [])))
     ranked = sorted(scored, key=lambda dates: scored[dates][0], reverse=True)
     if not ranked or (len(ranked) > 1 and scored[ranked[0]][0] == scored[ranked[1]][0]):
         raise InputError(
@@ -117,6 +124,15 @@ def resolve(rows: Sequence[Printed], prose: Sequence[str], swapped: bool | None)
     dates = ranked[0]
     holding = [(a, b) for a, b in scored[dates][1] if a <= min(dates) and max(dates) <= b]
     return list(dates), min(holding, key=lambda period: period[1] - period[0], default=None)
+
+
+def _year_first(rows: Sequence[Printed]) -> list[Printed] | None:
+    """25-03-03, 25-03-14 and 25-03-20 are days of one month, not of 2003, 2014 and 2020."""
+    other = [Printed(one.year % 100, one.month, 2000 + one.day, False, 0, 0) for one in rows if one.year]
+    usual, days = ([day for one in way if (day := one.on(2000, False) or one.on(2000, True))] for way in (rows, other))
+    if not (len(days) == len(rows) and usual and all(a <= b for a, b in pairwise(days))):
+        return None
+    return other if max(usual) - min(usual) > max(timedelta(330), 4 * (days[-1] - days[0])) else None
 
 
 def stated_period(prose: Sequence[str]) -> Period | None:

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from txscore_core.ingest.formats.pdf import phrases
-from txscore_core.ingest.formats.pdf.lines import Line
-from txscore_core.ingest.formats.pdf.rows import ALIGNED, MAX_WRAPPED_LINES, Row, text_edge
+from txscore_core.ingest.formats.pdf.dates import date_at
+from txscore_core.ingest.formats.pdf.lines import CELL, Line
+from txscore_core.ingest.formats.pdf.rows import ALIGNED, MAX_WRAPPED_LINES, YEARS, Row, text_edge
 
 # In ems: a line further from its neighbour than this does not continue it.
 MAX_LEADING, CLOSE_LEADING = 2.2, 1.35
@@ -42,7 +43,7 @@ def lines_by_row(rows: Sequence[Row], lines: Sequence[Line], balance_lines: Coll
         own += below
         taken.update(below)
         # Where amounts stand half way down their row, the text starts above them. A heading stands further off.
-        is_first = at == 0 or rows[at - 1].line.page != own[0].page
+        is_first = at == 0 or rows[at - 1].section != rows[at].section
         for line in run_from(own[0], -1):
             if is_first and ("\t" in line.text or own[0].baseline - line.baseline > CLOSE_LEADING * line.size):
                 break
@@ -51,8 +52,20 @@ def lines_by_row(rows: Sequence[Row], lines: Sequence[Line], balance_lines: Coll
 
 
 def description(row: Row, own: Sequence[Line]) -> str:
-    in_columns = [amount for _, amount in row.columns]
-    return " ".join(line.without(in_columns if line is row.line else []) for line in own)
+    """Without cells that hold only a date or a dash, and without a panel to the right of the amounts."""
+    amounts = [amount for _, amount in row.columns]
+    cells = [
+        (line.x(cell.start()), cell[0].strip())
+        for line in own
+        for cell in CELL.finditer(line.without(amounts if line is row.line else []), _years_end(line))
+        if any(map(str.isalnum, cell[0])) and not ((date := date_at(cell[0], 0)) and date.end == len(cell[0]))
+    ]
+    before = [text for left, text in cells if left < amounts[0].left and any(map(str.isalpha, text))]
+    return " ".join(text for left, text in cells if left < amounts[0].left or not before)
+
+
+def _years_end(line: Line) -> int:
+    return found.end() if (found := YEARS.match(line.text)) else 0
 
 
 def _pages(rows: Sequence[Row]) -> set[int]:

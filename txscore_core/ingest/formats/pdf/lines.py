@@ -140,7 +140,7 @@ def _read(line: Line, dotted: bool, whole_units: bool) -> Line:
         blanked = blanked[: match.start()] + re.sub(r"[^\t]", " ", match[0]) + blanked[match.end() :]
     for match in matches:
         before, after = blanked[: match.start()].rpartition("\t")[2], blanked[match.end() :].partition("\t")[0]
-        if not after.strip():
+        if not re.search(r"[\w%]", after):
             line.amounts.append(_amount(line, match, not before.strip(" .:="), whole_units))
     return line
 
@@ -150,13 +150,13 @@ def _amount(line: Line, match: re.Match[str], is_alone: bool, whole_units: bool)
     sign = IN if match["in"] else OUT if match["out"] else "-" if "-" in signs or "()" in signs else signs.strip(" ()")
     cents = int(re.sub(r"\D", "", match["digits"])) * (100 if whole_units else 1)
     left, right = map(line.x, match.span("digits"))
-    unit = match["unit"] or match["trailing"] or match["last"]
-    return Amount(cents, sign[:3], left, right, *match.span(), is_alone, unit and unit.upper().rstrip("."))
+    unit = (match["unit"] or match["trailing"] or match["last"] or "").upper().rstrip(".")
+    return Amount(cents, sign[:3], left, right, *match.span(), is_alone, phrases.CURRENCY_NAMES.get(unit, unit) or None)
 
 
 def _side_by_side(line: Line, dotted: bool, whole_units: bool) -> Iterator[Line]:
     """Lists of cheques and of daily balances hold several entries on a line."""
-    if line.date and not dotted and len(line.amounts) > 1:
+    if line.date and not dotted and len(line.amounts) > 1 and line.date.start < line.amounts[0].start:
         first, second = line.amounts[:2]
         between = CELL.finditer(line.text, first.end, second.start)
         if any((found := date_at(line.text, cell.start())) and found.end == cell.end() for cell in between):

@@ -1,7 +1,6 @@
 """Finds the signs under which a PDF's rows lead from each stated balance to the next, to the cent."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -13,7 +12,7 @@ from txscore_core.ingest.formats.pdf.rows import Row, side_under
 # More readings than this could add up by chance.
 MAX_READINGS = 512
 # Of the readings that add up, the one that goes least against what is printed wins, unless that is too much.
-UNUSED_COLUMN, AGAINST_KIND_OF_ACCOUNT, AGAINST_SIGN, AGAINST_NAME = 1, 3, 4, 4
+UNUSED_COLUMN, AGAINST_KIND_OF_ACCOUNT, AGAINST_SIGN, AGAINST_NAME = 1, 3, 8, 4
 MAX_COST = 7
 MARKS = {IN: 1, OUT: -1}
 
@@ -25,8 +24,6 @@ class Ends(NamedTuple):
     closings: Sequence[Amount]
     needs_opening: bool
     needs_closing: bool
-    # Where the labels do not tell them apart, the opening balance comes first.
-    are_in_order: Callable[[Amount, Amount], bool]
 
 
 @dataclass(frozen=True)
@@ -99,7 +96,9 @@ def _by_group(
     ]
     if not groups or prod(map(len, options)) > MAX_READINGS:
         return
-    for polarity, factors in product((1, -1), product(*options)):
+    # With no label that says which balance is which, reversing them must not be an answer.
+    polarities = (1, -1) if ends.needs_opening or ends.needs_closing or any(balances) else (-1 if is_card else 1,)
+    for polarity, factors in product(polarities, product(*options)):
         factor = dict(zip(groups, factors, strict=True))
         moves = (sum(factor[group] * cents for group, cents in row) for row in terms)
         for reading in _chained(moves, balances, ends, polarity, any(g.side or g.sign in MARKS for g in groups)):
@@ -138,17 +137,15 @@ def _chained(moves: Iterator[int], balances: Balances, ends: Ends, polarity: int
                 return
             start = _value(balance, polarity) - total
     values = tuple(balance and _value(balance, polarity) for balance in balances)
-    closings = defaultdict(list)
-    for closing in ends.closings:
-        closings[_value(closing, polarity)].append(closing)
+    closings = {_value(closing, polarity) for closing in ends.closings}
     openings = [one for one in ends.openings if start in (None, _value(one, polarity))]
     if start is None:
         for opening in openings:
             first = _value(opening, polarity)
-            if any(ends.are_in_order(opening, closing) for closing in closings[first + total]):
+            if first + total in closings and (total or len({*ends.openings, *ends.closings}) > 1):
                 yield Reading(tuple(amounts), values, first, first + total, polarity < 0, is_named)
         return
-    is_opened, is_closed = bool(openings), bool(closings[start + total])
+    is_opened, is_closed = bool(openings), start + total in closings
     checks = sum(balance is not None for balance in balances) - 1 + is_opened + is_closed
     if (is_opened or not ends.needs_opening) and (is_closed or (is_covered and not ends.needs_closing)) and checks > 1:
         met = start if is_opened else None, start + total if is_closed else None

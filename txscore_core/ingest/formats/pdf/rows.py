@@ -1,10 +1,11 @@
 """Which of a PDF's lines are rows of its table, and which column each amount is in. Several answers are offered."""
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise, product
 
 from txscore_core.ingest.formats.pdf import phrases
 from txscore_core.ingest.formats.pdf.dates import Printed
@@ -12,8 +13,10 @@ from txscore_core.ingest.formats.pdf.lines import Amount, Line
 
 # In points: how far apart two edges may be and still be aligned.
 ALIGNED = 3
-MAX_WRAPPED_LINES = 8
+MAX_WRAPPED_LINES, MAX_HEADING_WORDS = 8, 12
 MIN_TABLE_ROWS = 3
+
+YEARS = re.compile(r"^(?:20\d\d(?:\t|$))+")
 
 Span = tuple[float, float]
 
@@ -36,25 +39,46 @@ def row_choices(lines: Sequence[Line], balance_lines: Collection[Line]) -> Itera
     anchors = [line for line in dated if line.amounts] or dated
     edges = Counter((line.page, _date_edge(line)) for line in anchors)
     usual = Counter(map(_date_edge, anchors)).most_common(1)
+    forms = Counter(map(_date_form, anchors)).most_common(1)
     in_column = [
         line
         for line in dated
-        if abs(_date_edge(line) - usual[0][0]) <= 2 or edges[line.page, _date_edge(line)] >= MIN_TABLE_ROWS
+        if _date_form(line) == forms[0][0]
+        and (abs(_date_edge(line) - usual[0][0]) <= 2 or edges[line.page, _date_edge(line)] >= MIN_TABLE_ROWS)
     ]
     seen = []
-    for starts in (in_column, dated):
+    for starts, by_headings in product((in_column, dated), (True, False)):
         texts = {round(line.x(cell.start())) for line in starts for cell in line.cells() if cell.start() > 0}
         texts |= {round(text_edge(line)) for line in starts}
         aligned = [line for line in lines if any(round(line.left) + step in texts for step in (-1, 0, 1))]
         for undated, with_totals in [(aligned, False), (lines, False), (aligned, True), ([], False)]:
-            rows = [*_rows(lines, balance_lines, set(starts), set(undated), with_totals)]
+            rows = [*_rows(lines, balance_lines, set(starts), set(undated), with_totals, by_headings)]
             if rows and (numbers := [row.line.number for row in rows]) not in seen:
                 seen.append(numbers)
                 yield rows
 
 
+def lift_dates(lines: Sequence[Line], balance_lines: Collection[Line]) -> None:
+    """Where each row's date is printed under its amounts, gives it to their line."""
+
+    def is_undated_row(number: int) -> bool:
+        line = lines[max(number, 0)]
+        return not line.date and line not in balance_lines and any(amount.is_alone for amount in line.amounts)
+
+    dated = [line for line in lines if line.date and line not in balance_lines]
+    under = [line for line in dated if is_undated_row(line.number - 1) and not line.amounts]
+    if len(under) < 2 or any(line.amounts for line in dated if under[0].number < line.number < under[-1].number):
+        return
+    # Dates that head their rows have amounts under the last of them too.
+    if not any(map(is_undated_row, range(under[-1].number + 1, min(len(lines), under[-1].number + MAX_WRAPPED_LINES)))):
+        for line in under:
+            lines[line.number - 1].date = line.date and line.date._replace(start=0, end=0)
+            line.date = None
+
+
 def text_edge(line: Line) -> float:
-    text = line.without([])
+    """Where its words start, after its dates or the years that were left over from the line above."""
+    text = YEARS.sub(lambda years: " " * len(years[0]), line.without([]))
     return line.x(len(text) - len(text.lstrip()))
 
 
@@ -62,8 +86,17 @@ def _date_edge(line: Line) -> int:
     return round(line.x(line.date.start) / ALIGNED) if line.date else 0
 
 
+def _date_form(line: Line) -> tuple[bool, bool] | None:
+    return line.date and (line.date.year is None, line.date.either_order)
+
+
 def _rows(
-    lines: Sequence[Line], balances: Collection[Line], dated: set[Line], undated: set[Line], with_totals: bool
+    lines: Sequence[Line],
+    balances: Collection[Line],
+    dated: set[Line],
+    undated: set[Line],
+    with_totals: bool,
+    by_headings: bool,
 ) -> Iterator[Row]:
     last: Row | None = None
     opened: Line | None = None  # A dated line whose amounts are still to come.
@@ -80,10 +113,15 @@ def _rows(
             if opened and line.left > opened.left + ALIGNED:
                 continue
             if last is None or line.left <= last.first.left + ALIGNED or line.page > last.line.page:
-                opened, heading = None, _side(line.text) if len(line.words) <= MAX_WRAPPED_LINES else 0
-                is_other_table = bool(phrases.OTHER_TABLE.match(line.text)) or (is_other_table and not _ends_it(line))
+                opened, heading = (
+                    None,
+                    _side(line.text.partition("\t")[0]) if len(line.words) <= MAX_HEADING_WORDS else 0,
+                )
+                is_other_table = bool(phrases.OTHER_TABLE.match(line.text)) or (
+                    is_other_table and not heading and not _ends_it(line)
+                )
                 section, side = section + 1, heading or side
-        elif not is_other_table:
+        elif not (is_other_table and by_headings):
             first = line if line in dated else opened
             if first and first.date:
                 yield (last := Row(first.date, first, line, section, side))
@@ -108,7 +146,7 @@ def _side(text: str) -> int:
 
 def _ends_it(line: Line) -> bool:
     """Any heading ends a table of something else, but its own column names do not."""
-    return "\t" not in line.text and len(line.words) <= MAX_WRAPPED_LINES and not line.text.endswith(".")
+    return "\t" not in line.text and len(line.words) <= MAX_HEADING_WORDS and not line.text.endswith(".")
 
 
 def column_choices(rows: Sequence[Row]) -> Iterator[list[Row]]:
@@ -121,11 +159,19 @@ def column_choices(rows: Sequence[Row]) -> Iterator[list[Row]]:
         lambda row: _placed(row, everywhere),
         lambda row: _placed(row, own if len(own := by_page[row.line.page]) == len(fullest) else fullest),
         lambda row: tuple(enumerate(row.line.amounts[-2:])),
+        lambda row: _placed(row, everywhere)[: _before_a_panel(row.line)],
     ):
         placed = [replace(row, columns=place(row)) for row in rows]
-        if all(row.columns or not row.line.date for row in placed) and [row.columns for row in placed] not in seen:
+        if any(row.columns for row in placed) and [row.columns for row in placed] not in seen:
             seen.append([row.columns for row in placed])
             yield [row for row in placed if row.columns]
+
+
+def _before_a_panel(line: Line) -> int:
+    """How many amounts come before the next words, which may belong to a panel beside the table."""
+    alone = [amount for amount in line.amounts if amount.is_alone]
+    gaps = (line.text[one.end : other.start] for one, other in pairwise(alone))
+    return next((at for at, gap in enumerate(gaps, start=1) if re.search(r"[^\W\d]{4}", gap)), len(line.amounts))
 
 
 def _spans(rows: Sequence[Row]) -> list[Span]:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from txscore_core.errors import InputError
 from txscore_core.ingest.formats.pdf import dates, phrases
 from txscore_core.ingest.formats.pdf.balances import Role, StatedBalance, stated_balances
 from txscore_core.ingest.formats.pdf.lines import IN, OUT, Amount, Line
 from txscore_core.ingest.formats.pdf.proof import Ends, Reading, prove
-from txscore_core.ingest.formats.pdf.rows import Row, column_choices, header_of, row_choices, side_under
+from txscore_core.ingest.formats.pdf.rows import Row, column_choices, header_of, lift_dates, row_choices, side_under
 
 NOT_PROVED = (
     "its transactions do not add up to its balances, or it states none. A page may be missing or altered, "
@@ -20,7 +20,7 @@ MAY_BE_A_CARD = (
     "its balance rises on most rows, and nothing says whether they are income or a card's purchases. "
     "Ask for it as CSV or OFX."
 )
-# A balance within this many lines of the table's first or last row belongs to it.
+# A balance within this many lines of the table's last row belongs to it.
 ADJACENT = 2
 
 
@@ -44,7 +44,7 @@ class Document:
 
     @cached_property
     def balance_lines(self) -> set[Line]:
-        return {balance.line for balance in self.balances}
+        return {balance.line for balance in self.balances if not balance.is_beside_a_row}
 
     @cached_property
     def is_card(self) -> bool:
@@ -58,11 +58,12 @@ class Document:
         )
 
     def statements(self) -> list[Statement]:
+        lift_dates(self.lines, self.balance_lines)
         for rows in row_choices(self.lines, self.balance_lines):
             parts = [*self._by_account(rows)]
             for attempt in [[rows], parts] if len(parts) > 1 else [[rows]]:
                 proved = [statement for part in attempt if (statement := self._prove(part))]
-                if len(proved) == len(attempt) and not self._has_more(proved):
+                if len(proved) == len(attempt) and not self._has_more(proved) and not self._goes_on(proved):
                     return proved
         raise InputError(NOT_PROVED)
 
@@ -117,25 +118,20 @@ class Document:
         def placed(balance: StatedBalance) -> Amount:
             """French and German statements show an overdraft by putting the balance in the debit column."""
             is_in_table = header and header.number < balance.line.number <= last + 4 * ADJACENT
-            is_in_column = is_in_table and balance.amount.left < rightmost and not balance.amount.sign
-            side = side_under(header, balance.amount) if is_in_column else 0
+            is_in_column = is_in_table and balance.amount.left < rightmost and len(balance.line.amounts) == 1
+            side = side_under(header, balance.amount) if is_in_column and not balance.amount.sign else 0
             return balance.amount._replace(sign={1: IN, -1: OUT}[side]) if side else balance.amount
 
         others = [one for one in self.balances if one.role is Role.OTHER and not first < one.line.number < last]
-        top = [one for one in others if first - ADJACENT <= one.line.number < first]
+        top = [one for one in others if one.line.number == first - 1]
         bottom = [one for one in others if last < one.line.number <= last + ADJACENT]
         nearest = (bottom, top) if is_newest_first else (top, bottom)
         labelled = [[one for one in self.balances if one.role is role] for role in (Role.OPENING, Role.CLOSING)]
-        openings, closings = (own or near or others for own, near in zip(labelled, nearest, strict=True))
-        order = {placed(one): (one.line.number, one.amount.start) for one in reversed(openings)}
-        later = {placed(one): (one.line.number, one.amount.start) for one in closings}
-
-        def are_in_order(opening: Amount, closing: Amount) -> bool:
-            is_told = any(labelled) or all(nearest)
-            return is_told or (not is_newest_first and order[opening] < later[closing])
-
+        # Of balances that are labelled alike, such as "Balance on 1 March", the opening one comes first.
+        either = (others, others) if any([*labelled, *nearest]) else (others[:1], others[1:])
+        openings, closings = (own or near or rest for own, near, rest in zip(labelled, nearest, either, strict=True))
         needs = [bool(own or near) for own, near in zip(labelled, nearest, strict=True)]
-        return Ends([*order], [*later], needs[0], needs[1], are_in_order)
+        return Ends([*map(placed, openings)], [*map(placed, closings)], needs[0], needs[1])
 
     def _has_more(self, proved: Sequence[Statement]) -> bool:
         """Whether the summary tells of an account whose balance moved, and whose rows were not found."""
@@ -148,6 +144,24 @@ class Document:
         )
         is_total = abs(sum(one.closing or 0 for one in readings))
         return bool(openings - closings - met) and bool(closings - openings - met - {is_total})
+
+    def _goes_on(self, proved: Sequence[Statement]) -> bool:
+        """Whether a line that was not taken for a row continues a run of balances, at an end that is not stated."""
+        taken = {row.line for statement in proved for row in statement.rows} | self.balance_lines
+        figures = [[one.cents for one in line.amounts if one.is_alone] for line in self.lines if line not in taken]
+        left_out = [(cents[:-1], cents[-1]) for cents in figures if len(cents) > 1]
+        for reading in (statement.reading for statement in proved):
+            sums = zip(reading.balances, accumulate(reading.amounts), strict=True)
+            start = next((balance - so_far for balance, so_far in sums if balance is not None), 0)
+            end = start + sum(reading.amounts)
+            for amounts, balance in left_out:
+                leads_in = reading.opening is None and balance == abs(start) and balance not in amounts
+                follows = reading.closing is None and any(
+                    abs(end + way) == balance for one in amounts for way in (one, -one) if one
+                )
+                if leads_in or follows:
+                    return True
+        return False
 
 
 def _check_direction(reading: Reading, is_card: bool) -> None:
