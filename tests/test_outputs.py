@@ -153,6 +153,22 @@ def test_a_ledger_is_refused_where_it_was_asked_for_beside_a_folder_of_statement
     assert "Give it alone" in refusal([ledger, statement.parent])
 
 
+def test_six_plain_columns_are_a_statement_among_the_inputs_and_an_earlier_ledger_elsewhere(tmp_path):
+    write(tmp_path / "in" / "1.csv", STATEMENT)
+    write_table(OURS["ledger"][:, :6].with_columns(client_id=pl.lit("2")), plain := tmp_path / "in" / "all.csv")
+    assert read(plain.parent).height == 3
+    with pytest.raises(InputError, match="an input of this run"):
+        Output(plain, overwrite=True).check([plain.parent])
+    Output(plain, overwrite=True).check([tmp_path / "elsewhere"])
+    Output(plain, overwrite=True).write_table(OURS["ledger"])
+
+
+def test_a_loan_book_is_never_replaced_by_its_targets(tmp_path):
+    book = write(tmp_path / "book.csv", "client_id,origination_date,default_date,amount\n1,2024-01-31,,900.00\n")
+    with pytest.raises(InputError, match="could be an input"):
+        Output(book, overwrite=True).check()
+
+
 def test_a_page_is_one_file_with_its_own_endings(tmp_path):
     Output(tmp_path / "a.html", suffixes=[".html"]).write_file("é")
     assert (tmp_path / "a.html").read_bytes() == b"\xc3\xa9"

@@ -17,6 +17,12 @@ from txscore_core.tables import TABLE_SUFFIXES, check_table_name, write_table
 
 # What a file manager leaves in a folder that it has shown.
 LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".directory"}
+# Outputs that are inputs too, and the only kind of table that may replace each.
+SUCCESSORS: dict[Kind | None, Kind] = {
+    Kind.LEDGER: Kind.LEDGER,
+    Kind.PLAIN_LEDGER: Kind.LEDGER,
+    Kind.TARGETS: Kind.TARGETS,
+}
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ class Output:
     def write_table(self, table: pl.DataFrame | pl.LazyFrame) -> None:
         with self.draft() as draft:
             held = kind_in(self.path) if self.path.is_file() else None
-            if held in (Kind.LEDGER, Kind.TARGETS) and held != kind_of(table.collect_schema().names()):
+            if held in SUCCESSORS and SUCCESSORS[held] != kind_of(table.collect_schema().names()):
                 raise self._refusal(f"holds {held}, which could be an input")
             write_table(table, draft)
 
@@ -76,7 +82,7 @@ class Output:
             raise self._refusal("belongs to a model or a report")
         if held in (Kind.STATEMENT, Kind.APPLICATIONS):
             raise self._refusal(f"holds {held}, which could be an input")
-        if held is None and _is_read(target, inputs):
+        if held in (None, Kind.PLAIN_LEDGER) and _is_read(target, inputs):
             raise self._refusal("is an input of this run")
         return [target]
 

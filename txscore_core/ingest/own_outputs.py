@@ -11,7 +11,8 @@ import polars as pl
 
 from txscore_core.errors import InputError, private
 
-LEDGER_COLUMNS = ("client_id", "date", "amount", "category", "mcc", "balance")
+PLAIN_COLUMNS = ("client_id", "date", "amount", "category", "mcc", "balance")
+LEDGER_COLUMNS = (*PLAIN_COLUMNS, "description", "payee", "role", "spending_group")
 # A folder that a command wrote holds two of these, so a model counts even if its report has been moved.
 FOLDER_MARKS = ("report.html", "checksums.json", "model.json", "monitor.json", "compare.json", "results.csv")
 # How one of our pages starts, or an explanation in JSON.
@@ -20,6 +21,8 @@ OWN_DOCUMENT = rb'<!doctype html>.{0,1500}? txscore</title>|\{\s*"client_id":[^{
 
 class Kind(StrEnum):
     LEDGER = "a ledger"
+    # As version 0.1 exported its ledgers, and as users may write their own statements.
+    PLAIN_LEDGER = "a ledger of six columns"
     SCORES = "scores"
     FEATURES = "features"
     TARGETS = "targets"
@@ -54,6 +57,8 @@ def kind_in(path: Path) -> Kind | None:
             return Kind.DOCUMENT
     settings = InputSettings()
     if isinstance(table := next(read_tables([str(path)], transactions_finder(settings)), None), RawTable):
+        if table.layout.names == PLAIN_COLUMNS:
+            return Kind.PLAIN_LEDGER
         return Kind.LEDGER if kind_of(table.layout.names) is Kind.LEDGER else Kind.STATEMENT
     if isinstance(table := next(read_tables([str(path)], targets_finder(settings, ["client_id"])), None), RawTable):
         return kind_of(table.layout.names) or Kind.APPLICATIONS

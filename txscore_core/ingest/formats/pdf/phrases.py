@@ -40,7 +40,7 @@ INTERIM = _any_of(
 )
 BALANCE = _any_of(f"{_shared('columns', 'balance')}|übertrag|(?:à )?report(?:er)?|riporto|suma y sigue")
 BEFORE_LABEL = re.compile(
-    r"(?i)\W*(?:(?:your|the|statement|total|account|ledger|current|votre|ihr|dein|uw|su)\W+){0,2}"
+    rf"(?i)\W*(?:(?:{CODES}|your|the|statement|total|account|ledger|current|votre|ihr|dein|uw|su)\W+){{0,2}}"
 )
 AFTER_LABEL = re.compile(
     r"(?i)(?:[\W\d_]|(?:[^\W\d]{1,3}|total|from|date|last|statement|period|account|cr[ée]diteur|d[ée]biteur)\b)*+"
@@ -51,8 +51,8 @@ MONEY_IN = _any_of(
     f"{_shared('columns', 'credit')}|additions|receipts|gutschriften|zu ihren gunsten|^(?:in|bij)(?= ?\\(|$)"
 )
 MONEY_OUT = _any_of(
-    f"{_shared('columns', 'debit')}|subtractions|deductions|checks|cheques|purchases|fees|charges|(?:electronic|other) payments|"
-    "interest charged|cash advances|belastungen|zu ihren lasten|^(?:out|af)(?= ?\\(|$)"
+    f"{_shared('columns', 'debit')}|subtractions|deductions|checks|cheques|purchases|fees|charges|"
+    "(?:electronic|other) payments|interest charged|cash advances|belastungen|zu ihren lasten|^(?:out|af)(?= ?\\(|$)"
 )
 # Headings of tables whose dates and amounts are no booked transactions, or are listed elsewhere too.
 OTHER_TABLE = _any_of(

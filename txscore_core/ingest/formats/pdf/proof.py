@@ -12,7 +12,7 @@ from txscore_core.ingest.formats.pdf.rows import Row, side_under
 # More readings than this could add up by chance.
 MAX_READINGS = 512
 # Of the readings that add up, the one that goes least against what is printed wins, unless that is too much.
-UNUSED_COLUMN, AGAINST_KIND_OF_ACCOUNT, AGAINST_SIGN, AGAINST_NAME = 1, 3, 8, 4
+UNUSED_COLUMN, AGAINST_KIND_OF_ACCOUNT, AGAINST_SIGN, AGAINST_NAME = 1, 4, 8, 4
 MAX_COST = 7
 MARKS = {IN: 1, OUT: -1}
 
@@ -54,7 +54,11 @@ def prove(rows: Sequence[Row], ends: Ends, header: Line | None, is_card: bool) -
     for balance_column in [*columns[:0:-1][:2], None]:
         amounts = [[(at, one) for at, one in row.columns if at != balance_column and one.cents] for row in rows]
         balances = [dict(row.columns).get(balance_column) if balance_column else None for row in rows]
-        sides = {at: side_under(header, one) for row in reversed(amounts) for at, one in row}
+        sides = dict.fromkeys((at for row in amounts for at, _ in row), 0)
+        on_its_page = (
+            row for row, place in zip(amounts, rows, strict=True) if header and place.line.page == header.page
+        )
+        sides |= {at: side_under(header, one) for row in on_its_page for at, one in row}
         by_column = [[(Group(at, one.sign, sides[at]), one.cents) for at, one in row] for row in amounts]
         choices = [by_column]
         if len(sides) == 1:

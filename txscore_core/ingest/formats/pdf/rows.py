@@ -100,11 +100,13 @@ def _rows(
 ) -> Iterator[Row]:
     last: Row | None = None
     opened: Line | None = None  # A dated line whose amounts are still to come.
-    section, side, is_other_table = 0, 0, False
+    section, side, is_other_table, is_day_known = 0, 0, False, False
     for line in lines:
         has_money = any(amount.is_alone or line.date for amount in line.amounts)
         if opened and (line.page != opened.page or line.number - opened.number > MAX_WRAPPED_LINES):
             opened = None
+        if line.date and line not in dated and line not in balances and "\t" in line.text and not has_money:
+            is_day_known = False  # It may start a row, which must not take the date of the one before.
         if line in balances or _is_total(line, surely=with_totals):
             opened = None
         elif line in dated and not has_money:
@@ -124,8 +126,9 @@ def _rows(
         elif not (is_other_table and by_headings):
             first = line if line in dated else opened
             if first and first.date:
+                is_day_known = True
                 yield (last := Row(first.date, first, line, section, side))
-            elif last and not line.date and line.page <= last.line.page + 1:
+            elif last and is_day_known and not line.date and line.page <= last.line.page + 1:
                 is_textless = not line.without(line.amounts).strip()
                 if (lines[line.number - 1] if is_textless else line) in undated:
                     yield (last := replace(last, first=last.first, line=line, section=section, side=side))
