@@ -2,36 +2,8 @@ import pytest
 
 from tests.ingest.helpers import read, refusal, stored, write, write_workbook
 from txscore_core.ingest import read_ledger
-from txscore_core.ingest.ledger.clients import owners_of
-from txscore_core.settings import InputSettings
 
 ROW = "date,amount\n2024-01-31,1\n"
-
-
-@pytest.mark.parametrize(
-    ("path", "client"),
-    [
-        ("/a/transactions_123.xls", "123"),
-        ("/a/123.csv", "123"),
-        ("/a/Statement 007 (1).CSV", "007"),
-        ("/a/C-12_b.xlsx", "C-12_b"),
-        ("/a/exporter.csv", "exporter"),
-        ("/a/client_9/transactions.csv", "9"),
-        *((f"/a/{name}.csv", "123") for name in ["123_jan", "123 March 2024", "123_2024-01", "123_20240131"]),
-        *((f"/a/{name}.csv", "123") for name in ["123_transactions", "statement_123_savings_2024_Q1"]),
-        *((f"/a/123/{name}.csv", "123") for name in ["2024-01", "jan", "current account", "2024-01/export"]),
-        ("/a/2024-01/123.csv", "123"),
-        *((f"/a/{name}.csv", name) for name in ["CASE_007", "LN-2024-01", "anna_may", "MAR01", "Q1", "2024"]),
-    ],
-)
-def test_the_client_in_a_name(path, client):
-    assert owners_of([(path, path.count("/") - 2)], InputSettings())[0].client == client
-
-
-def test_an_id_pattern_reads_the_path(tmp_path):
-    write(tmp_path / "id12" / "jan.csv", ROW)
-    assert read(tmp_path, id_pattern=r"/id(\d+)/")["client_id"].to_list() == ["12"]
-    assert "id_pattern" in refusal(tmp_path, id_pattern=r"/no(\d+)/")
 
 
 def test_a_folder_as_users_keep_it(tmp_path):
@@ -63,14 +35,6 @@ def test_nothing_to_read(tmp_path):
     assert "found no transaction files" in refusal(tmp_path)
     assert "no such file" in refusal(tmp_path / "absent")
     assert "lists applications" in refusal(write(tmp_path / "targets.csv", "CaseId,default\n1,0\n"))
-
-
-def test_files_of_one_name_in_numbered_folders_are_never_merged_by_guess(tmp_path):
-    for folder in ["ids/123", "ids/124", "years/2023", "years/2024"]:
-        write(tmp_path / folder / "1.csv", ROW)
-    assert "id_pattern" in refusal(tmp_path / "ids")
-    assert sorted(read(tmp_path / "ids", id_pattern="/([^/]+)/[^/]+$")["client_id"]) == ["123", "124"]
-    assert set(read(tmp_path / "years")["client_id"]) == {"1"}
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ def find_files(paths: Paths, exclude: Sequence[str | Path] = (), settings: Input
     taken = {
         path: owner
         for path, owner, sure in zip(found, owners, is_sure, strict=True)
-        if sure or _may_be_a_statement(path, owner, clients)
+        if sure or _may_be_a_statement(path, depths[path], owner, clients)
     }
     if not taken:
         raise InputError(
@@ -95,9 +95,10 @@ def _is_no_statement(path: str, tables: tuple[str, ...]) -> bool:
     return Word.DOCUMENT in words and Word.STATEMENT not in words and Word.BANK not in words
 
 
-def _may_be_a_statement(path: str, owner: Owner, clients: Collection[str | None]) -> bool:
+def _may_be_a_statement(path: str, depth: int, owner: Owner, clients: Collection[str | None]) -> bool:
     """A picture, or a file of an unknown kind, counts if it is some client's. A broken link may be their folder."""
-    return owner.by_folder or owner.client in clients or str(owner.client).isdigit() or not os.path.isfile(path)
+    is_someones = owner.client in clients or str(owner.client).isdigit() or (owner.by_folder and depth > 0)
+    return is_someones or not os.path.isfile(path)
 
 
 def _walk(folder: str, real: str, top: str, excluded: set[str], visited: set[str]) -> Iterator[tuple[str, int]]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from txscore_core.errors import private, setting
-from txscore_core.ingest.ledger.path_words import Word, words_in
+from txscore_core.ingest.ledger.path_words import IBAN, Word, words_in
 from txscore_core.ingest.values.dates import MONTH_NAMES
 from txscore_core.settings.input import InputSettings
 
@@ -31,7 +31,8 @@ NUMBER_THEN_TEXT = re.compile(r"(?s)((?!20\d\d(?:\d\d){0,2}\D)\d{1,7})[ _]+(.+)"
 A_DAY = re.compile(
     rf"(?<!\d)(?:20\d\d[-_.]\d\d[-_.]\d\d|\d\d[-_.]\d\d[-_.]20\d\d|{COMPACT_DAY}(?:[T_-]?\d{{6}})?)(?!\d)"
 )
-A_YEAR = re.compile(r"20(?:1[5-9]|[23]\d)(?:0[1-9]|1[0-2])?|0[1-9]|1[0-2]")
+# Folders by date, within another. Read from the innermost outwards: a month, then its year.
+DATED_FOLDERS = re.compile(r"(?:(?:\d\d?/){0,2}20(?:1[5-9]|[23]\d)(?:\d\d){0,2}/)*")
 WHO = "client|customer|cust|case|applicant|application|borrower|user|loan"
 NUMBERED_FOLDER = re.compile(rf"(?i)(?!20\d\d(\d\d){{0,2}}$)(?:{WHO}|[a-z]{{1,3}})?[ _-]?\d{{3,}}")
 PARTITION = re.compile(rf"(?i)(?:{WHO})[ _]?(?:id|no|number)?")
@@ -86,7 +87,7 @@ def _owner(path: str, depth: int) -> Owner:
         return below or given or nearest
     if below and _is_in_borrowers_folder(stem, own, str(below.client)):
         return below
-    if given and not depth and not own.isdigit() and _is_a_download(stem, own, str(given.client)):
+    if given and not depth and _is_a_download(stem, own, str(given.client)):
         return given
     return Owner(_without_accounts(own), False, below and below.client)
 
@@ -96,8 +97,8 @@ def _folders(folder: str, depth: int) -> tuple[Owner | None, Owner | None, Owner
     """The borrower's folder below the one given; that one, if it may be a borrower's; and the nearest with any id."""
     upwards = folder.split("/")[::-1]
     names = [name for name in upwards[:depth] if not _is_shared(name)]
-    while len(names) > 1 and (A_YEAR.fullmatch(names[0]) or A_DAY.fullmatch(names[0])):
-        names.pop(0)
+    dated = DATED_FOLDERS.match("/".join(names))
+    names = names[dated[0].count("/") if dated else 0 :]
     below = Owner(id_in(names[0]), True, id_in(names[1]) if names[1:] else None) if names else None
     given = None if _is_shared(upwards[depth]) else Owner(id_in(upwards[depth]), True)
     return below, given, Owner(next(filter(None, map(id_in, upwards)), None), True)
@@ -131,13 +132,17 @@ def _is_in_borrowers_folder(stem: str, own: str, folder: str) -> bool:
 
 def _is_a_download(stem: str, own: str, folder: str) -> bool:
     """Stricter than in a subfolder, since the folder that was given mostly holds many clients' files."""
+    if _without_accounts(own).isdigit():
+        return bool(NUMBERED_FOLDER.fullmatch(folder) and A_DAY.fullmatch(own) and own != stem)
     words = words_in(own)
-    if _without_accounts(own).isdigit() or not {Word.STATEMENT, Word.BANK}.intersection(words):
+    if not {Word.STATEMENT, Word.BANK}.intersection(words):
         return False
     if NUMBERED_FOLDER.fullmatch(folder):
         return True
     if Word.UNKNOWN in words:
         return False
+    if re.search(IBAN, own):
+        return bool(A_DAY.search(stem))
     if re.search(r"\d", A_DAY.sub("", own)):  # `account_123` may be an id.
         return Word.BANK in words or (bool(A_DAY.search(own)) and words.count(Word.STATEMENT) > 1)
     return Word.STATEMENT in words or own != stem or bool(A_DAY.search(own))
@@ -171,7 +176,7 @@ def namesakes(files: Mapping[int, tuple[str, Owner]]) -> Iterator[tuple[int, str
         if not client or not within or within == client:
             continue
         is_code = bool(re.search(r"\d", client)) and not Path(path).name.lower().startswith("statement")
-        is_a_name = Word.UNKNOWN in words_in(within) or (within.isalpha() and len(within) > 1)
+        is_a_name = Word.UNKNOWN in words_in(within) and len(within) > 1
         if NUMBERED_FOLDER.fullmatch(within) or (is_a_name and not is_code):
             places[client].setdefault(within, file)
     for client, found in places.items():

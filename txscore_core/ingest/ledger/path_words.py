@@ -9,8 +9,9 @@ from importlib.resources import files
 
 from txscore_core.ingest.values.dates import MONTH_NAMES
 
-IBAN = re.compile(r"(?i)(?<![a-z])[a-z]{2}\d\d[a-z]{0,4}\d{10,26}")
-WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
+IBAN = r"(?i)(?<![a-z])[a-z]{2}\d\d[a-z]{0,4}\d{10,26}"
+HASH = r"(?<![^\W_])(?=\d*[a-f]+\d)[\da-f]{6,}(?![^\W_])"
+WORD = r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*"
 
 
 class Word(Enum):
@@ -24,19 +25,17 @@ class Word(Enum):
 
 @lru_cache(maxsize=1 << 12)
 def words_in(name: str) -> tuple[Word, ...]:
+    """An IBAN counts as the word "account", and a hash as no word."""
     unaccented = "".join(c for c in unicodedata.normalize("NFD", name) if not "\u0300" <= c <= "\u036f")
-    text = re.sub(r"(?<![^\W_])(?=\d*[a-f]+\d)[\da-f]{6,}(?![^\W_])", " ", IBAN.sub(" account ", unaccented))
-    return tuple(map(_meaning, WORD.findall(unicodedata.normalize("NFC", text))))
+    text = re.sub(HASH, " ", re.sub(IBAN, " account ", unicodedata.normalize("NFC", unaccented)))
+    has_digits = bool(re.search(r"\d", name))  # Then two letters are a code, such as `en` or `Q1`, and not a name.
+    words = [word.lower() for word in re.findall(WORD, text)]
+    return tuple(_meaning(word) or (Word.FILLER if has_digits and len(word) < 3 else Word.UNKNOWN) for word in words)
 
 
-def _meaning(word: str) -> Word:
+def _meaning(word: str) -> Word | None:
     whole, stems = _tables()
-    word = word.lower()
-    if word in whole:
-        return whole[word]
-    if stems.search(word):
-        return Word.STATEMENT
-    return Word.FILLER if re.fullmatch(MONTH_NAMES, word) or len(word) < 3 else Word.UNKNOWN
+    return whole.get(word) or (Word.STATEMENT if stems.search(word) else None)
 
 
 @cache
@@ -50,4 +49,6 @@ def _tables() -> tuple[dict[str, Word], re.Pattern[str]]:
         "fillers": Word.FILLER,
     }
     whole = {word: kind for name, kind in kinds.items() for word in lists[name].split()}
-    return whole, re.compile("|".join(lists["statement_stems"].split()))
+    return whole | dict.fromkeys(MONTH_NAMES.split("|"), Word.FILLER), re.compile(
+        "|".join(lists["statement_stems"].split())
+    )
