@@ -1,6 +1,7 @@
 """An applicant who deletes their gambling rows, through each command."""
 
 import shutil
+from datetime import timedelta
 
 import polars as pl
 import pytest
@@ -17,12 +18,12 @@ IS_BET = pl.col("mcc").eq_missing(7995)
 
 @pytest.fixture(scope="module")
 def forged(tmp_path_factory):
-    """The folder, the forger's id, and the day of the first deleted row."""
+    """The folder, and the forger's id."""
     SyntheticPortfolio(clients=250, rows=40, kind="mcc").write(folder := tmp_path_factory.mktemp("forged"))
     path = max(sorted(folder.glob("transactions/*")), key=lambda path: path.read_text().count(",7995,"))
     rows = pl.read_csv(path, try_parse_dates=True)
-    rows.filter(~IS_BET).write_csv(path)
-    return folder, str(rows["client_id"][0]), rows[1:].filter(IS_BET)["date"][0]
+    rows.filter(~IS_BET | (pl.int_range(pl.len()) < 10)).write_csv(path)
+    return folder, str(rows["client_id"][0])
 
 
 @pytest.fixture(scope="module")
@@ -34,11 +35,11 @@ def trained(forged):
 
 def test_training_leaves_the_forger_out_and_says_so(trained):
     assert "Left out 1 whose balances do not add up" in str(trained)
-    assert "transactions_" not in (trained.out / "metrics.json").read_text()
+    assert ".csv" not in (trained.out / "metrics.json").read_text()
 
 
 def test_the_forger_gets_no_pd_and_the_place_is_named(forged, trained, tmp_path):
-    folder, client, _ = forged
+    folder, client = forged
     scored = txscore_flows.score(folder / "transactions", trained.out, tmp_path / "scores.parquet", record=False)
     unscored = pl.read_parquet(scored.out).filter(pl.col("pd").is_null())
     assert unscored["client_id", "status"].rows() == [(client, "unreconciled")]
@@ -49,16 +50,17 @@ def test_the_forger_gets_no_pd_and_the_place_is_named(forged, trained, tmp_path)
 
 
 def test_a_break_after_the_decision_does_not_count(forged, trained):
-    folder, client, first_bet = forged
+    folder, client = forged
     model = ScoringModel.load(trained.out)
     ledger = model.read_ledger(folder / "transactions" / f"transactions_{client}.csv")
-    scores = model.score(ledger, pl.DataFrame({"client_id": client, "as_of": [first_bet, None]}))
+    shows = ledger.drop_nulls("unreconciled")["date"].item()
+    scores = model.score(ledger, pl.DataFrame({"client_id": client, "as_of": [shows, shows + timedelta(1)]}))
     assert scores["pd"].is_null().to_list() == [False, True]
     assert scores["status"][1] == "unreconciled"
 
 
 def test_inspect_writes_the_ledger_and_exits_1(forged, tmp_path):
-    folder, client, _ = forged
+    folder, client = forged
     path = shutil.copy(folder / "transactions" / f"transactions_{client}.csv", tmp_path)
     printed = command("inspect", path, "--out", tmp_path / "ledger.csv", code=1, env=environment(tmp_path / "home"))
     assert "than the transactions explain" in printed
