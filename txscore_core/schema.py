@@ -21,6 +21,10 @@ LEDGER = pl.Schema(
         "checked": pl.Boolean,  # The row's account has balances, against which its amounts were checked.
     }
 )
+# What a ledger that is read back from `inspect` brings with it, in place of what would be worked out.
+EXPORTED = pl.Struct(
+    {name: LEDGER[name] for name in ("account", "balance", "unreconciled", "unobserved_days", "checked")}
+)
 # Money is summed in whole ten-thousandths, so that sums are exact and row order cannot change them.
 MONEY_UNIT = 10_000
 # Larger amounts and balances are account numbers or placeholders, and would lose their cents.

@@ -10,15 +10,24 @@ from pathlib import Path
 from txscore_core.errors import InputError
 from txscore_core.ingest.files import Read, read_up_to
 from txscore_core.ingest.formats.delimited import read_large_text, read_texts
+from txscore_core.ingest.formats.exported import as_exported
 from txscore_core.ingest.formats.registry import HEAD_BYTES, format_of
 from txscore_core.ingest.formats.table import PIECE_BYTES, RawTable, RefusedFile
 from txscore_core.ingest.layout.header import HeaderFinder
+from txscore_core.ingest.own_outputs import Kind, kind_of
 
 
 def read_tables(
     paths: Sequence[str], finder: HeaderFinder, read: Read = read_up_to
 ) -> Iterator[RawTable | RefusedFile]:
     """The files' rows: small files together, by layout, and large ones piece by piece."""
+    for table in _read_files(paths, finder, read):
+        if isinstance(table, RawTable) and finder.section == "columns" and kind_of(table.layout.names) is Kind.LEDGER:
+            table = as_exported(table)
+        yield table
+
+
+def _read_files(paths: Sequence[str], finder: HeaderFinder, read: Read) -> Iterator[RawTable | RefusedFile]:
     texts, others = dict[int, bytes](), list[Iterator[RawTable | RefusedFile]]()
     for file, path in enumerate(paths):
         try:

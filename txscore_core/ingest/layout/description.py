@@ -36,7 +36,13 @@ def describe(
         roles["flag"] = [dict(layout.roles)["type"]]
     roles |= {"fee": [at for at, _ in layout.fees]} if layout.fees else {}
     used = {at for places in roles.values() for at in places}
-    conventions = [f"separated by {SEPARATORS[layout.separator]}"] if layout.separator else []
+    if layout.source:  # Its fields are the format's own.
+        roles, used = (
+            {role: places for role, places in roles.items() if role == "client_id"},
+            {*range(len(layout.names))},
+        )
+    conventions = [f"read as {layout.source}"] if layout.source else []
+    conventions += [f"separated by {SEPARATORS[layout.separator]}"] if layout.separator else []
     conventions += _two_way_choices(counts, set(files), corrections, open_topics)
     conventions += sorted(
         f"currency {answer if answer in CODES.split('|') else private(answer)}"
@@ -90,7 +96,8 @@ def _signs(layout: Layout, counts: Counts, files: set[int], corrections: Correct
 
 def _proved(layout: Layout, counts: Counts, files: int) -> Iterator[str]:
     if layout.source:
-        yield f"{layout.source} itself says what each field means"
+        is_pdf = layout.source == "PDF"
+        yield "the amounts add up to the printed balances" if is_pdf else f"{layout.source} says what each field means"
     (linked, links), (_, breaks) = (counts.get((notes.BALANCES, one), (0, 0)) for one in (notes.LINK, notes.BREAK))
     if links:
         where = f", in {linked:,} of the files" if linked < files else ""

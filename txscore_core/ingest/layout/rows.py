@@ -22,6 +22,8 @@ def parse_rows(cells: ParsedCells) -> pl.DataFrame:
     ).hstack(amounts := money(cells))
     if "category" in roles:
         rows = rows.with_columns(category=parse_categories(table.column("category")))
+    if "exported" in roles:
+        rows = rows.with_columns(exported=table.column("exported"))
     if cells.layout.source:
         stated = as_text(table.column("stated")) if "stated" in roles else pl.lit(None, pl.String)
         rows = rows.with_columns(reason=pl.concat_str(stated, pl.lit(" balance")))

@@ -11,11 +11,12 @@ from txscore_core.ingest.ledger.account_days import account_days
 from txscore_core.ingest.ledger.accounts import HANDOVERS, place_sources
 from txscore_core.ingest.ledger.overlaps import without_copies
 from txscore_core.ingest.ledger.reconciliation import BREAKS, reconcile
+from txscore_core.ingest.ledger.rows import ledger_columns
 from txscore_core.ingest.ledger.sources import DAY, by_source
 from txscore_core.ingest.ledger.stated import apply_stated_balances
 from txscore_core.ingest.ledger.totals import with_total_balances
 from txscore_core.ingest.ledger.unobserved import gaps_between_statements, unless_proved_quiet
-from txscore_core.schema import LEDGER, MONEY_UNIT
+from txscore_core.schema import MONEY_UNIT
 
 SOURCE, CLIENT = pl.col("source"), pl.col("client")
 
@@ -47,7 +48,7 @@ def combine(rows: pl.DataFrame, files: pl.DataFrame) -> Combined:
         how="full",
         coalesce=True,
     )
-    return Combined(_on_one_row(rows, notes).select(*LEDGER), transactions - len(rows), breaks)
+    return Combined(_on_one_row(rows, notes).select(ledger_columns()), transactions - len(rows), breaks)
 
 
 def _with_accounts(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -4,7 +4,7 @@ import polars as pl
 
 from txscore_core.ingest.layout.conventions import Corrections
 from txscore_core.ingest.layout.corrected import corrected
-from txscore_core.schema import LEDGER
+from txscore_core.schema import EXPORTED, LEDGER
 
 AS_WRITTEN = {name: kind for name, kind in LEDGER.items() if name not in ("unreconciled", "unobserved_days", "checked")}
 # A row with an unreadable value stays, with no amount, to tell whose it was.
@@ -18,6 +18,7 @@ ROWS = pl.Schema(
         "stated": pl.Enum(["opening", "closing"]),  # A statement's own balance, and no transaction.
         "directed": pl.Boolean(),
         "against": pl.Boolean(),
+        "exported": EXPORTED,
     }
 )
 
@@ -27,4 +28,10 @@ def readable(rows: pl.LazyFrame, corrections: Corrections) -> pl.LazyFrame:
     rows = rows.drop_nulls("client_id")
     if corrections.unreadable_clients:
         rows = rows.filter(~pl.col("client_id").is_in(corrections.unreadable_clients))
-    return corrected(rows, corrections).select("file", "row", "stated", *AS_WRITTEN)
+    return corrected(rows, corrections).select("file", "row", "stated", "exported", *AS_WRITTEN)
+
+
+def ledger_columns() -> list[pl.Expr]:
+    """The LEDGER's columns, in which an exported ledger keeps what it said."""
+    kept = {field.name for field in EXPORTED.fields}
+    return [pl.coalesce(pl.col("exported").struct[name], name) if name in kept else pl.col(name) for name in LEDGER]

@@ -9,7 +9,7 @@ from polars.io.plugins import register_io_source
 from pydantic import BaseModel
 
 from txscore_core.ingest.layout.conventions import Conventions, Corrections
-from txscore_core.ingest.ledger.rows import ROWS, readable
+from txscore_core.ingest.ledger.rows import ROWS, ledger_columns, readable
 from txscore_core.ingest.summary import IngestSummary, InputProblem, problems_error
 from txscore_core.keys import content_key
 from txscore_core.schema import LEDGER
@@ -105,10 +105,10 @@ class Shard:
             checked=pl.col("balance").is_not_null() & ~pl.col("file").is_in(index.unchecked_files),
         )
         if not (part := index.combined.get(self._number)):
-            return rows.select(*LEDGER).collect(engine="in-memory")
+            return rows.select(ledger_columns()).collect(engine="in-memory")
         combined = self._store.peek(ROWS_STEP, part).frame(ROWS_FILE).select(*LEDGER)
         others = ~pl.col("client_id").is_in(combined["client_id"].unique().implode()) & pl.col("stated").is_null()
-        return pl.concat([rows.filter(others).select(*LEDGER).collect(engine="in-memory"), combined])
+        return pl.concat([rows.filter(others).select(ledger_columns()).collect(engine="in-memory"), combined])
 
     def select(self, applications: pl.DataFrame) -> pl.DataFrame:
         """The applications whose clients belong here, whether or not they have rows."""
