@@ -8,6 +8,8 @@ from txscore_core.arrays import Flags, Floats, Ints
 from txscore_core.categories.kinds import KINDS, ROLES
 from txscore_core.settings.features import Role
 
+KIND_NAMES = tuple(KINDS)
+
 
 @dataclass(frozen=True)
 class Past:
@@ -26,8 +28,16 @@ class Past:
 
 
 def has_role(codes: Ints, *roles: Role) -> Flags:
-    return np.array([role in roles for role in ROLES]).take(codes)
+    return _is_among(codes, ROLES, roles)
 
 
 def has_kind(codes: Ints, *kinds: str) -> Flags:
-    return np.array([kind in kinds for kind in KINDS]).take(codes)
+    return _is_among(codes, KIND_NAMES, kinds)
+
+
+def _is_among(codes: Ints, names: tuple[str, ...], wanted: tuple[str, ...]) -> Flags:
+    """Comparing bytes a few times is much quicker than looking each one up."""
+    found = np.zeros(codes.shape, dtype=np.bool_)
+    for name in wanted:
+        found |= codes == names.index(name)
+    return found

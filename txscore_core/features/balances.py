@@ -98,15 +98,17 @@ def _offsets(day: Ints, amount: Floats, balance: Floats, owner: Ints, net_so_far
     that does not settle its own balance takes the offset of the last day that did, or else the next.
     """
     offset = np.full(len(owner), np.nan)
-    stated = np.flatnonzero(np.isfinite(balance))
-    if not len(stated):
+    stated = np.isfinite(balance)
+    if not stated.any():
         return offset
-    opens_day = opens_run(day[stated])
-    days = day[stated][opens_day]
-    closing, settled = closing_balances(opens_day, amount[stated], balance[stated])
+    if not stated.all():
+        day, amount, balance = day[stated], amount[stated], balance[stated]
+    opens_day = opens_run(day)
+    days = day.compress(opens_day)
+    closing, settled = closing_balances(opens_day, amount, balance)
     settled |= (sums(owner[days], settled, owner[-1] + 1) == 0)[owner[days]]  # Better than nothing.
-    days = days[settled]
-    offset[days] = closing[settled] - net_so_far[days]
+    days = days.compress(settled)
+    offset[days] = closing.compress(settled) - net_so_far.take(days)
     opening = np.full(owner[-1] + 1, np.nan)
     earliest = days[opens_run(owner[days])]
     opening[owner[earliest]] = offset[earliest]

@@ -41,8 +41,7 @@ class RoleTotals:
         return self._of(self.counts[:, OUT], roles)
 
     def _of(self, by_role: Floats, roles: tuple[Role, ...]) -> ByPeriod:
-        places = (self.roles.index(role) for role in roles if role in self.roles)
-        return sum((by_role[:, place] for place in places), np.zeros(self.net.shape))
+        return np.asarray(by_role[:, [place for place, role in enumerate(self.roles) if role in roles]].sum(axis=1))
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from txscore_core.features.sorted_ledger import WHOLE_CLIENT, SortedLedger
 from txscore_core.schema import MONEY_UNIT
 
 # Batches keep the work in the processor's cache, and bound memory when clients apply many times.
-BATCH_ROWS = 120_000
+BATCH_ROWS = 80_000
 ROWS_PER_APPLICATION = 20
 
 

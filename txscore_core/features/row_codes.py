@@ -7,11 +7,14 @@ import numpy as np
 import polars as pl
 
 from txscore_core.arrays import Flags, Ints
-from txscore_core.categories.kinds import OTHER, UNCATEGORISED
-from txscore_core.categories.meanings import KIND, Meanings
+from txscore_core.categories.clues import Meaning
+from txscore_core.categories.distinct import combinations
+from txscore_core.categories.kinds import OTHER, ROLES, UNCATEGORISED
+from txscore_core.categories.meanings import Meanings
+from txscore_core.categories.past import KIND_NAMES
 from txscore_core.coded import CodedText
 
-SAYS_NOTHING = ["unknown", "person", "ordinary"]
+SAYS_NOTHING = ("unknown", "person", "ordinary")
 
 
 @dataclass(frozen=True)
@@ -23,36 +26,53 @@ class RowCodes:
     kind: Ints
     understood: Flags
     counterparty: Ints
-    names: pl.DataFrame  # The payee and the given category.
     has_payee: Flags
     category: CodedText
     mcc_group: CodedText
+    payees: pl.Series
+    given_categories: pl.Series
 
     @classmethod
     def of(cls, meanings: Meanings, *, for_inputs: bool) -> Self:
-        """A row with only text has its kind for a category. The studies want that only where it has no group."""
-        table = (meanings.folded() if for_inputs else meanings).table
-        kind, source = pl.col("kind"), pl.col("group_source")
-        given = pl.coalesce("category", "spending_group")
-        blank = pl.lit(OTHER if for_inputs else UNCATEGORISED)
-        adds = (kind != "purchase") & kind.cast(pl.String).ne_missing(pl.col("spending_group"))
-        wanted = source.ne_missing("mcc") & adds if for_inputs else source.is_null()
-        name = pl.when(kind.is_in(SAYS_NOTHING)).then(blank).otherwise(kind.cast(pl.String))
-        kinds, counterparty, category, group = table.select(
-            # Sensitive spending must move a score no more, and no less, than spending that nobody could place.
-            pl.when(pl.col("sensitive") & (kind == "ordinary")).then(pl.lit("unknown", KIND)).otherwise(kind),
-            pl.coalesce("payee", pl.when(pl.col("understood") & ~pl.col("sensitive")).then(given)),
-            pl.coalesce("category", pl.when(wanted).then(name)),
-            pl.when(source != "category").then("spending_group"),  # It would repeat the category.
+        """The studies, unlike a model's inputs, see sensitive spending and each kind of income under its own name."""
+        distinct, at = (meanings.folded() if for_inputs else meanings).distinct, meanings.meaning_at
+        given = CodedText.of(meanings.categories)
+        pair_at, (meaning_of, given_of) = combinations(at, given.codes)
+        pairs = [(distinct[each], given.names[name]) for each, name in zip(meaning_of, given_of, strict=True)]
+        category = [each.category or name or _kind_as_category(each, for_inputs=for_inputs) for each, name in pairs]
+        # A group that was read from the category would only repeat it.
+        group = [None if each.group_source == "category" else each.spending_group for each in distinct]
+        # Sensitive spending must move a score no more, and no less, than spending that nobody could place.
+        kind = ["unknown" if each.sensitive and each.kind == "ordinary" else each.kind for each in distinct]
+        label = CodedText.of_list(
+            [
+                (each.category or name or each.spending_group) if each.understood and not each.sensitive else None
+                for each, name in pairs
+            ]
         )
+        counterparty, has_payee = label.codes.take(pair_at).astype(np.int64), meanings.payees.is_not_null().to_numpy()
+        if has_payee.any():
+            counterparty[has_payee] = len(label.names) + meanings.payees.drop_nulls().rank("dense").to_numpy()
         return cls(
-            meanings.index,
-            table["role"].to_physical().to_numpy().astype(np.int8),
-            kinds.to_physical().to_numpy(),
-            table["understood"].to_numpy(),
-            counterparty.rank("dense").fill_null(0).to_numpy().astype(np.int64),
-            table["payee", "category"],
-            table["payee"].is_not_null().to_numpy(),
-            CodedText.of(category),
-            CodedText.of(group),
+            entry=meanings.index,
+            role=np.array([ROLES.index(each.role) for each in distinct], dtype=np.int8).take(at),
+            kind=np.array([KIND_NAMES.index(each) for each in kind], dtype=np.uint8).take(at),
+            understood=np.array([each.understood for each in distinct], dtype=np.bool_).take(at),
+            counterparty=counterparty,
+            has_payee=has_payee,
+            category=CodedText.of_list(category).take(pair_at),
+            mcc_group=CodedText.of_list(group).take(at),
+            payees=meanings.payees,
+            given_categories=meanings.categories,
         )
+
+
+def _kind_as_category(meaning: Meaning, *, for_inputs: bool) -> str | None:
+    """For a row with only text: what its spending group does not say already. The studies count each row once."""
+    if meaning.group_source == "mcc" or meaning.kind in ("purchase", meaning.spending_group):
+        return None
+    if meaning.spending_group and not for_inputs:
+        return None
+    if meaning.kind in SAYS_NOTHING:
+        return OTHER if for_inputs else UNCATEGORISED
+    return meaning.kind

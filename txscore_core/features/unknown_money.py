@@ -26,11 +26,12 @@ def money_by_payee(amount: Floats, unknown: Flags, codes: RowCodes) -> pl.DataFr
     """`amount` and `unknown` have an entry for each row of the ledger."""
     rows = np.flatnonzero(unknown)
     entry, entries = distinct(codes.entry.take(rows))
-    figures = []
-    for values in np.maximum(amount, 0), -np.minimum(amount, 0), amount != 0:
-        totals = sums(entry, values[rows], len(entries))
-        figures.append(np.append(totals, values.sum() - totals.sum()))
-    names = [column[entries].extend_constant(None, 1) for column in codes.names]
+    own = amount.take(rows)
+    parts = [sums(entry, values, len(entries)) for values in (np.abs(own), own, own != 0)]
+    wholes = np.abs(amount).sum(), amount.sum(), np.count_nonzero(amount)
+    moved, net, count = (np.append(part, whole - part.sum()) for part, whole in zip(parts, wholes, strict=True))
+    figures = (moved + net) / 2, (moved - net) / 2, count
+    names = [column[entries].append(column.clear(1)) for column in (codes.payees, codes.given_categories)]
     return pl.DataFrame(
         dict(zip(MONEY, [np.arange(len(entries) + 1) == len(entries), *names, *figures], strict=True)), MONEY
     )
