@@ -152,7 +152,7 @@ def _accounts(
                 opened.append(Account(together, [*together]))
         for account in opened:
             source = account.sources[0]
-            account.label = source.number or (f"account {len(accounts) + 1}" if accounts else None)
+            account.label = source.number or (f"account{len(accounts) + 1}" if accounts else None)
             candidates = [one for one in older if one.counts_on(day) and not one.is_told_from(source)]
             if ended := _followed(candidates, source):
                 ended.ended_on, account.label = day, source.number or ended.label

@@ -30,7 +30,7 @@ def with_total_balances(rows: pl.DataFrame, handovers: pl.DataFrame) -> pl.DataF
     # A row of an account that states no balance takes the total of the last day that has one.
     days = rows.select("client", "date").unique().sort("date")
     totals = days.join_asof(totals.sort("date"), on="date", by="client", check_sortedness=False)
-    totals = totals.filter(pl.col("counts") > 1).select("client", "date", total=pl.col("level") / MONEY_UNIT)
+    totals = totals.filter(pl.col("counts") > 1).select("client", "date", total=(pl.col("level") / MONEY_UNIT).round(4))
     rows = rows.join(totals, on=["client", "date"], how="left", maintain_order="left")
     return rows.with_columns(balance=pl.coalesce("total", "balance"))
 
