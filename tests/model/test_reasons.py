@@ -93,7 +93,7 @@ def test_the_lender_can_reword_a_code_without_changing_a_score():
         (0.09999, "share", "10%"),
         (100, "share", "more than ten times over"),
         (1.2, "days", "1 day"),
-        (-154, "days", "none"),
+        (-154, "days", "none, and owes 154 days of it"),
         (365, "recency", "a year or more, or never"),
         (1, "flag", "yes"),
         (float("nan"), "share", "not available"),

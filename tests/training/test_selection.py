@@ -19,9 +19,11 @@ from txscore_core.training.protected import refuse_protected
 from txscore_core.training.selection import select
 
 
-def tried(directions, code="gambling"):
+def tried(directions, of_category=False):
     return [
-        Candidate(place, direction, bool(direction), dict.fromkeys((-1, 1), Reason(code, str(place))))
+        Candidate(
+            place, direction, bool(direction), of_category, dict.fromkeys((-1, 1), Reason("category_high", str(place)))
+        )
         for place, direction in enumerate(directions)
     ]
 
@@ -47,7 +49,7 @@ def test_a_category_that_only_mirrors_another_stays_out():
     cause, noise = random.normal(size=(2, 3_000)).astype(np.float32)
     labels = (cause + random.logistic(size=3_000) > 2).astype(int)
     values, clients = np.array([noise - cause, cause]), np.arange(3_000)
-    assert select(values, labels, clients, tried([0, 0], "category_high")).places.tolist() == [1]
+    assert select(values, labels, clients, tried([0, 0], of_category=True)).places.tolist() == [1]
 
 
 def test_one_clients_many_applications_are_not_more_evidence():

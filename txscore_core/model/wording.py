@@ -58,8 +58,9 @@ def in_words(value: float, unit: Unit) -> str:
         return "a year or more, or never"
     if unit == "recency" and value == LONGEST_CYCLE:  # Anything more recent is counted as that.
         return f"{LONGEST_CYCLE} days or less"
-    if unit in ("days", "recency"):  # A negative balance covers no days of spending.
-        return "none" if value < 0 else "1 day" if round(value) == 1 else f"{value:,.0f} days"
+    if unit in ("days", "recency"):
+        days = "years" if value < -2 * LONG_AGO else "1 day" if round(abs(value)) == 1 else f"{abs(value):,.0f} days"
+        return f"none, and owes {days} of it" if value < 0 else days  # Of spending, covered by a negative balance.
     if unit == "share":
         if abs(value) >= LARGEST_SHARE:
             return "more than ten times over" if value > 0 else "negative, more than ten times over"

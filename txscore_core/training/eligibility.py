@@ -21,6 +21,7 @@ class Candidate(NamedTuple):
     place: int  # In the plan.
     direction: Direction  # EITHER leaves it to the training rows.
     declared: bool  # By the catalogue or the settings.
+    of_category: bool
     reasons: Mapping[Direction, Reason]
 
 
@@ -38,7 +39,8 @@ def candidates(inputs: Iterable[Input], recipe: Recipe) -> list[Candidate]:
             if reason and wanted in (EITHER, direction)
         }
         if reasons and excluded.isdisjoint(names):
-            found.append(Candidate(place, EITHER if len(reasons) == 2 else next(iter(reasons)), bool(wanted), reasons))
+            direction = EITHER if len(reasons) == 2 else next(iter(reasons))
+            found.append(Candidate(place, direction, bool(wanted), each.role is not None, reasons))
     return found
 
 

@@ -24,7 +24,7 @@ class Selection(NamedTuple):
 
 
 def select(values: InputMatrix, labels: Ints, clients: Ints, candidates: Sequence[Candidate]) -> Selection:
-    places, allowed, declared = np.array([each[:3] for each in candidates], dtype=np.int64).reshape(-1, 3).T
+    places, allowed, declared, of_category = np.array([each[:4] for each in candidates], np.int64).reshape(-1, 4).T
     scores = rank_scores(values[places]).contributions(values[places])
     # A client's applications tell much the same story, so they count as one.
     size = len(np.unique(clients))
@@ -38,7 +38,7 @@ def select(values: InputMatrix, labels: Ints, clients: Ints, candidates: Sequenc
     reasons = [each.reasons[direction] for each, direction in zip(candidates, directions.tolist(), strict=True)]
     topics = np.unique([" ".join(reason) for reason in reasons], return_inverse=True)[1]
     # Categories are many, and one goes up as another goes down, so each must add to what the others tell.
-    doubtful = (declared == 0) & np.array([reason.code.startswith("category") for reason in reasons], dtype=np.bool_)
+    doubtful = (declared == 0) & (of_category == 1)
     entered = shown & ~doubtful
     while (waiting := np.flatnonzero(shown & ~entered)).size:
         own = _beyond(_summaries(scores, z, topics, entered), scores[waiting], labels) * np.sqrt(size / len(labels))

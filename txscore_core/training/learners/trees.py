@@ -27,6 +27,7 @@ class Capacity:
 
     learning_rate: float
     leaves: int
+    bins: int
     leaf_rows: int
     ridge: float
     row_share: float
@@ -36,6 +37,7 @@ class Capacity:
         return cls(
             learning_rate=float(np.clip(defaulters / 100_000, 0.05, 0.12)),
             leaves=int(np.clip(4 + defaulters // 100, 4, MOST_LEAVES)),
+            bins=int(np.clip(defaulters // 4, 15, 63)),
             leaf_rows=int(np.clip(defaulters // 25, 8, 100)),
             ridge=float(np.clip((defaulters / 300) ** 1.5, 0.1, 30)),
             row_share=1.0 if defaulters < 200 else 0.5,
@@ -87,7 +89,7 @@ class TreeLearner(Learner[Boosters]):
             "bagging_freq": 1,
             "feature_fraction": min(1.0, 2.5 / np.sqrt(len(values))),
             "monotone_constraints": ",".join(map(str, directions)),
-            "max_bin": 63,
+            "max_bin": capacity.bins,
             "bin_construct_sample_cnt": 20_000,
             "seed": seed,
         }
