@@ -65,7 +65,7 @@ def in_words(value: float, unit: Unit) -> str:
         if abs(value) >= LARGEST_SHARE:
             return "more than ten times over" if value > 0 else "negative, more than ten times over"
         return _number(100 * value, 10) + "%"
-    return _number(value, 100)
+    return _number(value, 100 if unit == "money" or abs(value) >= 10 else 10)
 
 
 def band_in_words(lower: float | None, upper: float | None, unit: Unit) -> str:

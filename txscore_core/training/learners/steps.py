@@ -14,8 +14,8 @@ from txscore_core.training.logistic import base_log_odds, penalised_fit
 
 MOST_CHARACTERISTICS, MOST_LIMITS = 15, 4
 QUANTILES = np.array([0, 2, 4, 7, 11, 16, 22, 30, 40, 50, 60, 70, 78, 84, 89, 93, 96, 98, 100]) / 100
-STUMPS, RATE, FF = 100, 0.1, 1.0
-RIDGE, POWER = 50.0, 2
+STUMPS, LEARNING_RATE = 100, 0.1
+RIDGE = 50.0  # On a step of unit variance.
 KEPT_PER_ROUND = 0.8
 LEAST_MISSING = 5
 MISSING = -1  # In place of a limit's number.
@@ -49,8 +49,7 @@ class StepLearner(Learner[Staircases]):
         bands[np.isnan(values)] = np.nan
         self._parameters = COMMON | {
             "num_leaves": 2,
-            "learning_rate": RATE,
-            "feature_fraction": FF,
+            "learning_rate": LEARNING_RATE,
             "min_data_in_leaf": 5,
             "min_data_in_bin": 1,
             "lambda_l2": 1,
@@ -71,7 +70,7 @@ class StepLearner(Learner[Staircases]):
         steps = np.nan_to_num(steps - centres[:, None].astype(np.float32))
         while True:
             least = np.where(numbers == MISSING, -np.inf, 0)
-            _, sizes = penalised_fit(steps, self._labels[rows], RIDGE * steps.std(axis=1) ** POWER + 0.1, least=least)
+            _, sizes = penalised_fit(steps, self._labels[rows], RIDGE * steps.var(axis=1) + 0.1, least=least)
             staying = _staying(owners, numbers, steps * sizes[:, None].astype(np.float32))
             if (staying == (sizes != 0)).all():
                 return Staircases(self._bands(owners[staying], numbers[staying], centres[staying], sizes[staying]))
