@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from txscore_core.drafts import clear_abandoned_drafts, drafting
-from txscore_core.errors import InputError, option, writing
+from txscore_core.errors import InputError, option, private, writing
 from txscore_core.ingest.files import find_files
 from txscore_core.ingest.own_outputs import Kind, is_output_folder, kind_in, kind_of
 from txscore_core.store import Contents, write_contents
@@ -44,7 +44,7 @@ class Output:
             raise self._refusal("is, or holds, an input of this run")
         nearest = next(folder for folder in [*target.parents, target] if folder.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-            raise InputError(f"{self.path} cannot be written: {nearest} is not a folder open to you.")
+            raise InputError(f"{private(self.path)} cannot be written: {nearest} is not a folder open to you.")
         clear_abandoned_drafts(target.parent)
         if target.exists():
             present = self._check_file(target, given) if self.names is None else self._check_folder(target, given)
@@ -99,7 +99,7 @@ class Output:
         return present
 
     def _refusal(self, reason: str, remedy: str = "") -> InputError:
-        return InputError(f"{self.path} {reason}. Choose another {option('out')}{remedy}.")
+        return InputError(f"{private(self.path)} {reason}. Choose another {option('out')}{remedy}.")
 
 
 def _is_read(target: Path, inputs: Sequence[Path]) -> bool:

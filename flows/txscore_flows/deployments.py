@@ -69,6 +69,8 @@ async def _scheduled(schedule: Schedule, folder: Path, shared: dict[str, Any]) -
     if (name := schedule.flow.replace("-", "_")) not in txscore_flows.FLOWS:
         raise ValueError(f"its flow must be one of {', '.join(txscore_flows.FLOWS).replace('_', '-')}")
     given = {"dated": True, **(schedule.model_extra or {})}
+    if "settings" in given:
+        raise ValueError("settings belong in the file's own sections")
     checked = dict(getattr(txscore_flows, name).checked(given, folder))
     if name == "score":
         check_table_name(checked["out"])

@@ -4,7 +4,7 @@
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (token) {
     localStorage.setItem(PASSWORD, btoa(token));
-    history.replaceState(null, "", new URL("deployments", document.currentScript.src));
+    history.replaceState(null, "", new URL("deployments?limit=50", document.currentScript.src));
   }
 
   const element = (tag, properties, ...children) => {
