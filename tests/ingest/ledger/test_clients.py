@@ -39,10 +39,11 @@ NAMED_FOR_THE_CLIENT = {
         123/hsbc/stmt.csv, north/123/stmt.csv, 2024-01/123.csv, north/123.csv, 001/123.csv,
         client_id=123/data_0.parquet, year=2024/CaseId=123/month=1/part-00000.snappy.parquet""",
     "11": "north/11/stmt.csv, 11/2025/03/stmt.csv",
+    "jones": "FY2024/jones.csv, batch_2/jones.csv",
     "007": "Statement 007 (1).CSV",
     "2025": "2025.csv, 2025/stmt.csv",
     "a/b": "client_id=a%2Fb/data_0.parquet",
-    "smith": "smith.csv, north/smith.csv, north/transactions_smith.csv, smith_savings.csv, batch_2/smith.csv",
+    "smith": "smith.csv, north/smith.csv, north/transactions_smith.csv, smith_savings.csv, run001/smith.csv",
     **{name: f"{name}.csv, north/{name}.csv" for name in ["CASE_007", "LN-2024-01", "anna_may", "MAR01", "Q1"]},
     **{
         name: f"{name}.csv, north/{name}.csv" for name in ["C-12_b", "exporter", "123_202401", "LN-20240117", "jo_wise"]

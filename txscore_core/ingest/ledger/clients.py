@@ -34,7 +34,9 @@ A_DAY = re.compile(
 # Folders by date, within another. Read from the innermost outwards: a month, then its year.
 DATED_FOLDERS = re.compile(r"(?:(?:\d\d?/){0,2}20(?:1[5-9]|[23]\d)(?:\d\d){0,2}/)*")
 WHO = "client|customer|cust|case|applicant|application|borrower|user|loan"
-NUMBERED_FOLDER = re.compile(rf"(?i)(?!20\d\d(\d\d){{0,2}}$)(?:{WHO}|[a-z]{{1,3}})?[ _-]?\d{{3,}}")
+NUMBERED_FOLDER = re.compile(
+    rf"(?![A-Za-z]{{0,3}}[ _-]?20\d\d(?:\d\d){{0,2}}$)(?:(?i:{WHO}|[a-z])|[A-Z]{{2,3}})?[ _-]?\d{{3,}}"
+)
 PARTITION = re.compile(rf"(?i)(?:{WHO})[ _]?(?:id|no|number)?")
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # An account number has at least this many digits, and a statement's own number at most that many.

@@ -113,7 +113,7 @@ class _Exports:
             return np.bincount(self.day[rows] - first, weights, last - first + 1)
 
         def so_far(flags: Flags) -> Ints:
-            return daily(new, flags).cumsum().take(on)
+            return np.asarray(daily(new, flags).cumsum()[on])
 
         twins = daily(new)
         only_old, only_new = daily(ours) - twins, daily(theirs) - twins
