@@ -110,7 +110,7 @@ def main() -> None:
         [
             "Training clients",
             "Income",
-            "ScoredBatch clients",
+            "Batch clients",
             "Days of the month",
             "Batches",
             "Alerts",
