@@ -28,7 +28,7 @@ def book(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def trained(api, book):
+def trained(book):
     """Two models, from the first 300 loans and the first 400."""
     profit = {"exposure": "loan_amount", "loss_given_default": 0.5, "margin": 0.1}
     settings = Settings(filter={"mode": "never"}, model={"folds": 2}, profit=profit)
@@ -36,7 +36,9 @@ def trained(api, book):
     def train(loans):
         pl.read_csv(book / "all.csv").head(loans).write_csv(targets := book / f"{loans}.csv")
         out = book / f"model-{loans}"
-        return txscore_flows.train(book / "transactions", targets, out, incumbent="bureau_score", settings=settings)
+        return txscore_flows.train(
+            book / "transactions", targets, out, incumbent="bureau_score", settings=settings, record=False
+        )
 
     return train(300), train(400)
 
@@ -73,7 +75,7 @@ def test_compare_needs_two_models(api, book, tmp_path):
 
 
 def back_test(book, model, targets, out):
-    outcome = txscore_flows.monitor(book / "transactions", model, out, targets=book / targets)
+    outcome = txscore_flows.monitor(book / "transactions", model, out, targets=book / targets, record=False)
     return outcome, json.loads((out / "monitor.json").read_text())["loans"]
 
 
@@ -83,7 +85,7 @@ def test_a_back_test_on_the_training_loans_alerts_even_without_the_list_for_peop
     assert (outcome.attention, loans["trained_on"], loans["tested"]) == ("Alert", 270, 0)
 
 
-def test_a_released_model_knows_its_loans_by_their_list_or_else_by_its_period(api, book, tmp_path):
+def test_a_released_model_knows_its_loans_by_their_list_or_else_by_its_period(book, tmp_path):
     model, loans = shutil.copytree(RELEASED, tmp_path / "model"), pl.read_csv(book / "all.csv").drop_nulls("default")
     period = Validation.model_validate_json((model / "metrics.json").read_bytes())
     days = loans["loan_date"].str.to_date()
