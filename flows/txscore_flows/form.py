@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -15,19 +16,15 @@ TABS = {"string": "Text", "integer": "Number", "number": "Number", "array": "Lis
 
 def signature(flow: Flow[...]) -> inspect.Signature:
     """Prefect draws the form from this. It accepts any value, because the flow checks them in better words."""
-    fields = _fields(flow)
-    required = {name for name, field in flow.parameter_model.model_fields.items() if field.is_required()}
     return inspect.Signature(
         [
             inspect.Parameter(
                 name,
                 inspect.Parameter.KEYWORD_ONLY,
                 annotation=Annotated[Any, Field(description=field.get("description"), json_schema_extra=field)],
-                default=inspect.Parameter.empty
-                if name in required
-                else field.get("default", {"array": [], "object": {}}.get(field.get("type", ""), "")),
+                default=field.get("default", inspect.Parameter.empty),
             )
-            for name, field in fields.items()
+            for name, field in _fields(flow).items()
         ]
     )
 
@@ -57,9 +54,15 @@ def _lines(text: str) -> list[str]:
     return [entry for line in text.splitlines() if (entry := line.strip().strip('"'))]
 
 
+@cache
 def _fields(flow: Flow[...]) -> dict[str, Schema]:
     schema = flow.parameter_model.model_json_schema()
     fields: dict[str, Schema] = _plain(schema, schema["$defs"])["properties"]
+    for name, field in fields.items():
+        if name not in schema.get("required", ()) and "default" not in field:
+            # Prefect shows every default, so an unset parameter needs one that its field accepts.
+            field["default"] = {"array": [], "object": {}}.get(field.get("type", ""), "")
+            field |= {"enum": ["", *field["enum"]]} if "enum" in field else {}
     sections = fields["settings"]["properties"]
     fields["settings"] |= {
         "description": "The defaults suit most portfolios.",

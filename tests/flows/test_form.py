@@ -1,9 +1,11 @@
 import json
 
+import jsonschema
 import pytest
 
 import txscore_flows
 from txscore_core.errors import InputError, Origin, worded
+from txscore_core.settings import Settings
 from txscore_flows.form import as_meant
 
 
@@ -12,6 +14,21 @@ def test_no_form_offers_none_or_the_operators_settings(name):
     schema = getattr(txscore_flows, name).parameters.model_dump()
     assert "null" not in json.dumps(schema["properties"])
     assert not {"compute", "cache"} & schema["properties"]["settings"]["properties"].keys()
+
+
+def untouched(field):
+    """What the form sends for a field that nobody has changed."""
+    if "properties" not in field:
+        return field.get("default")
+    return {name: value for name, inner in field["properties"].items() if (value := untouched(inner)) is not None}
+
+
+@pytest.mark.parametrize("name", txscore_flows.FLOWS)
+def test_a_form_accepts_its_own_defaults_and_they_change_nothing(name):
+    flow = getattr(txscore_flows, name)
+    sent = untouched(schema := flow.parameters.model_dump_for_openapi())
+    jsonschema.validate(sent, {"properties": schema["properties"]})
+    assert Settings(**as_meant(flow, sent)["settings"]).model_dump() == Settings().model_dump()
 
 
 def test_the_train_form_has_no_study_or_monitoring_settings():

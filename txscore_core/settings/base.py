@@ -1,22 +1,22 @@
 """What every section of the settings has in common."""
 
-import ast
 import inspect
-from itertools import pairwise
-from textwrap import dedent
+import re
+import sys
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+# A field, the further lines of its declaration, and its docstring.
+HELP = re.compile(r'^    (\w+): .*\n(?:    [ )\]].*\n)*    """([\s\S]*?)"""', re.MULTILINE)
+
 
 def _add_help(schema: dict[str, Any], section: type[BaseModel]) -> None:
-    """Pydantic's `use_attribute_docstrings` would parse the source in every command, and not only for the form."""
+    """Pydantic's `use_attribute_docstrings` slows every command, and Python 3.11's `ast` is unsafe among threads."""
     for owner in section.__mro__[: section.__mro__.index(Section)]:
-        for node in ast.walk(ast.parse(dedent(inspect.getsource(owner)))):
-            for pair in pairwise(node.body if isinstance(node, ast.ClassDef) else []):
-                match pair:
-                    case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
-                        schema["properties"][name].setdefault("description", inspect.cleandoc(text))
+        source = inspect.getsource(sys.modules[owner.__module__]).partition(f"\nclass {owner.__name__}(")[2]
+        for name, text in HELP.findall(source.partition("\nclass ")[0]):
+            schema["properties"][name].setdefault("description", inspect.cleandoc(text))
 
 
 class Section(BaseModel):
