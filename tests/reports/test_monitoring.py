@@ -27,7 +27,7 @@ def test_an_alert_opens_the_page_and_names_its_causes(show, baseline):
     assert page.locator("#verdict li").all_inner_texts() == result.alerts
     first = page.locator("#score-and-inputs tbody tr").first.locator("td").all_inner_texts()
     assert (first[0], first[-1]) == ("Income per day", "Alert")
-    assert "Alert" in page.locator("#back-test tbody tr").last.inner_text()
+    assert "Alert" in page.locator("#back-test table").first.locator("tr").last.inner_text()
     assert "Income per day" in monitoring_markdown(result)
 
 
@@ -81,7 +81,7 @@ def test_a_fallen_auc_has_a_floor_and_is_not_told_to_back_test(show, baseline):
     batch = sample(6)
     scrambled = batch.scores.with_columns(pl.col("default").shuffle(0))
     page = show(render_monitoring(monitor(baseline, ScoredBatch(scrambled, batch.inputs), MonitorSettings())))
-    *ceilings, floor = page.locator("#checks td[data-label=Limit]").all_inner_texts()
+    *ceilings, _maturity, floor = page.locator("#checks td[data-label=Limit]").all_inner_texts()
     assert floor.startswith("at least")
     assert all(limit.startswith("at most") for limit in ceilings)
     assert page.locator("#verdict h2").inner_text() == "Alert: the model fails its back-test"
