@@ -142,3 +142,9 @@ def test_one_mistyped_year_moves_neither_the_application_nor_the_monthly_figures
     table = build(ledger(*rows, row(stray, -10)), None)
     assert table.rows["as_of", "history_days"].row(0) == (AS_OF, 90)
     assert table.feature("spending_all")[0] == pytest.approx(300)
+
+
+def test_a_frame_whose_dates_are_not_called_as_of_is_refused():
+    ledger = pl.DataFrame({"client_id": ["a"], "date": [date(2024, 1, 5)], "amount": [1.0]})
+    with pytest.raises(InputError, match="dates in 'funded_date'"):
+        build_features(ledger, ledger.select("client_id", funded_date="date"), FeatureSettings())

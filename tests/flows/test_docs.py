@@ -1,4 +1,5 @@
 import re
+import shlex
 from pathlib import Path
 
 import polars as pl
@@ -21,6 +22,19 @@ def test_the_python_examples_run(api, tmp_path, monkeypatch):
         exec(block, names)
     assert names["one"].equals(pl.read_parquet("scores.parquet").filter(client_id="7"))
     assert names["fitted"].model_id == names["model"].model_id
+    assert names["figures"]["pd"] == names["scores"].filter(client_id="7")["pd"].item()
+
+
+def test_the_walk_through_ends_with_a_letter_and_the_page_of_a_declined_applicant(txscore, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page, names = ROOT / "docs" / "walk-through.md", {}
+    for name, text in zip(["lender.toml", "policy.toml"], blocks(page, "toml"), strict=True):
+        Path(name).write_text(text)
+    printed = "".join(txscore(*shlex.split(line)[1:]) for line in "".join(blocks(page, "sh")).splitlines())
+    exec(*blocks(page, "python"), names)
+    assert "proved" in printed and "Understood" in printed and "Most profitable cut-off" in printed
+    assert "Decline · PD" in Path("applicant.html").read_text()
+    assert names["letter"].count("\n- ") >= 2
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

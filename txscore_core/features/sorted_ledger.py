@@ -125,6 +125,11 @@ def _numbered(applications: pl.DataFrame) -> pl.DataFrame:
     if "application" not in applications.columns:
         applications = applications.with_row_index("application")
     if "as_of" not in applications.columns:
+        if dated := applications.select(pl.selectors.date() | pl.selectors.datetime()).columns:
+            raise InputError(
+                f"The applications have dates in {dated[0]!r}, and no `as_of`. If those are the days of the decisions, "
+                "rename the column, so that later transactions are left out. Otherwise drop it."
+            )
         applications = applications.with_columns(as_of=pl.lit(None, pl.Date))
     if not APPLICATIONS.items() <= applications.schema.items():
         applications = applications.cast(APPLICATIONS)
