@@ -45,6 +45,8 @@ class FileNotes(NamedTuple):
         return {f"{name}.parquet": frame for name, frame in self._asdict().items()}
 
     def renumbered(self, offset: int, without: Sequence[int]) -> "FileNotes":
+        if not offset and not without:
+            return self
         file = pl.col("file")
         return FileNotes(*(frame.filter(~file.is_in(without)).with_columns(file + offset) for frame in self))
 

@@ -6,16 +6,16 @@ until it has a row again.
 """
 
 import math
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
 import polars as pl
 
-from txscore_core.ingest.ledger.sources import DAY, MAX_ACCOUNTS, MISSING_DAYS, are_different
+from txscore_core.ingest.ledger.held_balances import Account, Source, distance, sources_of
+from txscore_core.ingest.ledger.sources import MAX_ACCOUNTS, MISSING_DAYS, are_different
 from txscore_core.schema import MONEY_UNIT
 
 COARSEST_ROUNDING = 100 * MONEY_UNIT
@@ -28,56 +28,6 @@ ACCOUNTS = pl.Schema({"source": pl.UInt32, "account_id": pl.UInt32, "label": pl.
 HANDOVERS = pl.Schema({"account_id": pl.UInt32, "ended": pl.UInt32, "date": pl.Int32, "miss": pl.Float64})
 
 
-class Source(NamedTuple):
-    """Money is in MONEY_UNITs, and a day is a number."""
-
-    client: int
-    source: int
-    first: int
-    number: str | None
-    layout: str
-    card: bool
-    checked: bool
-    starts: list[int]  # The balances from which the first day's rows start.
-    opening: int  # Before the oldest row, and after the newest, in the order of the file.
-    closing: int
-    days: Sequence[int]  # These two have an entry for each row.
-    balances: Sequence[int]
-
-    def on(self, day: int) -> Sequence[int]:
-        return self.balances[bisect_left(self.days, day) : bisect_right(self.days, day)]
-
-
-@dataclass(eq=False)
-class Account:
-    sources: list[Source]
-    recent: list[Source]  # Those that can still hold its last balance.
-    label: str | None = None
-    ended_on: int | None = None
-    maybe_after: list["Account"] = field(default_factory=list)
-
-    def last_day(self, before: int) -> int | None:
-        found = (source.days[at - 1] for source in self.recent if (at := bisect_left(source.days, before)))
-        return max(found, default=None)
-
-    def on(self, day: int | None) -> list[int]:
-        return [] if day is None else [balance for source in self.recent for balance in source.on(day)]
-
-    def counts_on(self, day: int) -> bool:
-        return self.ended_on is None or (self.last_day(day + 1) or 0) >= self.ended_on
-
-    def forget_before(self, day: int) -> None:
-        if len(self.recent) > 1 and (last := self.last_day(day - LEAST_SILENCE)) is not None:
-            self.recent = [source for source in self.recent if source.days[-1] >= last]
-
-    def is_told_from(self, source: Source) -> bool:
-        numbers = {own.number for own in (self.sources[0], *self.recent)} - {None}
-        return bool(numbers) and all(are_different(number, source.number) for number in numbers)
-
-    def days(self) -> list[int]:
-        return sorted({day for source in self.sources for day in source.days})
-
-
 class Placed(NamedTuple):
     accounts: pl.DataFrame
     handovers: pl.DataFrame
@@ -87,44 +37,13 @@ class Placed(NamedTuple):
 def place_sources(rows: pl.DataFrame) -> Placed:
     """`rows` are by source and date, each source's from its first day with a balance."""
     placed, handovers, too_many = [], list[tuple[int, int, int, int | None]](), list[int]()
-    for _, sources in groupby(_sources(rows), attrgetter("client")):
+    for _, sources in groupby(sources_of(rows), attrgetter("client")):
         accounts = _accounts(sources, handovers, too_many)
         placed += [(each.source, one.sources[0].source, one.label) for one in accounts for each in one.sources]
         handovers += filter(None, map(_late_handover, accounts))
     return Placed(
         pl.DataFrame(placed, ACCOUNTS, orient="row"), pl.DataFrame(handovers, HANDOVERS, orient="row"), too_many
     )
-
-
-def _sources(rows: pl.DataFrame) -> Iterator[Source]:
-    amount, balance = ((pl.col(name) * MONEY_UNIT).round() for name in ("amount", "balance"))
-    so_far, start, on_first_day = pl.col("so_far"), pl.col("balance") - pl.col("amount"), DAY.first() == DAY
-    rows = rows.with_columns(amount, balance, so_far=amount.cum_sum().over("source"), date=DAY.to_physical())
-    if rows["balance"].has_nulls():
-        offset = (pl.col("balance") - so_far).forward_fill().backward_fill().over("source")
-        rows = rows.with_columns(balance=so_far + offset)
-    # A balance follows its own row, or else is the day's closing one repeated on every row.
-    before_day = pl.col("balance").first() - pl.col("amount").filter(on_first_day).sum()
-    table = (
-        rows.with_row_index("at")
-        .group_by("source", maintain_order=True)
-        .agg(
-            pl.col("client", "account", "layout", "export", "at").first(),
-            first=DAY.first(),
-            card=pl.col("card").first().fill_null(False),
-            checked=pl.col("checked").first().fill_null(True),
-            starts=start.filter(on_first_day).append(before_day).cast(pl.Int64, strict=False).fill_null(0),
-            opening=start.get(pl.col("place").arg_min()).cast(pl.Int64, strict=False),
-            closing=pl.col("balance").get(pl.col("place").arg_max()).cast(pl.Int64, strict=False),
-            lowest=pl.col("balance").filter(on_first_day).min(),
-            rows=pl.len(),
-        )
-    )
-    days = rows["date"].to_numpy().data
-    balances = rows["balance"].cast(pl.Int64, strict=False).fill_null(0).to_numpy().data
-    table = table.sort("client", "first", "lowest", "account", "export").rename({"account": "number"})
-    for *fields, at, count in table.select(*Source._fields[:-2], "at", "rows").iter_rows():
-        yield Source._make([*fields, days[at : at + count], balances[at : at + count]])
 
 
 def _accounts(
@@ -200,13 +119,7 @@ def _leads_to(source: Source, account: Account) -> bool:
 def _meet(starts: Sequence[int], held: Sequence[int], own: Sequence[int]) -> bool:
     """Every new account starts from nothing, so that says nothing."""
     rounding = math.gcd(MONEY_UNIT, *held, *own)
-    return _distance([start for start in starts if abs(start) >= MONEY_UNIT], held) <= rounding * (rounding > 100)
-
-
-def _distance(some: Sequence[int], others: Sequence[int]) -> float:
-    ordered = sorted(others)
-    near = ((one, ordered[max(0, (at := bisect_left(ordered, one)) - 1) : at + 1]) for one in some)
-    return min((abs(one - other) for one, close in near for other in close), default=math.inf)
+    return distance([start for start in starts if abs(start) >= MONEY_UNIT], held) <= rounding * (rounding > 100)
 
 
 def _is_like(account: Account, source: Source) -> bool:
@@ -220,14 +133,14 @@ def _followed(candidates: Sequence[Account], source: Source) -> Account | None:
         if (last := account.last_day(source.first + 1)) is None or last == source.first:
             continue
         held = account.on(last)
-        distance, is_like = _distance(source.starts, held), _is_like(account, source)
+        apart, is_like = distance(source.starts, held), _is_like(account, source)
         rounding = math.gcd(COARSEST_ROUNDING, *held, *source.on(source.first))
-        is_near = is_like and distance <= max(rounding, NEAR_SHARE * abs(source.starts[0]))
+        is_near = is_like and apart <= max(rounding, NEAR_SHARE * abs(source.starts[0]))
         is_over = source.first - last > (LONG_WEEKEND if is_like else MISSING_DAYS)
         is_over |= is_like and last - account.sources[0].first >= LEAST_SILENCE
         is_over &= account.sources[0].card == source.card and abs(source.opening) >= MONEY_UNIT
         if is_near or is_over or not source.checked:
-            found.append((not is_like, distance, len(found), account))
+            found.append((not is_like, apart, len(found), account))
     return min(found)[-1] if found else None
 
 
@@ -244,8 +157,8 @@ def _late_handover(account: Account) -> tuple[int, int, int, int | None] | None:
         if day is not None and bisect_right(days, day) == len(past):
             held = [balance for own in other.sources for balance in own.on(past[-1])]
             miss = source.opening - held[-1]
-            found.append((day, _distance(source.starts, held), other.sources[0].source, miss))
+            found.append((day, distance(source.starts, held), other.sources[0].source, miss))
     if not found:
         return None
-    day, distance, ended, miss = min(found)
-    return source.source, ended, day, int(math.copysign(distance, miss))
+    day, apart, ended, miss = min(found)
+    return source.source, ended, day, int(math.copysign(apart, miss))

@@ -16,7 +16,7 @@ from txscore_core.ingest.ledger.sources import DAY, by_source
 from txscore_core.ingest.ledger.stated import apply_stated_balances
 from txscore_core.ingest.ledger.totals import with_total_balances
 from txscore_core.ingest.ledger.unobserved import gaps_between_statements, unless_proved_quiet
-from txscore_core.schema import MONEY_UNIT
+from txscore_core.schema import LARGEST_AMOUNT, MONEY_UNIT
 
 SOURCE, CLIENT = pl.col("source"), pl.col("client")
 
@@ -41,7 +41,9 @@ def combine(rows: pl.DataFrame, files: pl.DataFrame) -> Combined:
     exempt_from = rows.select("account_id").join(exempt, on="account_id", how="left", maintain_order="left")
     is_exempt = (exempt_from["exempt_from"] <= rows["date"]).fill_null(False) | rows["is_derived"]
     checked = pl.col("account_id").is_not_null() & pl.col("checked").fill_null(True) & ~pl.lit(is_exempt)
-    rows = with_total_balances(rows.with_columns(checked=checked), handovers).with_columns(account="label")
+    rows = with_total_balances(rows.with_columns(checked=checked), handovers)
+    # A total, or a balance that was counted up, may pass the limit that each number in a file is held to.
+    rows = rows.with_columns(pl.col("balance").clip(-LARGEST_AMOUNT, LARGEST_AMOUNT), account="label")
     notes = unless_proved_quiet(gaps, days).join(
         breaks.select("client", "date", unreconciled=pl.format("{}, row {}", "path", "row")),
         on=["client", "date"],
