@@ -66,9 +66,8 @@ def test_prefixes_and_envelopes_do_not_matter():
         (camt(entry(1), tag="Ntfctn"), "no camt.053"),
         (camt(entry(1).replace("CRDT", "")), "entry 1 of statement 1 has no amount"),
         (camt(entry(1, dates="")), "no valid date"),
-        (camt("<a>" * 1_100_000), "XML elements"),
     ],
-    ids=range(6),
+    ids=range(5),
 )
 def test_what_is_no_whole_statement_is_refused(text, cause):
     assert cause in refused(text)

@@ -75,6 +75,15 @@ def test_a_file_that_is_cut_short_or_has_a_stray_character_never_gives_other_amo
         assert cents_read(damaged) in (None, true), damaged[max(0, at - 30) : at + 30]
 
 
+@pytest.mark.parametrize(
+    ("start", "part"),
+    [("<OFX>", "<STMTTRN>"), ("<BkToCstmrStmt>", "<a>"), (":20:A\n", ":61:"), ("[", "{},"), ('{"a":[', "0,0,0,")],
+)
+def test_a_file_of_very_many_tiny_parts_is_refused(start, part):
+    with pytest.raises(InputError, match="which is the limit"):
+        entries(start + part * 750_000)
+
+
 def test_a_pdf_with_words_lost_moved_or_changed_never_gives_another_sum():
     generator, read = random.Random(3), 0
     for _ in range(ROUNDS // 10):

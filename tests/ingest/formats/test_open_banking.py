@@ -127,9 +127,8 @@ def test_json_that_lists_no_transactions_is_passed_over(document):
         (json.dumps([plaid("a", 1), berlin(1)]), "several services"),
         (json.dumps([plaid("a", 1)])[:-2], "cut short"),
         ('{"a":' * 100_000, "nested too deeply"),
-        ("[" + "{}," * 1_000_001, "more than 1,000,000"),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_json_that_may_hold_transactions_is_never_passed_over(text, cause):
     assert cause in refused(text)

@@ -12,7 +12,7 @@ from txscore_core.ingest.formats.table import RawTable
 from txscore_core.ingest.layout.header import HeaderFinder
 
 BLOCK = 1 << 16
-MAX_HELD_ELEMENTS = 500_000
+MAX_ENTRY_TAGS = 700_000
 STATEMENTS = ("Stmt", "Rpt")
 SIGNS = {"CRDT": 1, "DBIT": -1}
 CARD_ACCOUNTS = ("CARD", "LOAN")
@@ -36,13 +36,14 @@ def _elements(text: str) -> Iterator[Element]:
     """Each entry, and then its statement, without namespaces. They are emptied afterwards, to save memory."""
     if "<!DOCTYPE" in text:  # Without one, a document can declare no entities.
         raise InputError("it is XML with a DOCTYPE, which no bank statement has. Export it again.")
+    entries.check_count(text.count("<"), entries.MAX_PARTS, "tags")
+    entries.check_count(text.count("Stmt") + text.count("Rpt"), entries.MAX_RECORDS, "tags of statements")
     parser: XMLPullParser[Element] = XMLPullParser(["end"])
     held = 0
     try:
         for start in range(0, len(text), BLOCK):
             parser.feed(block := text[start : start + BLOCK])
-            if (held := held + block.count("<")) > 2 * MAX_HELD_ELEMENTS:
-                raise InputError(f"it has an entry of more than {MAX_HELD_ELEMENTS:,} XML elements. Export it again.")
+            entries.check_count(held := held + block.count("<"), MAX_ENTRY_TAGS, "tags in one entry")
             for *_, element in parser.read_events():
                 assert isinstance(element, Element)
                 element.tag = element.tag.rpartition("}")[2]

@@ -15,6 +15,8 @@ from txscore_core.ingest.formats.decoding import open_text
 from txscore_core.ingest.formats.table import RawTable, typed_table
 
 MAX_BYTES = 32 << 20
+# Transactions or statements, and the tags, lines or values that they are made of.
+MAX_RECORDS, MAX_PARTS = 250_000, 3_000_000
 MAX_DESCRIPTION = 1_000
 BOOKED, PENDING, FAILED = "booked", "pending", "failed"
 OPENING, CLOSING = "opening", "closing"
@@ -97,6 +99,12 @@ def content(source: bytes | Path) -> bytes:
 
 def text_of(source: bytes | Path) -> str:
     return open_text(io.BytesIO(content(source))).read().removeprefix("\ufeff")
+
+
+def check_count(count: int, limit: int, what: str) -> None:
+    """A file of tiny parts takes many times its size in memory."""
+    if count > limit:
+        raise InputError(f"it has more than {limit:,} {what}, which is the limit. Export shorter periods.")
 
 
 def number(text: str | None, place: str) -> float:

@@ -17,6 +17,7 @@ from txscore_core.ingest.layout.header import HeaderFinder
 TAG = re.compile(r"<(/?[A-Za-z][\w.]*)(?: [^<>]*)?/?>((?:[^<]+|<(?![/A-Za-z][\w.]*(?: [^<>]*)?/?>))*+)")
 CDATA = re.compile(r"<!\[CDATA\[(.{0,1000}?)\]\]>|<!--.{0,1000}?-->", re.DOTALL)
 ENTITY = re.compile(r"&#?\w{1,8};")
+MAX_FIELDS = 200
 STATEMENTS = ("STMTRS", "CCSTMTRS", "INVSTMTRS")
 TRANSACTIONS = ("STMTTRN", "STMTTRNP")
 RECORD_ENDS = {"/STMTTRN", "/STMTTRNP", "/BANKTRANLIST", "/BANKTRANLISTP", "/LEDGERBAL", "AVAILBAL", "BALLIST"}
@@ -42,6 +43,8 @@ def read(file: int, source: bytes | Path, finder: HeaderFinder) -> Iterator[RawT
 
 
 def _statements(text: str) -> list[_Statement]:
+    entries.check_count(text.count("<"), entries.MAX_PARTS, "tags")
+    entries.check_count(text.upper().count("STMT") // 2 + text.count("<!") // 2, entries.MAX_RECORDS, "transactions")
     statements, record, tag = list[_Statement](), Fields(), ""
     for found in TAG.finditer(CDATA.sub(lambda data: html.escape(data[1] or ""), text)):
         tag, value = found[1].upper(), found[2].strip()
@@ -60,7 +63,7 @@ def _statements(text: str) -> list[_Statement]:
             record = statements[-1].balance
         elif statements and tag in RECORD_ENDS:
             record = statements[-1].fields
-        elif value or tag == "CURRENCY":
+        elif (value or tag == "CURRENCY") and len(record) < MAX_FIELDS:
             record.setdefault(tag, ENTITY.sub(lambda name: html.unescape(name[0]), value) if "&" in value else value)
     if tag != "/OFX":
         raise InputError("it is cut short, as it does not end with </OFX>. Export it again.")

@@ -16,7 +16,7 @@ from txscore_core.ingest.layout.header import HeaderFinder, NotAStatementError
 
 # Each has NAME, `is_transaction(record)` and `read(transactions, other records)`.
 SERVICES = (plaid, truelayer, berlin_group, uk)
-MAX_CONTAINERS = 1_000_000
+MAX_CONTAINERS = 600_000
 SPACE = re.compile(r"\s*")
 DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d\d")
 NUMBER = re.compile(r"[-+]?\d[\d,]*[.,]\d+")
@@ -44,11 +44,11 @@ def read(file: int, source: bytes | Path, finder: HeaderFinder) -> Iterator[RawT
 
 def _documents(text: str) -> list[Any]:
     """A file may hold several responses, one after another or a line each."""
-    if text.count("{") + text.count("[") > MAX_CONTAINERS:
-        raise InputError(f"it has more than {MAX_CONTAINERS:,} JSON objects and lists. Export shorter periods.")
+    entries.check_count(text.count("{") + text.count("["), MAX_CONTAINERS, "objects and lists")
+    entries.check_count(text.count(","), entries.MAX_PARTS // 2, "values")
     decoder, documents, end = json.JSONDecoder(strict=False), list[Any](), len(text) - len(text.lstrip())
     try:
-        while end < len(text) and len(documents) <= MAX_CONTAINERS:
+        while end < len(text):
             document, end = decoder.raw_decode(text, end)
             if not isinstance(document, dict | list):
                 raise json.JSONDecodeError("", text, end)

@@ -16,7 +16,7 @@ PURPOSES = (
     *("transactiondetails", "additionalinformation", "remittanceinformationstructured"),
 )
 BOOKED_BALANCES = ("closingbooked", "interimbooked", "clbd", "itbd")
-MIN_UNSIGNED = 4
+MIN_UNSIGNED, MAX_BALANCES = 4, 20
 
 
 def is_transaction(record: Record) -> bool:
@@ -36,9 +36,14 @@ def read(transactions: Sequence[Record], others: Sequence[Record]) -> list[Entry
         rows = [_transaction(record, account) for record in records]
         _check_signs(records, rows)
         by_account[account] += rows
-    found = []
+    found, balances = [], defaultdict(list)
+    for record in others:
+        if (record.text("balancetype") or "").lower() in BOOKED_BALANCES:
+            balances[record.inherited(*ACCOUNTS)].append(record)
     for account, rows in by_account.items():
-        found += entries.statement(rows, Stated(), _closing(account, rows, others), account, rows[0].card)
+        found += entries.statement(
+            rows, Stated(), _closing(rows, balances[account][:MAX_BALANCES]), account, rows[0].card
+        )
     return found
 
 
@@ -90,10 +95,8 @@ def _looks_like_a_payment(record: Record) -> bool:
     return is_purchase or bool(record.text("creditorname", "merchantcategorycode", "cardacceptorid"))
 
 
-def _closing(account: str | None, rows: Sequence[Entry], others: Sequence[Record]) -> Stated:
-    for record in others:
-        if (record.text("balancetype") or "").lower() in BOOKED_BALANCES and record.inherited(*ACCOUNTS) == account:
-            taken = entries.optional_day(record.text("referencedate", "lastchangedatetime"))
-            if entries.is_timely(taken, rows):
-                return Stated(None, _amount(record, "balanceamount.amount", "creditdebitindicator"))
+def _closing(rows: Sequence[Entry], balances: Sequence[Record]) -> Stated:
+    for record in balances:
+        if entries.is_timely(entries.optional_day(record.text("referencedate", "lastchangedatetime")), rows):
+            return Stated(None, _amount(record, "balanceamount.amount", "creditdebitindicator"))
     return Stated()

@@ -28,6 +28,7 @@ from txscore_core.ingest.values.parsing import SECOND
 
 # A page with fewer words may be a picture of a statement.
 MIN_PAGE_WORDS = 20
+MAX_WORDS = 200_000
 MIN_FIGURES = 3
 FIGURE = re.compile(r"\d[.,]\d\d\d?\D{0,3}$")
 FAILURES = {
@@ -63,6 +64,7 @@ def entries_in(pages: Sequence[Sequence[Word]], month_first: bool | None = None)
             raise NotAStatementError("it holds no amounts.")
     if sum(map(len, pages)) < MIN_PAGE_WORDS and not figures:
         raise InputError("it is a scan, with no text to read. Ask for the bank's own PDF, or for CSV or OFX.")
+    entries.check_count(sum(map(len, pages)), MAX_WORDS, "words")
     document = Document(lines_of(pages))
     if not any(line.date and line.amounts for line in document.lines):
         if any(phrases.WHOLE_UNITS.search(line.text) for line in document.lines):
@@ -71,6 +73,7 @@ def entries_in(pages: Sequence[Sequence[Word]], month_first: bool | None = None)
             return quiet
     statements, found = document.statements(), list[list[Entry]]()
     for before, statement in zip([None, *statements], statements, strict=False):
+        document.check_time()
         found.append(_entries(document, statement, before.rows[-1].line.number + 1 if before else 0, month_first))
     return [entry for one in _told_apart(found) for entry in one]
 
@@ -93,7 +96,7 @@ def _entries(document: Document, statement: Statement, start: int, month_first: 
     moves = [(amount, balance) for amount, balance in zip(reading.amounts, reading.balances, strict=True) if amount]
     owned = lines_by_row(rows, lines, document.balance_lines)
     in_table = {line for own in owned for line in own} | {line for line in lines if line.date and line.amounts}
-    prose = [line.text for line in lines if line not in in_table - document.balance_lines]
+    prose = [*dict.fromkeys(line.text for line in lines if line not in in_table or line in document.balance_lines)]
     end, rows, owned = rows[0].first.number, rows[::step], owned[::step]
     days, period = dates.resolve([row.date for row in rows], prose, month_first)
     account, currency = (

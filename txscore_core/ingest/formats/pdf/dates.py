@@ -34,6 +34,7 @@ UNTIL = re.compile(
 MARGIN = timedelta(10)
 # A table in sections starts its dates again in each, by at most this many days.
 MAX_STEP_BACK = 100
+MAX_MENTIONS = 100
 
 Period = tuple[date, date]
 
@@ -106,14 +107,15 @@ def resolve(rows: Sequence[Printed], prose: Sequence[str], swapped: bool | None)
     is_order_open = len(orders) > 1 and any(one.either_order for one in rows)
     scored: dict[tuple[date, ...], tuple[tuple[int, int], list[Period]]] = {}
     for order in orders:
-        periods = [*_periods(mentioned, bool(order))]
-        days = [day for one in full if (day := one.on(0, bool(order)))]
-        for year in years | {year - 1 for year in years}:
+        periods = [*dict.fromkeys(_periods(mentioned, bool(order)))][:MAX_MENTIONS]
+        days = [day for one in full[: 10 * MAX_MENTIONS] if (day := one.on(0, bool(order)))]
+        for year in [0] if rows[0].year else years | {year - 1 for year in years}:
             if dates := _in_sequence(rows, year, bool(order)):
                 inside = sum(any(a - MARGIN <= day <= b + MARGIN for a, b in periods) for day in set(dates))
                 # Failing a period, a statement is dated soon after its last row, or names only one year.
-                near = sum(max(dates) - MARGIN <= day <= max(dates) + 6 * MARGIN for day in days)
-                score = inside, 0 if is_order_open else near + (not full and years == {max(dates).year})
+                last = max(dates)
+                near = sum(last - MARGIN <= day <= last + 6 * MARGIN for day in days)
+                score = inside, 0 if is_order_open else near + (not full and years == {last.year})
                 scored[dates] = max((score, periods), scored.get(dates, (score, [])))
     ranked = sorted(scored, key=lambda dates: scored[dates][0], reverse=True)
     if not ranked or (len(ranked) > 1 and scored[ranked[0]][0] == scored[ranked[1]][0]):
@@ -122,7 +124,8 @@ def resolve(rows: Sequence[Printed], prose: Sequence[str], swapped: bool | None)
             f"Export it as CSV or OFX; or, for the order, set {setting('input.date_format')}."
         )
     dates = ranked[0]
-    holding = [(a, b) for a, b in scored[dates][1] if a <= min(dates) and max(dates) <= b]
+    first, last = min(dates), max(dates)
+    holding = [(a, b) for a, b in scored[dates][1] if a <= first and last <= b]
     return list(dates), min(holding, key=lambda period: period[1] - period[0], default=None)
 
 

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-MAX_PAGES, MAX_LETTERS = 500, 3_000_000
+MAX_PAGES, MAX_LETTERS = 500, 1_500_000
 MAX_SECONDS, MAX_MEMORY = 30, 350 << 20
 LOCKED, BROKEN, TOO_LARGE = 10, 11, 12
 # In ems: a wider gap than this ends a word.

@@ -1,13 +1,16 @@
 """A PDF's lines to its statements, each of which its own balances prove."""
 
+import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise
 
 from txscore_core.errors import InputError
+from txscore_core.ingest.formats.entries import check_count
 from txscore_core.ingest.formats.pdf import dates, phrases
 from txscore_core.ingest.formats.pdf.balances import Role, StatedBalance, stated_balances
+from txscore_core.ingest.formats.pdf.extraction import MAX_SECONDS
 from txscore_core.ingest.formats.pdf.lines import IN, OUT, Amount, Line
 from txscore_core.ingest.formats.pdf.proof import Ends, Reading, prove
 from txscore_core.ingest.formats.pdf.rows import Row, column_choices, header_of, lift_dates, row_choices, side_under
@@ -22,6 +25,7 @@ MAY_BE_A_CARD = (
 )
 # A balance within this many lines of the table's last row belongs to it.
 ADJACENT = 2
+MAX_BALANCES = 3_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,12 @@ class Statement:
 @dataclass(frozen=True)
 class Document:
     lines: Sequence[Line]
+    started: float = field(default_factory=time.thread_time)
+
+    def check_time(self) -> None:
+        """The search is long only where nothing adds up. The processor's time does not depend on other work."""
+        if time.thread_time() - self.started > MAX_SECONDS:
+            raise InputError(NOT_PROVED)
 
     @cached_property
     def balances(self) -> list[StatedBalance]:
@@ -58,6 +68,7 @@ class Document:
         )
 
     def statements(self) -> list[Statement]:
+        check_count(len(self.balances), MAX_BALANCES, "stated balances")
         lift_dates(self.lines, self.balance_lines)
         for rows in row_choices(self.lines, self.balance_lines):
             parts = [*self._by_account(rows)]
@@ -104,6 +115,7 @@ class Document:
         is_one_day = len({row.date[:3] for row in unplaced}) == 1
         for rows in column_choices(unplaced):
             for backwards in (False, True) if is_one_day else (is_newest_first,):
+                self.check_time()
                 ends = self._ends(rows, header, backwards)
                 if reading := prove(rows[::-1] if backwards else rows, ends, header, shows_debt):
                     _check_direction(reading, self.is_card)
