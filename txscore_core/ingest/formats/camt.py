@@ -38,6 +38,7 @@ def _elements(text: str) -> Iterator[Element]:
         raise InputError("it is XML with a DOCTYPE, which no bank statement has. Export it again.")
     entries.check_count(text.count("<"), entries.MAX_PARTS, "tags")
     entries.check_count(text.count("Stmt") + text.count("Rpt"), entries.MAX_RECORDS, "tags of statements")
+    entries.check_count(text.count("="), MAX_ENTRY_TAGS, "attributes")
     parser: XMLPullParser[Element] = XMLPullParser(["end"])
     held = 0
     try:

@@ -37,9 +37,9 @@ Field = tuple[str, str]
 
 def read(file: int, source: bytes | Path, finder: HeaderFinder) -> Iterator[RawTable]:
     text = entries.text_of(source).replace("@@", "\n")  # An old German line end.
-    entries.check_count(text.count("\n"), entries.MAX_PARTS // 2, "lines")
+    entries.check_count(text.count("\n"), entries.MAX_PARTS // 4, "lines")
     entries.check_count(text.count(":61:") + text.count(":62"), entries.MAX_RECORDS, "transactions")
-    _, *parts = TAG.split(text, entries.MAX_PARTS // 2)
+    _, *parts = TAG.split(text, entries.MAX_PARTS // 4)
     statements: list[list[Field]] = [[]]
     for tag, value in zip(parts[::2], parts[1::2], strict=True):
         # The next statement may start without a reference, or even without an account.

@@ -16,7 +16,7 @@ from txscore_core.ingest.layout.header import HeaderFinder, NotAStatementError
 
 # Each has NAME, `is_transaction(record)` and `read(transactions, other records)`.
 SERVICES = (plaid, truelayer, berlin_group, uk)
-MAX_CONTAINERS = 600_000
+MAX_CONTAINERS = 400_000
 SPACE = re.compile(r"\s*")
 DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d\d")
 NUMBER = re.compile(r"[-+]?\d[\d,]*[.,]\d+")
@@ -45,7 +45,7 @@ def read(file: int, source: bytes | Path, finder: HeaderFinder) -> Iterator[RawT
 def _documents(text: str) -> list[Any]:
     """A file may hold several responses, one after another or a line each."""
     entries.check_count(text.count("{") + text.count("["), MAX_CONTAINERS, "objects and lists")
-    entries.check_count(text.count(","), entries.MAX_PARTS // 2, "values")
+    entries.check_count(text.count(","), entries.MAX_PARTS // 3, "values")
     decoder, documents, end = json.JSONDecoder(strict=False), list[Any](), len(text) - len(text.lstrip())
     try:
         while end < len(text):
