@@ -64,7 +64,7 @@ def _fields(flow: Flow[...]) -> dict[str, Schema]:
             field["default"] = {"array": [], "object": {}}.get(field.get("type", ""), "")
             field |= {"enum": ["", *field["enum"]]} if "enum" in field else {}
     sections = fields["settings"]["properties"]
-    fields["settings"] |= {
+    fields["settings"] = fields.pop("settings") | {
         "description": "The defaults suit most portfolios.",
         "properties": {name: sections[name] for name in flow.sections},
     }

@@ -35,7 +35,12 @@
       const verb = name.endsWith(".html") ? "Open" : "Download";
       return element("button", { onclick: () => open(`${run}/${number}`, name) }, `${verb} ${name}`);
     });
-    return [element("h2", {}, page.heading), ...buttons, element("pre", {}, page.text)];
+    // A summary's last paragraph is its result. Those before it say how the input was read.
+    const paragraphs = page.files.length ? page.text.split("\n\n") : [page.text];
+    const result = element("pre", {}, paragraphs.pop());
+    const reading = [element("summary", {}, "How the input was read"), element("pre", {}, paragraphs.join("\n\n"))];
+    const details = paragraphs.length ? [element("details", { open: !page.done }, ...reading)] : [];
+    return [element("h2", {}, page.heading), ...buttons, result, ...details];
   }
 
   const panel = element("section", { id: "txscore-summary" });
@@ -76,6 +81,7 @@
     #txscore-summary h2 { font-weight: 600; overflow-wrap: anywhere }
     #txscore-summary button { margin: 8px 8px 0 0; padding: 4px 10px; border: 1px solid var(--border);
       border-radius: 6px; font-size: 14px; cursor: pointer }
+    #txscore-summary summary { margin-top: 8px; font-size: 14px; cursor: pointer }
     #txscore-summary pre { margin-top: 8px; font-size: 13px; white-space: pre-wrap; overflow-wrap: anywhere }`;
   document.head.append(element("style", {}, style));
 })();
