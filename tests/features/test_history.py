@@ -12,6 +12,8 @@ from txscore_core import coded
 from txscore_core.errors import InputError
 from txscore_core.features import history
 from txscore_core.features.build import build_features
+from txscore_core.features.definitions import FeatureDefinitions
+from txscore_core.features.described import applicant_transactions
 from txscore_core.features.table import FeatureTable
 from txscore_core.schema import LARGEST_AMOUNT
 from txscore_core.settings import FeatureSettings
@@ -148,3 +150,33 @@ def test_a_frame_whose_dates_are_not_called_as_of_is_refused():
     ledger = pl.DataFrame({"client_id": ["a"], "date": [date(2024, 1, 5)], "amount": [1.0]})
     with pytest.raises(InputError, match="dates in 'funded_date'"):
         build_features(ledger, ledger.select("client_id", funded_date="date"), FeatureSettings())
+
+
+ODD_ROWS = st.tuples(
+    st.one_of(st.sampled_from([1, 8, 15, 22, 31, 62, 92]), st.integers(-5, 400)),
+    st.sampled_from([0, 100, -100, 100, -100, 110, 2_400, -0.01, LARGEST_AMOUNT]),
+    st.sampled_from([None, "", "ZZYX", "Transfer", "ACME SALARY", "TESCO STORES", "BOOTS PHARMACY", "refund"]),
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "client_id": st.just("b"),
+            "category": st.sampled_from(["rent", "misc"]),
+            "account": st.sampled_from(["1", "2"]),
+            "card": st.booleans(),
+            "failed": st.booleans(),
+            "unobserved_days": st.integers(0, 500),
+        },
+    ),
+)
+
+
+@pytest.mark.filterwarnings("error")
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.lists(ODD_ROWS, max_size=40))
+def test_odd_ledgers_give_finite_features_in_any_order_and_batch(rows):
+    rows = statement(*rows)
+    table, alone = build(rows, applying("b", "a")), build(rows.filter(client_id="a").reverse(), applying())
+    assert not np.isinf(table.values).any()
+    np.testing.assert_allclose(table.values[:, 1], alone.values[:, 0], rtol=1e-6)
+    past = applicant_transactions(rows, applying(), FeatureDefinitions.of(FeatureSettings()))
+    assert past["monthly_income"].sum() == pytest.approx(np.nan_to_num(alone.feature("monthly_income")[0]), rel=1e-5)

@@ -12,6 +12,7 @@ import txscore_flows
 from benchmarks.from_text import SETTINGS, VIEWS, portfolio, steady_applicant
 from txscore_core.models import fit_model
 from txscore_core.settings import Settings
+from txscore_core.studies.portfolio import Portfolio, study_sums
 from txscore_core.synthetic import SyntheticPortfolio
 
 
@@ -65,3 +66,10 @@ def test_the_report_gives_the_share_understood_and_the_model_s_folder_names_no_p
     assert " HOLDINGS" in str(done)
     for name in ("halden", "brixwell", "oakmere", "okafor", "quillan"):
         assert not [file.name for file in done.out.iterdir() if name.encode() in file.read_bytes().lower()]
+
+
+def test_the_autoencoder_s_study_gets_its_spending_groups_from_text():
+    ledger, applications = SyntheticPortfolio(300, 100, "description").frames()
+    summary = Portfolio.of_transactions([study_sums(ledger, applications, "autoencoder", SETTINGS.features)]).summary()
+    assert summary.vector_kind == "spending per MCC group"
+    assert summary.vector_columns >= 14

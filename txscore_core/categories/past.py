@@ -26,6 +26,13 @@ class Past:
     account: Ints | None  # None where nobody has a second one.
     history: Ints  # Per applicant: the age of the first transaction.
 
+    def size_hashes(self, rows: Ints) -> tuple[Ints, int]:
+        """A slot for each row, the same for one applicant's equal sizes, and the number of slots. It saves a sort."""
+        bits = (4 * len(rows) + 1).bit_length()
+        size = np.abs(self.amount.take(rows)).astype(np.float32).view(np.int32)
+        keys = ((self.owner.take(rows) << 32) + size).view(np.uint64)
+        return (keys * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - bits)).view(np.int64), 1 << bits
+
 
 def has_role(codes: Ints, *roles: Role) -> Flags:
     return _is_among(codes, ROLES, roles)

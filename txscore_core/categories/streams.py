@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from txscore_core.arrays import Flags, Floats, Ints, opens_run, run_numbers, stable_order
+from txscore_core.arrays import Flags, Floats, Ints, opens_run, run_numbers, stable_order, sums
 from txscore_core.categories.kinds import ROLES
 from txscore_core.categories.past import Past, has_kind, has_role
 
@@ -23,6 +23,7 @@ BEAT_OF_GAP[0], BEAT_OF_GAP[6:9], BEAT_OF_GAP[12:20], BEAT_OF_GAP[SHORTEST_MONTH
 )
 BEAT_DAYS = np.array([np.inf, 7, MONTH / 2, MONTH])
 ON_BEAT_SHARE = 0.66
+LARGE_SHARE = 0.1  # Of a month's payments.
 STEADY, FIXED = 0.3, 0.05  # The most that half of the payments differ from the one before, as a share of the larger.
 SIMILAR_RECEIPTS, SIMILAR_PAYMENTS = 1.3, 1.1  # A larger step between sorted amounts parts two streams.
 
@@ -55,19 +56,29 @@ def find_streams(past: Past) -> Streams:
     rows: Ints = np.flatnonzero(left)
     found = [_streams_among(past, _grouped(rows, (side * width + past.counterparty).take(rows)), least_gaps=2)]
     left[found[0].rows] = False
-    # Shopping is no stream in disguise, and leaving it out saves most of the work.
-    left &= ~outgoing | has_kind(past.kind, "unknown", "person") | has_role(past.role, "bills", "loan", "repayment")
+    # Shopping is no stream in disguise, nor is a small payment of a size that never recurs.
+    unexplained = left & outgoing & has_kind(past.kind, "unknown", "person")
+    spent = sums(past.owner, np.minimum(past.amount, 0), len(past.history)) * MONTH / np.maximum(past.history, MONTH)
+    is_large = past.amount <= (LARGE_SHARE * spent).take(past.owner)
+    may_vary = left & (~outgoing | has_role(past.role, "bills", "loan", "repayment") | unexplained & is_large)
+    left = may_vary.copy()
+    left[_recurring_sizes(past, np.flatnonzero(unexplained))] = True
     rows = np.flatnonzero(left)
     rows, parted, step = _by_amount(past, rows, side[rows] * width + past.counterparty[rows] * outgoing[rows])
     similar = np.where(outgoing[rows], SIMILAR_PAYMENTS, SIMILAR_RECEIPTS)
-    for parts, least_gaps in ((step > similar, 3), (step > 1, 2)):
+    for eligible, parts, least_gaps in ((may_vary, step > similar, 3), (left, step > 1, 2)):
         group = run_numbers(parted | parts)
-        kept = left[rows] & (np.bincount(group).take(group) > 1)
+        kept = eligible[rows] & (np.bincount(group).take(group) > 1)
         in_date_order = stable_order(rows[kept])
         groups = _grouped(rows[kept][in_date_order], group[kept][in_date_order])
         found.append(_streams_among(past, groups, least_gaps=least_gaps))
         left[found[-1].rows] = False
     return _joined(found)
+
+
+def _recurring_sizes(past: Past, rows: Ints) -> Ints:
+    slot, slots = past.size_hashes(rows)
+    return np.asarray(rows[np.bincount(slot, minlength=slots).take(slot) > 1])
 
 
 def _grouped(rows: Ints, keys: Ints) -> _Groups:

@@ -49,8 +49,7 @@ def _owned_size(past: Past, rows: Ints) -> NDArray[np.complex128]:
 
 def _with_opposite(past: Past, rows: Ints) -> Ints:
     """The rows whose size the applicant has both received and paid, and a few more: hashes save sorting the rest."""
-    slots = 1 << (8 * len(rows) + 1).bit_length()
-    slot = ((np.abs(past.amount[rows]).astype(np.int64) + 7_919 * past.owner[rows]) * 2_654_435_761 >> 12) & (slots - 1)
+    slot, slots = past.size_hashes(rows)
     incoming = past.amount[rows] > 0
     received, paid = np.zeros((2, slots), dtype=np.bool_)
     received[slot[incoming]], paid[slot[~incoming]] = True, True

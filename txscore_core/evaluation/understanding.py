@@ -1,4 +1,4 @@
-"""How much of the training rows' money was understood. A model's folder keeps this, so it names no payee."""
+"""How much of the training rows' money was understood. A model's folder keeps this, so it has no payee or amount."""
 
 from typing import Self
 
@@ -12,8 +12,7 @@ LEAST_UNDERSTOOD = 0.6
 
 class UnknownPayee(Record):
     share: float  # Of all the money, in and out.
-    money_in: float
-    money_out: float
+    mostly_in: bool
     transactions: int
 
 
@@ -30,7 +29,9 @@ class Understanding(Record):
             from_text=largest["payee"].count() > 0,
             largest_unknown=[
                 UnknownPayee(**row)
-                for row in largest.select("share", "money_in", "money_out", transactions="count").iter_rows(named=True)
+                for row in largest.select(
+                    "share", mostly_in=pl.col("money_in") > pl.col("money_out"), transactions="count"
+                ).iter_rows(named=True)
             ],
         )
 

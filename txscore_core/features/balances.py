@@ -79,7 +79,9 @@ def balance_level(funds: Level, amount: Floats, stated: Floats | None, opening_d
     days = funds.days
     if stated is None:
         return funds, np.zeros(len(days.first), dtype=np.bool_)
-    offset = _offsets(days.of_row, amount, stated, days.owner, funds.value)
+    offset = _offsets_in_order(days, amount, stated)
+    if offset is None:
+        offset = _offsets(days.of_row, amount, stated, days.owner, funds.value)
     has_balance, offset = ~np.isnan(offset[days.first]), np.nan_to_num(offset)
     value, opening = funds.value + offset, offset[days.first]
     is_new = has_balance & (opening == 0) & (days.history > 2 * opening_days)
@@ -89,6 +91,17 @@ def balance_level(funds: Level, amount: Floats, stated: Floats | None, opening_d
         recent = np.where(is_new, days.history - opening_days, days.history)[days.owner]
         settling = (days.age > recent) & (days.next_age > opening_days) & (value >= 0)
     return replace(funds, value=value, opening=opening, settling=settling), has_balance
+
+
+def _offsets_in_order(days: Days, amount: Floats, balance: Floats) -> Floats | None:
+    """What `_offsets` would find, much sooner, in the usual case that each row's balance leads to the next's."""
+    before, first = balance - amount, np.searchsorted(days.of_row, days.first)
+    follows = before[1:] == balance[:-1]
+    follows[first[1:] - 1] = True
+    if not follows.all() or np.isnan(before[first]).any():
+        return None
+    has_lone_row = np.logical_or.reduceat(np.bincount(days.of_row) == 1, days.first)  # That day settles its balance.
+    return before[first].take(days.owner) if has_lone_row.all() else None
 
 
 def _offsets(day: Ints, amount: Floats, balance: Floats, owner: Ints, net_so_far: Floats) -> Floats:

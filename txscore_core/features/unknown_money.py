@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from txscore_core.arrays import Flags, Floats, distinct, sums
+from txscore_core.arrays import Flags, Floats, sums
 from txscore_core.errors import private, setting
 from txscore_core.features.row_codes import RowCodes
 
@@ -15,7 +15,7 @@ MONEY = pl.Schema(
         "category": pl.String(),
         "money_in": pl.Float64(),
         "money_out": pl.Float64(),
-        "count": pl.Float64(),
+        "count": pl.Int64(),
     }
 )
 MOVED = pl.col("money_in") + pl.col("money_out")
@@ -24,17 +24,13 @@ LARGEST = 10
 
 def money_by_payee(amount: Floats, unknown: Flags, codes: RowCodes) -> pl.DataFrame:
     """`amount` and `unknown` have an entry for each row of the ledger."""
-    rows = np.flatnonzero(unknown)
-    entry, entries = distinct(codes.entry.take(rows))
-    own = amount.take(rows)
-    parts = [sums(entry, values, len(entries)) for values in (np.abs(own), own, own != 0)]
-    wholes = np.abs(amount).sum(), amount.sum(), np.count_nonzero(amount)
-    moved, net, count = (np.append(part, whole - part.sum()) for part, whole in zip(parts, wholes, strict=True))
-    figures = (moved + net) / 2, (moved - net) / 2, count
-    names = [column[entries].append(column.clear(1)) for column in (codes.payees, codes.given_categories)]
-    return pl.DataFrame(
-        dict(zip(MONEY, [np.arange(len(entries) + 1) == len(entries), *names, *figures], strict=True)), MONEY
-    )
+    known = len(codes.role)
+    slot = 2 * np.where(unknown, codes.entry, known).astype(np.intp) + (amount < 0)
+    money = np.abs(sums(slot, amount, 2 * known + 2)).reshape(-1, 2)
+    count = np.bincount(slot, minlength=2 * known + 2).reshape(-1, 2).sum(axis=1)
+    found = np.flatnonzero(money.any(axis=1))
+    names = [column.clone().append(column.clear(1))[found] for column in (codes.payees, codes.given_categories)]
+    return pl.DataFrame(dict(zip(MONEY, [found == known, *names, *money[found].T, count[found]], strict=True)), MONEY)
 
 
 def understood_share(money: pl.DataFrame) -> float:
@@ -50,7 +46,7 @@ def largest_unknown(money: pl.DataFrame) -> pl.DataFrame:
         .group_by("payee", "category")
         .agg(
             pl.col("money_in", "money_out").sum().round(2),
-            pl.col("count").sum().cast(pl.Int64),
+            pl.col("count").sum(),
             pl.col("share").sum().round(6),
         )
         .sort("share", "payee", "category", descending=[True, False, False])
@@ -59,7 +55,7 @@ def largest_unknown(money: pl.DataFrame) -> pl.DataFrame:
 
 
 def unknown_lines(money: pl.DataFrame) -> list[str]:
-    """For the user's eyes: the names are marked as private."""
+    """For the user's eyes: the names and amounts are marked as private."""
     lines, largest = [f"Understood: {understood_share(money):.1%} of the money."], largest_unknown(money)
     if largest.is_empty():
         return lines
@@ -67,6 +63,6 @@ def unknown_lines(money: pl.DataFrame) -> list[str]:
     lines += [f"The largest unknown are below. To give one a role, set {setting(f'features.{table}')}."]
     lines += [f"  {'Share':>6} {'Rows':>9} {'Money in':>14} {'Money out':>14}"]
     for payee, category, money_in, money_out, count, share in largest.iter_rows():
-        name = private(payee) if payee else f"category {private(repr(category))}" if category else "no text"
-        lines.append(f"  {share:6.1%} {count:9,} {money_in:14,.0f} {money_out:14,.0f}  {name}")
+        name = payee or (f"category {category!r}" if category else "no text")
+        lines.append(f"  {share:6.1%} {count:9,} " + private(f"{money_in:14,.0f} {money_out:14,.0f}  {name}"))
     return lines
