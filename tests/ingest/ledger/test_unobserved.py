@@ -26,8 +26,10 @@ def test_a_missing_month_is_unobserved_and_no_break(tmp_path, form):
     assert not gaps(ledger_of(tmp_path / "8", form(JANUARY), form(FEBRUARY), form(LATER)))
 
 
-def test_a_balance_that_carries_on_shows_that_the_month_was_quiet(tmp_path):
-    assert not gaps(ledger_of(tmp_path / "7", JANUARY, with_balances(LATER, JANUARY["balance"][-1])))
+@pytest.mark.parametrize("balance", [0, 512.25])
+def test_a_balance_that_carries_on_shows_that_the_month_was_quiet(tmp_path, balance):
+    january = with_balances(JANUARY, balance - JANUARY["amount"].sum())
+    assert not gaps(ledger_of(tmp_path / "7", january, with_balances(LATER, balance)))
 
 
 def test_a_month_cut_out_of_one_file_is_a_break(tmp_path):

@@ -24,7 +24,8 @@ NEAR_SHARE, LONG_WEEKEND = 0.01, 4
 # An account has ended when, after this many days with rows, it is silent for two of its longest pauses and this long.
 LEAST_DAYS, LEAST_SILENCE = 4, 14
 ACCOUNTS = pl.Schema({"source": pl.UInt32, "account_id": pl.UInt32, "label": pl.String})
-# From `date`, `ended` stops counting. `miss` is by how much the account's opening balance exceeds its last one.
+# From `date`, `ended` stops counting. `miss` is by how much the account's opening balance exceeds its last one,
+# where the two must agree.
 HANDOVERS = pl.Schema({"account_id": pl.UInt32, "ended": pl.UInt32, "date": pl.Int32, "miss": pl.Float64})
 
 
@@ -75,7 +76,8 @@ def _accounts(
             candidates = [one for one in older if one.counts_on(day) and not one.is_told_from(source)]
             if ended := _followed(candidates, source):
                 ended.ended_on, account.label = day, source.number or ended.label
-                handovers.append((source.source, ended.sources[0].source, day, None))
+                carries_on = distance(source.starts, ended.on(ended.last_day(day))) < MONEY_UNIT  # As from nothing.
+                handovers.append((source.source, ended.sources[0].source, day, 0 if carries_on else None))
             if source.checked and abs(source.opening) >= MONEY_UNIT:
                 account.maybe_after = [one for one in ([ended] if ended else candidates) if _is_like(one, source)]
             accounts.append(account)

@@ -44,7 +44,7 @@ def combine(rows: pl.DataFrame, files: pl.DataFrame) -> Combined:
     rows = with_total_balances(rows.with_columns(checked=checked), handovers)
     # A total, or a balance that was counted up, may pass the limit that each number in a file is held to.
     rows = rows.with_columns(pl.col("balance").clip(-LARGEST_AMOUNT, LARGEST_AMOUNT), account="label")
-    notes = unless_proved_quiet(gaps, days).join(
+    notes = unless_proved_quiet(gaps, days, handovers).join(
         breaks.select("client", "date", unreconciled=pl.format("{}, row {}", "path", "row")),
         on=["client", "date"],
         how="full",

@@ -67,7 +67,8 @@ def _compare_sources(frame: pl.DataFrame) -> tuple[Flags, Flags]:
 
 def _held_twins(own: range, twin: Ints, is_kept: Flags) -> Ints | None:
     """Follows each row's twins back, and unlinks those that were dropped. None where there are too many."""
-    found, places = list[Ints](), np.arange(own.start, own.stop)
+    found = list[Ints]()
+    places: Ints = np.arange(own.start, own.stop)
     while len(found) <= MAX_ACCOUNTS:
         places = places[twin[places] >= 0]
         if len(stale := places[~is_kept[twin[places]]]):

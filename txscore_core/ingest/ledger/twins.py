@@ -72,13 +72,14 @@ class Pair:
 
     def are_copies(self) -> Flags:
         rows, twins = self._rows, self._by_today[0]
-        amount, gap = rows.amount[self.new], np.abs(rows.balance[self.old] - rows.balance[self.new])
+        amount, balances = rows.amount[self.new], rows.balance[[self.old, self.new]]
+        gap = np.abs(balances[0] - balances[1]) - np.where((balances % 1 == 0).any(axis=0), 0.995, 0.005)  # Rounding.
         meets = self._balances_meet(gap)
         same_text, same_description = self._compare_texts()
         is_new_amount = np.zeros(len(amount), dtype=np.bool_)
         is_new_amount[np.unique(amount, return_index=True)[1]] = True
         is_telling = same_text | is_new_amount & ((np.abs(amount) < ROUND_FROM) | (amount % 0.5 != 0))
-        looks_same = (self._so_far(gap >= 1) == 0) & (2 * self._so_far(is_telling) > twins)
+        looks_same = (self._so_far(gap > 0) == 0) & (2 * self._so_far(is_telling) > twins)
         is_one_account = looks_same | (self._so_far(meets) > 0) | (self._so_far(is_new_amount) >= BEYOND_CHANCE)
         return np.asarray(meets | is_one_account & self._have_few_misses(same_description))
 
@@ -99,11 +100,11 @@ class Pair:
 
     def _balances_meet(self, gap: Array) -> Array:
         """On the twin's day, in whatever order the bank has put that day's rows."""
-        if not (gap >= 1).any():
-            return gap < 1
+        if not (gap > 0).any():
+            return gap <= 0
         rows, later = self._rows, self._later
         shared = np.isin(rows.dated_balance[later], rows.dated_balance[self._earlier]) & ~np.isnan(rows.balance[later])
-        return np.asarray((gap < 1) | (self._daily(later, shared)[self._on] > 0))
+        return np.asarray((gap <= 0) | (self._daily(later, shared)[self._on] > 0))
 
     def _compare_texts(self) -> tuple[Flags, Flags]:
         """Whether nothing that both state differs, and whether both have the same description."""
@@ -121,7 +122,7 @@ class Pair:
         return np.bincount(self._rows.day[places] - self._first, weights, self._last - self._first + 1)
 
     def _of_day(self, values: Array) -> Array:
-        return self._daily(self.new, values).take(self._on)
+        return np.asarray(self._daily(self.new, values)[self._on])
 
     def _so_far(self, flags: Array) -> Array:
-        return self._daily(self.new, flags).cumsum().take(self._on)
+        return np.asarray(self._daily(self.new, flags).cumsum()[self._on])

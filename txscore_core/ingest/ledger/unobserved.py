@@ -19,7 +19,11 @@ def gaps_between_statements(rows: pl.DataFrame) -> pl.DataFrame:
     return gaps.drop_nulls("unobserved_days")
 
 
-def unless_proved_quiet(gaps: pl.DataFrame, account_days: pl.DataFrame) -> pl.DataFrame:
+def unless_proved_quiet(gaps: pl.DataFrame, days: pl.DataFrame, handovers: pl.DataFrame) -> pl.DataFrame:
     """Where a balance carries on across a gap, nothing happened in it."""
-    carries_on = account_days.filter(pl.col("jump").abs() <= pl.col("rounding"), pl.col("checked").fill_null(True))
+    if gaps.is_empty():
+        return gaps
+    days = days.join(handovers.select("account_id", "date", between="miss"), on=["account_id", "date"], how="left")
+    jump = pl.coalesce("jump", "between")
+    carries_on = days.filter(jump.abs() <= pl.col("rounding"), pl.col("checked").fill_null(True))
     return gaps.join(carries_on, on=["client", "date"], how="anti")
