@@ -8,7 +8,17 @@ from pathlib import Path
 
 from benchmarks import measure
 
-USUAL = ["ingest", "features", "autoencoder", "studies thesis", "startup", "shapes", "end_to_end", "scale"]
+USUAL = [
+    "ingest",
+    "statements",
+    "features",
+    "autoencoder",
+    "studies thesis",
+    "startup",
+    "shapes",
+    "end_to_end",
+    "scale",
+]
 LARGE = [
     "ingest --cases --scale --gigabytes 5",
     "studies paper",
