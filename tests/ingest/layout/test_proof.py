@@ -48,6 +48,20 @@ def test_a_fee_that_no_balance_places_needs_a_setting(tmp_path):
     assert amounts(path, columns={"fee": ""}) == amounts(path, trust_names=True) == [900, -300]
 
 
+def test_a_fee_of_zero_does_not_stand_in_for_a_lost_amount(tmp_path):
+    assert "an empty cell is not an amount" in refusal(table(tmp_path, "amount;fee;balance", ";0;900", "-300;6;594"))
+
+
+def test_a_rare_fee_beside_rare_zeros_is_no_credit_column(tmp_path):
+    lines = ["-5.00;0.00;95.00", "0.00;2.50;92.50", "-4.00;0.00;88.50", "-1.00;0.00;87.50"]
+    assert amounts(table(tmp_path, "", *lines)) == [-5, -2.5, -4, -1]
+
+
+def test_descriptions_are_kept_in_one_spelling(tmp_path):
+    path = table(tmp_path, "payee;description;amount", "Cafe\u0301;CARD\xa01\t2 ;-5", "Shop;At Shop  9;-6", ";;-7")
+    assert read_ledger(path)["description"].to_list() == ["Café CARD 1 2", "At Shop  9", None]
+
+
 def test_each_file_of_a_layout_has_its_own_proof(tmp_path):
     table(tmp_path, "amount;fee;balance", "900;0;900", "-300;6;594", name="1.csv")
     table(tmp_path, "amount;fee;balance", "900;0;900", "-300;6;600", name="2.csv")

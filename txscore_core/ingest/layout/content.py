@@ -78,7 +78,7 @@ def contents(
     sample = rows.filter(has_date).collect(engine="in-memory")
     cells = sample.unpivot([str(at) for at in columns], index="file", variable_name="at", value_name="text")
     counts = cells.group_by("file", "at", "text").len().with_columns(pl.col("len").cast(pl.Int64))
-    marks = _marks(pl.col("text").str.strip_chars())
+    marks = _marks(pl.col("text").str.normalize("NFKC").str.strip_chars())
     sums = (
         counts.lazy()
         .with_columns(**marks)

@@ -24,12 +24,12 @@ def money(cells: ParsedCells) -> pl.DataFrame:
     amount, other = pl.col("amount"), pl.col("other_amount")
     for at, sign in cells.layout.fees:
         fee = _sizes(cells, at)
-        only_fee = pl.col("blank") & ~fee["blank"]
+        only_fee = pl.col("blank") & fee["value"].ne_missing(0)
         before = pl.when(only_fee).then(0.0).otherwise(amount)
         amounts = amounts.with_columns(
             amount=(before + sign * fee["value"]).round(6),
             other_amount=(other.fill_null(before) + sign * fee["other"]).round(6),
-            blank=pl.col("blank") & fee["blank"],
+            blank=pl.col("blank") & ~only_fee,
         ).with_columns(other_amount=pl.when(other != amount).then(other))
     if "balance" not in roles:
         return amounts

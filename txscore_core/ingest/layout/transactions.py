@@ -158,7 +158,12 @@ def _with_details(cells: ParsedCells, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _text(table: RawTable, role: str) -> pl.Series:
-    text = as_text(table.column(role)).str.strip_chars()
+    """Runs of spaces stay, as they part the fields of a card's descriptor."""
+    text = as_text(table.column(role))
+    if len(odd := text.str.contains("[^ -~]").arg_true()):
+        plain = text.gather(odd).str.normalize("NFC").str.replace_all(r"[\s\p{Cc}]", " ")
+        text = text.clone().scatter(odd, plain)
+    text = text.str.strip_chars()
     return text.replace("", None) if (text == "").any() else text
 
 

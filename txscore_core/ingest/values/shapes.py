@@ -24,9 +24,9 @@ DATE = (
     rf"){_TIME} *$"
 )
 _UNIT = rf"(?:[A-Z]{{1,2}}\$|{CODES}|{CURRENCY_WORDS})?"
-NUMBER = rf"(?i)^\s*\W{{0,3}}{_UNIT}\W{{0,3}}\d[\d.,'\u2019\s]{{0,30}}\W{{0,3}}{_UNIT}\W{{0,3}}(?:{MARKS})?\.?\s*$"
+NUMBER = rf"(?i)^\s*\W{{0,3}}{_UNIT}\W{{0,3}}\d[\d.,'\u2019\s]{{0,30}}(?:E[-+]\d\d?)?\W{{0,3}}{_UNIT}\W{{0,3}}(?:{MARKS})?\.?\s*$"
 # Among numbers, those with a sign, decimals or a currency. The others may as well be counts or references.
-MONEY = r"[.,]\d{1,3}\D*$|^\s*[-+(\u2212$£€]|[-)]\s*$"
+MONEY = r"[.,]\d{1,3}\D*$|[.,]\d+[eE]|^\s*[-+(\u2212$£€]|[-)]\s*$"
 
 
 def is_date(cell: str) -> bool:
