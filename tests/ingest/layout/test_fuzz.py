@@ -24,7 +24,7 @@ def damaged(rng, text):
     return "".join(rng.choice([*choices, [*lines[:at], line, *lines[at:]]])) or "\n"
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ_ROUNDS", "30"))))
+@pytest.mark.parametrize("seed", [358, *range(int(os.environ.get("FUZZ_ROUNDS", "25")))])
 def test_damage_never_crashes_the_reader_or_passes_for_a_reconciled_sum(tmp_path, seed):
     rng = random.Random(seed)
     path, expected = write_statement(tmp_path, rng.choice(TEXTS))

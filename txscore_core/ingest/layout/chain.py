@@ -70,7 +70,7 @@ def explains(moved: pl.Expr) -> pl.Expr:
     return (miss <= CENT) | (is_rounded & (miss < UNIT))
 
 
-def count_links(chain: pl.DataFrame) -> pl.DataFrame:
+def count_links(chain: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     """LINKS for each statement, under the order and the signs that suit it best.
 
     `against` is true where the balance falls as the amounts rise, and `by_size` where the amounts have no sign.
@@ -84,8 +84,9 @@ def count_links(chain: pl.DataFrame) -> pl.DataFrame:
     counts = [_count(oldest_first(chain, newest)).with_columns(newest_first=newest) for newest in (False, True)]
     up, down, along, against, by_size = map(pl.col, ["up", "down", "along", "against", "by_size"])
     fits_dates = pl.when("newest_first").then(down >= up).otherwise(up >= down)
-    # Read backwards, a balance from before each row would pass for one that runs against the amounts.
+    # Read backwards, a balance from before each row and one that runs against the amounts pass for each other.
     may_be_against = fits_dates & (up != down)
+    along = along * may_be_against if layout.balance_before_row else along
     # The earliest balances settle the way round, so that no later row changes the past.
     starts_against = may_be_against & (pl.col("against_run") >= SETTLING_LINKS)
     is_mostly_against = may_be_against & (2 * against >= pl.col("checks")) & (pl.col("along_run") < SETTLING_LINKS)
@@ -98,7 +99,7 @@ def count_links(chain: pl.DataFrame) -> pl.DataFrame:
         .with_columns(
             links=links,
             breaks=pl.col("checks") - links,
-            run=pl.max_horizontal("along_run", pl.col("against_run") * may_be_against),
+            run=pl.max_horizontal(pl.min_horizontal("along_run", along), pl.col("against_run") * may_be_against),
             turns=pl.min_horizontal(up, down),
             against=(against > along) & (against == links),
             by_size=by_size > pl.max_horizontal(along, against),

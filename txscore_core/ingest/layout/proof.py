@@ -145,6 +145,6 @@ def _links(
     rows: pl.DataFrame, layout: Layout, other: pl.Expr | bool
 ) -> tuple[pl.DataFrame, pl.DataFrame, dict[int, Score]]:
     chain = statements(rows, layout, other=other)
-    links = count_links(chain)
+    links = count_links(chain, layout)
     totals = links.group_by("file").agg(pl.col("links", "breaks", "turns").sum(), pl.col("run").max())
     return chain, links, {file: Score(*numbers) for file, *numbers in totals.rows()}
