@@ -154,7 +154,7 @@ def _footers(
     table: RawTable, undated: Mapping[int, Sequence[str]], known: Mapping[int, RowLabel]
 ) -> dict[int, RowLabel]:
     """After a file's last dated row, a blank line and then a line of words start a summary, or another table."""
-    labels, end = {}, 0
+    labels, end = dict[int, RowLabel](), 0
     for run in table.runs:
         start, end = end, end + run.rows
         first = end

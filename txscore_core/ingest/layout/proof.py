@@ -117,8 +117,8 @@ def _alternatives(cells: ParsedCells, spare: Spare, has_balances: bool) -> Itera
         for at in [*([roles["fee"]] if "fee" in roles and not layout.fees else []), *unused]:
             yield from (layout.changed(fees=(*layout.fees, (at, sign))) for sign in (-1, 1))
     if layout.is_guessed and "debit" in roles and not layout.fees:  # The two may be an amount and its fee.
-        for amount, fee in permutations([roles["debit"], roles["credit"]]):
-            yield layout.with_roles(dict.fromkeys(MONEY) | {"amount": amount}, "by_balances").changed(fees=((fee, -1),))
+        for main, fee in permutations([roles["debit"], roles["credit"]]):
+            yield layout.with_roles(dict.fromkeys(MONEY) | {"amount": main}, "by_balances").changed(fees=((fee, -1),))
     if not layout.balance_per_account and chosen.account != "":
         named = [roles["account"]] if "account" in roles else []
         for at in named + [at for at in spare.words if not chosen.account and at not in taken]:
