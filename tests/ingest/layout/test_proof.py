@@ -62,6 +62,11 @@ def test_descriptions_are_kept_in_one_spelling(tmp_path):
     assert read_ledger(path)["description"].to_list() == ["Café CARD 1 2", "At Shop  9", None]
 
 
+def test_a_fee_that_only_a_late_client_of_an_extract_pays_is_found(tmp_path):
+    lines = [f"1:{client};{line}" for client in range(50) for line in ("-5;0;95", "-5;0;90")]
+    assert amounts(table(tmp_path, "client;amount;fee;balance", *lines, "2:49;-5;2;83")).count(-7) == 1
+
+
 def test_each_file_of_a_layout_has_its_own_proof(tmp_path):
     table(tmp_path, "amount;fee;balance", "900;0;900", "-300;6;594", name="1.csv")
     table(tmp_path, "amount;fee;balance", "900;0;900", "-300;6;600", name="2.csv")
@@ -195,6 +200,7 @@ def test_balances_at_both_ends_need_no_known_label(tmp_path):
         ("amount;way", ["900;U", "40;V", "2;V", "3;V"], "'V' may mean debit or credit"),
         ("text;rate", ["EUR;1.08", "EUR;1.09"], "found no amount column"),
         ("text;debit", ["Shop;1.50", "Cafe;3.50"], "found no amount column"),
+        ("debit;left", ["1.50;70.10", "3.50;12.20"], "found no amount column"),
         ("text;CAD;USD", ["a;-1.50;", "b;9.00;", "c;;-2.10", "d;;4.00"], "could each be the amount"),
     ],
 )

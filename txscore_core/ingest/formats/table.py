@@ -48,6 +48,12 @@ class RawTable:
         cells = self.cells.filter(self.places["file"].is_in(list(files)))
         return RawTable(self.layout, cells, [run for run in self.runs if run.file in files])
 
+    def sample(self, rows: pl.Series) -> "RawTable":
+        """Some rows, for trying readings on. The `runs` then only name the files."""
+        table = replace(self, cells=self.cells.filter(rows))
+        vars(table)["places"] = self.places.filter(rows)
+        return table
+
     def under(self, layout: Layout) -> "RawTable":
         table = replace(self, layout=layout)
         vars(table)["places"] = self.places

@@ -9,11 +9,11 @@ from txscore_core.errors import InputError
 
 MAX_UNPACKED_BYTES = 1 << 30
 # The reader holds every cell between a sheet's corners, so the cells must be few or else really be there.
-FREE_CELLS, CELLS_PER_BYTE = 2_600_000, 1
+FREE_CELLS, CELLS_PER_BYTE = 1_000_000, 1
 BLOCK_BYTES, QUICK_BYTES, MAX_BYTES_PER_CELL = 1 << 24, 1 << 16, 100
 DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
-# A cell beyond Z99999, and any cell.
-FAR_CELL = re.compile(rb""" r=["'](?:[A-Za-z]{2}|[A-Za-z]?\d{6})""")
+# A cell beyond Z9999, and any cell.
+FAR_CELL = re.compile(rb""" r=["'](?:[A-Za-z]{2}|[A-Za-z]?\d{5})""")
 CELL = re.compile(rb""" r=["']([A-Za-z]{0,3})(\d{1,9})["']""")
 # The records by which an .xls file gives a sheet's last row and column, and declares the 1904 system.
 XLS_CORNER = re.compile(rb"\x00\x02\x0e\x00..\x00\x00(..[\x00\x01]\x00).\x00(.[\x00\x01])\x00\x00", re.DOTALL)

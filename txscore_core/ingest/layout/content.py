@@ -78,9 +78,11 @@ def contents(
     sample = rows.filter(has_date).collect(engine="in-memory")
     cells = sample.unpivot([str(at) for at in columns], index="file", variable_name="at", value_name="text")
     counts = cells.group_by("file", "at", "text").len().with_columns(pl.col("len").cast(pl.Int64))
-    marks = _marks(pl.col("text").str.normalize("NFKC").str.strip_chars())
+    marks = _marks(pl.col("plain"), pl.col("is_number"))
     sums = (
         counts.lazy()
+        .with_columns(plain=pl.col("text").str.normalize("NFKC").str.strip_chars())
+        .with_columns(is_number=pl.col("plain").str.contains(shapes.NUMBER))
         .with_columns(**marks)
         .group_by("file", "at")
         .agg(
@@ -96,9 +98,8 @@ def contents(
     yield from found.items()
 
 
-def _marks(text: pl.Expr) -> dict[str, pl.Expr]:
+def _marks(text: pl.Expr, is_number: pl.Expr) -> dict[str, pl.Expr]:
     word = text.str.to_lowercase()
-    is_number = text.str.contains(shapes.NUMBER)
     # A spreadsheet's whole numbers arrive as 12.0.
     is_money = is_number & text.str.contains(shapes.MONEY) & ~text.str.contains(r"^\d+\.0$")
     not_booked = [word for status in ("pending", "failed", "cancelled") for word in phrases("statuses", status)]
@@ -114,6 +115,6 @@ def _marks(text: pl.Expr) -> dict[str, pl.Expr]:
         "booked": word.is_in(phrases("statuses", "booked")),
         "not_booked": word.is_in(not_booked),
         "currencies": text.is_in(shapes.CODES.split("|")),
-        "letters": text.str.count_matches(r"\pL"),
+        "letters": pl.when(~is_number).then(text).str.replace_all(r"\PL+", "").str.len_chars(),
     }
     return {name: mark.cast(pl.Int64).fill_null(0) for name, mark in marks.items()}

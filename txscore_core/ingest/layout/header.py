@@ -47,13 +47,13 @@ class HeaderFinder:
 
     def header(self, cells: Cells, separator: str = "") -> Layout | None:
         """The layout that these cells announce, or None unless they name all that is needed."""
+        if self.section == "columns" and any(map(is_date, cells)):
+            return None  # A transaction, or a title such as "Date, 01/03/2024, Amount, 120".
         key = (separator, *cells)
         if key not in self.known:
             names = tuple(cell.strip() for cell in cells)
             entry = self._entry(names)
-            roles = self._roles(names, entry)
-            # A title such as "Date, 01/03/2024, Amount, 120" names the columns too.
-            is_header = self._is_whole(roles, entry) and not ("date" in roles and any(map(is_date, names)))
+            is_header = self._is_whole(self._roles(names, entry), entry)
             self.known[key] = self._layout(names, separator) if is_header else None
         return self.known[key]
 
@@ -156,7 +156,9 @@ def missing_columns(roles: Sequence[str], shown: str, section: str = "columns") 
 
 
 def rival_columns(names: Cells, places: Sequence[int], role: str, section: str = "columns") -> str:
-    rivals = " and ".join(f"{names[at]!r} (position {at + 1})" if names[at] else f"column {at + 1}" for at in places)
+    rivals = " and ".join(
+        f"{names[at]!r} (position {at + 1})" if names[at] else f"column {at + 1}" for at in places[:6]
+    )
     return f"{rivals} could each be the {role}. Choose one as {setting(f'input.{section}.{role}')}."
 
 

@@ -45,7 +45,8 @@ def infer_layouts(cells: ParsedCells) -> Iterator[tuple[ParsedCells, Spare]]:
     layout, roles = cells.layout, cells.roles
     named = {at for role, at in layout.roles if role not in LOOSE_ROLES and not _is_account_id(layout, role)}
     free = [at for at in range(len(layout.names)) if at not in named]
-    columns = [*free, *(roles[role] for role in CHECKED_ROLES if role in roles)]
+    checked = [*CHECKED_ROLES, *(["debit", "credit"] if lacking(roles) else [])]
+    columns = [*free, *(roles[role] for role in checked if role in roles)]
     if layout.source or not (free or lacking(roles) or ("account" in roles and "client_id" not in roles)):
         yield cells, Spare()
         return
@@ -62,7 +63,7 @@ def _infer(cells: ParsedCells, found: Contents, owner: str | None) -> tuple[dict
     layout, roles, chosen = cells.layout, cells.roles, cells.settings.columns
     kinds: dict[Kind, list[int]] = defaultdict(list)
     for at, content in found.items():
-        kinds[content.kind] += [at] if at not in map(roles.get, CHECKED_ROLES) else []
+        kinds[content.kind] += [at] if at not in map(roles.get, [*CHECKED_ROLES, "debit", "credit"]) else []
     given: dict[str, int | None] = {}
     if roles.get("currency") in kinds[Kind.DATE]:  # "Valuta" is a currency in Dutch, and a value date in German.
         given["currency"] = None
@@ -84,15 +85,16 @@ def _infer(cells: ParsedCells, found: Contents, owner: str | None) -> tuple[dict
     if (text := _description(cells, found, kinds[Kind.TEXT])) is not None:
         given["payee" if "description" in roles else "description"] = text
     money = sorted(kinds[Kind.MONEY] + [at for at in kinds[Kind.WHOLE_NUMBER] if is_money(layout.names[at])])
-    money = [at for at in money if not is_no_amount(layout.names[at])]
-    numbers = list(dict.fromkeys([*money, *kinds[Kind.WHOLE_NUMBER], *kinds[Kind.EMPTY]]))[:MAX_SPARE_COLUMNS]
+    money = [at for at in money if found[at].nonzero and not is_no_amount(layout.names[at])]
+    unused = [at for at in kinds[Kind.EMPTY] + kinds[Kind.MONEY] if not found[at].nonzero]
+    numbers = list(dict.fromkeys([*money, *kinds[Kind.WHOLE_NUMBER], *unused]))[:MAX_SPARE_COLUMNS]
     amounts = _amounts(roles, found, [at for at in numbers if found[at].nonzero] or numbers[:2])
     words = [
         at for at in kinds[Kind.TEXT] + kinds[Kind.FLAG] + kinds[Kind.WHOLE_NUMBER] if 1 < found[at].distinct <= FEW
     ]
     doubt = None
     if "amount" in lacking(roles):
-        clear = [one for one in amounts if {at for _, at in one if at in found} >= set(money) and _fills(one, found)]
+        clear = [one for one in amounts if {at for _, at in one} >= set(money) and _fills(one, found)]
         clear = [] if sum(is_money(layout.names[at]) for at in money) > 1 else clear
         first = next(iter(clear or amounts), ())
         given |= {"debit": None, "credit": None} | dict(first)
@@ -123,12 +125,10 @@ def _amounts(roles: Mapping[str, int], found: Contents, numbers: list[int]) -> t
 
 def _fills(amount: Roles, found: Contents) -> bool:
     """Whether the columns give nearly every row one number. Two that mix signs may be two currencies."""
-    if any(at not in found for _, at in amount):
-        return True
     columns = [found[at] for _, at in amount]
     if len(columns) == 2 and any(0 < column.negative < column.nonzero for column in columns):
         return False
-    return sum(column.nonzero for column in columns) >= MOST * columns[0].rows
+    return MOST <= sum(column.nonzero for column in columns) / columns[0].rows <= 1.1
 
 
 def _amount_doubt(layout: Layout, money: list[int]) -> str:

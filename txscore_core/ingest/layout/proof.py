@@ -16,6 +16,7 @@ from txscore_core.ingest.layout.names import has_hint
 from txscore_core.ingest.layout.rows import parse_rows, reread
 
 MAX_CHANGES = 6
+TRIAL_CLIENTS, TRIAL_ROWS = 20, 30
 # Chance makes a few links in a long file. A tampered one has a few breaks, and a jumbled one many.
 BREAKS_PER_LINK = 3
 # This many links from a statement's start are no chance, whatever follows them.
@@ -27,6 +28,14 @@ class Score(NamedTuple):
     breaks: int = 0
     turns: int = 0
     run: int = 0
+
+    @property
+    def is_whole(self) -> bool:
+        return self.links > 0 and not self.breaks
+
+    @property
+    def is_certain(self) -> bool:
+        return self.links >= CERTAIN_RUN and not self.breaks
 
     @property
     def proves(self) -> bool:
@@ -58,20 +67,7 @@ class Reading(NamedTuple):
 def choose_readings(cells: ParsedCells, spare: Spare, changes: int = 0) -> Iterator[Reading]:
     """The files in groups, each under the layout that its balances support best."""
     reading = _check(cells, parse_rows(cells))
-    if cells.layout.source or changes == MAX_CHANGES:
-        yield reading
-        return
-    scores = {file: reading.score(file) for file in cells.file_numbers}
-    # A fee may hide on a row that no balance checks.
-    has_fee = "fee" in cells.roles and not cells.layout.fees
-    open_files = {file for file, score in scores.items() if score.breaks or not score.links or has_fee}
-    best: dict[int, Layout] = {}
-    for layout in _alternatives(cells, spare, bool(reading.scores)) if open_files else ():
-        if lacking((other := cells.under(layout)).roles):
-            continue
-        for file, score in _check(other, reread(other, reading.rows)).scores.items():
-            if file in open_files and _is_better(score, scores[file], layout, best.get(file, cells.layout)):
-                scores[file], best[file] = score, layout
+    best = _best_changes(reading, spare) if changes < MAX_CHANGES and not cells.layout.source else {}
     groups = defaultdict(set)
     for file, layout in best.items():
         groups[layout].add(file)
@@ -79,8 +75,50 @@ def choose_readings(cells: ParsedCells, spare: Spare, changes: int = 0) -> Itera
         yield from choose_readings(cells.only(same).under(layout), spare, changes + 1)
     if not best:
         yield reading
-    elif rest := scores.keys() - best.keys():
+    elif rest := cells.file_numbers - best.keys():
         yield reading.only(rest)
+
+
+def _best_changes(reading: Reading, spare: Spare) -> dict[int, Layout]:
+    """For each file that one change improves, the layout with the best one."""
+    cells = reading.cells
+    has_fee = "fee" in cells.roles and not cells.layout.fees  # It may hide on a row that no balance checks.
+    files = {file for file in cells.file_numbers if has_fee or not reading.score(file).is_whole}
+    layouts = list(_alternatives(cells, spare, bool(reading.scores))) if files else []
+    if not (layouts := [layout for layout in layouts if not lacking(dict(layout.roles))]):
+        return {}
+    trial = _trial(reading, files)
+    scores, best = {file: trial.score(file) for file in files}, dict[int, Layout]()
+    for layout in layouts:
+        other = trial.cells.under(layout)
+        for file, score in _check(other, reread(other, trial.rows)).scores.items():
+            if file in files and _is_better(score, scores[file], layout, best.get(file, cells.layout)):
+                scores[file], best[file] = score, layout
+        if not (files := {file for file in files if not (file in best and scores[file].is_certain)}):
+            break
+    return best
+
+
+def _trial(reading: Reading, files: set[int]) -> Reading:
+    """The rows to try changes on: of each file's first clients, and only their first rows to look for a balance."""
+    cells, client = reading.cells, pl.col("client_id")
+    chosen = pl.col("file").is_in(files)
+    if "client_id" in cells.roles:
+        has_fee = cells.numbers(cells.roles["fee"])["value"].fill_null(0) != 0 if "fee" in cells.roles else False
+        firsts = [
+            pl.when(one).then(client).drop_nulls().unique(maintain_order=True).head(TRIAL_CLIENTS)
+            for one in (pl.lit(True), pl.col("has_fee"))
+        ]
+        rows = reading.rows.select("file", client, has_fee=has_fee)
+        clients = rows.group_by("file").agg(pl.concat(firsts)).explode("client_id", empty_as_null=True)
+        chosen &= pl.struct("file", client).is_in(clients.to_struct().implode()) | client.is_null()
+    if "balance" not in cells.roles:
+        chosen &= (pl.int_range(pl.len()).over("file", client) < TRIAL_ROWS) | pl.col("file").is_in(
+            list(reading.scores)
+        )
+    if (kept := reading.rows.select(chosen).to_series()).all():
+        return reading
+    return _check(ParsedCells(cells.table.sample(kept), cells.settings, cells.owners), reading.rows.filter(kept))
 
 
 def _is_better(new: Score, old: Score, layout: Layout, old_layout: Layout) -> bool:

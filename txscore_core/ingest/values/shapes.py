@@ -1,6 +1,7 @@
 """What dates and numbers look like, to tell a column by its cells. The patterns serve Python and Polars alike."""
 
 import re
+from functools import cache
 
 from txscore_core.ingest.vocabulary import month_numbers
 
@@ -24,19 +25,17 @@ DATE = (
     rf"){_TIME} *$"
 )
 _UNIT = rf"(?:[A-Z]{{1,2}}\$|{CODES}|{CURRENCY_WORDS})?"
-NUMBER = rf"(?i)^\s*\W{{0,3}}{_UNIT}\W{{0,3}}\d[\d.,'\u2019\s]{{0,30}}(?:E[-+]\d\d?)?\W{{0,3}}{_UNIT}\W{{0,3}}(?:{MARKS})?\.?\s*$"
+_DIGITS = r"\d[\d.,'\u2019\s]{0,30}(?:E[-+]\d\d?)?"
+NUMBER = rf"(?i)^\s*\W{{0,3}}{_UNIT}\W{{0,3}}{_DIGITS}\W{{0,3}}{_UNIT}\W{{0,3}}(?:{MARKS})?\.?\s*$"
 # Among numbers, those with a sign, decimals or a currency. The others may as well be counts or references.
 MONEY = r"[.,]\d{1,3}\D*$|[.,]\d+[eE]|^\s*[-+(\u2212$£€]|[-)]\s*$"
+# A plain header has no digit, and is spared the time that the patterns take to compile.
+_DIGIT, _compiled = re.compile(r"\d"), cache(re.compile)
 
 
 def is_date(cell: str) -> bool:
-    return _has_digit(cell) and bool(re.match(DATE, cell))
+    return bool(_DIGIT.search(cell) and _compiled(DATE).match(cell))
 
 
 def is_number(cell: str) -> bool:
-    return _has_digit(cell) and bool(re.match(NUMBER, cell))
-
-
-def _has_digit(cell: str) -> bool:
-    """Spares a plain header the time that the patterns take to compile."""
-    return bool(re.search(r"\d", cell))
+    return bool(_DIGIT.search(cell) and _compiled(NUMBER).match(cell))
