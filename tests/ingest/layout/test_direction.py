@@ -21,6 +21,8 @@ def table(tmp_path, header, *lines):
         ("amount;type", ["-10;debit", "-20;credit", "5;cheque"]),
         ("amount;type", ["10;debit", "20;debit", "-5;debit"]),
         ("amount;CdtDbtInd", ["10;DBIT", "20;DBIT", "5;CRDT"]),
+        ("Amount(in Rs);BillingAmountSign", ["10;", "20;", "5;CR"]),
+        ("amount;S/H", ["10;S", "20;S", "5;H"]),
         ("amount;", ["10;", "20;", "5;CR"]),
         ("amount", ["10", "20", "5.00 CR"]),
         ("amount", ["10 Dr", "20 Dr", "5"]),
@@ -42,6 +44,10 @@ def test_an_unknown_flag_is_refused_until_it_is_listed(tmp_path):
 
 def test_a_row_with_neither_debit_nor_credit(tmp_path):
     assert "row 3, column 'Debit'" in refusal(table(tmp_path, "Debit;Credit", "10;", ";"))
+
+
+def test_a_card_check_of_zero_has_neither(tmp_path):
+    assert read(table(tmp_path, "Amount;Money Out;Money In", "-10;-10;", "0.00;;"))["amount"].to_list() == [-10, 0]
 
 
 def test_an_overdrawn_balance(tmp_path):

@@ -76,8 +76,8 @@ def count_links(chain: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     `against` is true where the balance falls as the amounts rise, and `by_size` where the amounts have no sign.
     `turns` counts the dates that are out of order, and `run` the links before the first break.
     """
-    if (links := _unbroken(chain)) is not None:
-        return links
+    if (quick := _unbroken(chain)) is not None:
+        return quick
     days = pl.when(STATEMENT.shift() == STATEMENT).then(pl.col("date").to_physical().diff())
     facts = chain.lazy().with_columns(up=days > 0, down=days < 0, signed=(AMOUNT < 0) | pl.col("directed"))
     facts = facts.group_by("statement").agg(pl.col("file").first(), pl.col("up", "down", "signed", "unflagged").sum())
