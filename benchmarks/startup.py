@@ -1,9 +1,9 @@
-"""What is left when there is next to nothing to do: help, and a fully cached run."""
+"""What is left when there is next to nothing to do: help, one applicant, and a fully cached run."""
 
 import sys
 
 from benchmarks import measure
-from benchmarks.command_line import ENV, TXSCORE, command_line, served, training
+from benchmarks.command_line import ENV, HOME, TXSCORE, command_line, served, training
 from benchmarks.inputs import portfolio_folder
 
 EMPTY_FLOW = """
@@ -29,6 +29,19 @@ def empty_flow(**variables):
     return lambda: measure.run(sys.executable, "-c", EMPTY_FLOW, env=QUIET | variables)
 
 
+def one_applicant(kind):
+    folder = portfolio_folder(300, 300, "csv", kind=kind)
+    with command_line() as txscore:
+        txscore.cold(*training(folder), "--filter", "never", "--no-record")
+        score = "score", folder / "transactions" / "transactions_1.csv", "--model", txscore.out
+        return compared(
+            f"`score`, one file with a {kind} column / importing Polars",
+            lambda: txscore.cold(*score, suffix=".csv"),
+            lambda: measure.run(sys.executable, "-c", "import polars"),
+            10,
+        )
+
+
 def main():
     def help_text():
         measure.run(TXSCORE, "--help", env=ENV)
@@ -41,6 +54,7 @@ def main():
             10,
         )
     ]
+    rows += [one_applicant(kind) for kind in ("category", "description")]
     train = training(portfolio_folder(1_123, 1_200, "xls"))
     with command_line() as txscore:
         txscore.cold(*train)
@@ -49,7 +63,8 @@ def main():
         )
         with served() as url:
             name = "Cached `train` / empty flow, running server"
-            rows.append(compared(name, lambda: txscore.warm(*train), empty_flow(PREFECT_API_URL=url), 4))
+            empty = empty_flow(PREFECT_API_URL=url, PREFECT_API_AUTH_STRING=(HOME / "secret").read_text())
+            rows.append(compared(name, lambda: txscore.warm(*train), empty, 4))
     measure.print_table(["txscore / reference", "txscore s", "reference s", "share"], rows)
 
 

@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import psutil
-
 DRAFT, REPLACED = ".txscore-draft-", ".replaced"
 AT_FDCWD, EXCHANGE = -100, 2
 
@@ -40,6 +38,8 @@ def drafting(target: Path) -> Iterator[Path]:
 def clear_abandoned_drafts(folder: Path) -> None:
     """Clears away what our killed runs were writing."""
     for scratch in folder.glob(f"{DRAFT}*"):
+        import psutil
+
         process = scratch.name.removeprefix(DRAFT).partition("-")[0]
         with suppress(OSError, ValueError):  # Another run may be clearing it too.
             if scratch.lstat().st_uid == os.getuid() and not psutil.pid_exists(int(process)):
