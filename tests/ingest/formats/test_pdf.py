@@ -91,6 +91,18 @@ def test_an_account_of_the_summary_whose_table_is_missing_is_refused():
         typed(summary + BANKS["plain lines with no columns"])
 
 
+def test_daily_balances_never_stand_in_for_rows_that_do_not_add_up():
+    text = """
+    Opening balance   100.00      Closing balance   60.00      1 March 2025 to 31 March 2025
+    Withdrawals
+    03/14   Rent
+            paid                                10.00
+    Daily ending balance
+    03/13   100.00      03/14   60.00"""
+    with pytest.raises(InputError, match="do not add up"):
+        typed(text)
+
+
 def test_a_card_that_does_not_say_so_is_never_read_as_income():
     with pytest.raises(InputError, match="income or a card's purchases"):
         typed(

@@ -106,8 +106,9 @@ def _by_group(
         factor = dict(zip(groups, factors, strict=True))
         moves = (sum(factor[group] * cents for group, cents in row) for row in terms)
         for reading in _chained(moves, balances, ends, polarity, any(g.side or g.sign in MARKS for g in groups)):
-            unread = (row and not any(factor[group] for group, _ in row) for row in terms)
-            if not any(lost and place.line.date for lost, place in zip(unread, rows, strict=True)):
+            # A note on an exchange rate may go unread, but not all that stands under a date.
+            dated = {place.first for place, row in zip(rows, terms, strict=True) if row}
+            if dated == {place.first for place, row in zip(rows, terms, strict=True) if any(factor[g] for g, _ in row)}:
                 yield _cost(factor, polarity, is_card), reading
 
 

@@ -119,11 +119,11 @@ def _rows(
                     None,
                     _side(line.text.partition("\t")[0]) if len(line.words) <= MAX_HEADING_WORDS else 0,
                 )
-                is_other_table = bool(phrases.OTHER_TABLE.match(line.text)) or (
-                    is_other_table and not heading and not _ends_it(line)
-                )
+                other = phrases.OTHER_TABLE.match(line.text)
+                starts_other = bool(other and (by_headings or "summary" not in other[0].lower()))
+                is_other_table = starts_other or (is_other_table and not heading and not _ends_it(line))
                 section, side = section + 1, heading or side
-        elif not (is_other_table and by_headings):
+        elif not is_other_table:
             first = line if line in dated else opened
             if first and first.date:
                 is_day_known = True
