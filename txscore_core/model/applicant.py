@@ -88,7 +88,7 @@ def _sources(rows: pl.DataFrame, figure: str) -> list[Figures]:
     name = pl.coalesce("payee", pl.col("category").cast(pl.String).replace(["other", "uncategorised"], None))
     parts = rows.filter(pl.col(figure) > 0).with_columns(name=name)
     totals = parts.group_by("name").agg(pl.sum(figure)).drop_nulls().sort(figure, "name", descending=True)
-    named = totals.filter(pl.col(figure) >= LEAST_NAMED_SHARE * parts[figure].sum()).head(NAMED_SOURCES)["name"]
+    named = totals.filter(pl.col(figure) >= LEAST_NAMED_SHARE * float(parts[figure].sum())).head(NAMED_SOURCES)["name"]
     details = {
         "kind": KIND.last().replace(["unknown", "ordinary"], None),
         "rhythm": pl.col("rhythm").last(),

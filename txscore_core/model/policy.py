@@ -1,7 +1,6 @@
 """Scores to decisions, by the lender's cut-offs and rules."""
 
 import operator
-from functools import reduce
 
 import polars as pl
 
@@ -66,7 +65,7 @@ def decide(scores: pl.DataFrame, inputs: pl.DataFrame, policy: PolicySettings) -
         for rule, holds in applies
     ]
     by_pd = pl.when(declined).then(pl.col("pd") >= decline_from).otherwise(True)
-    columns = {}
+    columns: dict[str, pl.Expr] = {}
     for names, part in (CODES, 1), (FIGURES, 2), (WORDINGS, 2):
         of_rules = (pl.when(each[0]).then(pl.lit(each[part])) for each in cited)
         listed = pl.concat_list(*of_rules, *(pl.when(by_pd).then(name) for name in names)).list.drop_nulls()
@@ -80,7 +79,7 @@ def _applies(rule: PolicyRule) -> pl.Expr:
     def limit(given: float | str) -> pl.Expr:
         return ((pl.col(given) if isinstance(given, str) else pl.lit(given)) * rule.times).cast(pl.Float32)
 
-    return reduce(operator.and_, (COMPARE[how](pl.col(rule.input), limit(given)) for how, given in rule.limits.items()))
+    return pl.all_horizontal((COMPARE[how](pl.col(rule.input), limit(given)) for how, given in rule.limits.items()))
 
 
 def _code(rule: PolicyRule) -> str:
