@@ -95,7 +95,7 @@ def toronto(options):
     cards, brands, parts = examples.toronto(options.folder), examples.brands(options.folder), []
     for fold in range(FOLDS):
         tested = [
-            pl.Series([zlib.crc32(name.encode()) % FOLDS == fold for name in examples.merchants(source["text"])])
+            pl.Series([zlib.crc32(name.encode()) % FOLDS == fold for name in source["merchant"]])
             for source in (cards, brands)
         ]
         seen = cards.filter(~tested[0]), brands.filter(~tested[1])

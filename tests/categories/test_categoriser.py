@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from tests.categories.helpers import BUILT_IN, described, meaning
 from tests.categories.test_descriptions import DEVELOPMENT
-from txscore_core.categories import text_model
+from txscore_core.categories import phrases, text_model
 from txscore_core.categories.categoriser import Categoriser
 from txscore_core.settings import FeatureSettings
 
@@ -26,9 +26,10 @@ def with_references(rows, copies):
     return many.with_columns(description=pl.format("{} {}", "description", pl.int_range(pl.len()) + 10_000))
 
 
-def test_a_row_gets_the_same_answer_alone_and_in_a_large_batch():
+def test_a_row_gets_the_same_answer_alone_and_in_a_large_batch(monkeypatch):
+    monkeypatch.setattr(phrases, "FEW_TEXTS", 2_000)
     letters = pl.int_range(pl.len()).cast(pl.String).str.replace_many(list("0123456789"), list("bcdfghjklm"))
-    strangers = pl.concat([ROWS] * 40).with_columns(description=pl.format("{} q{}", "description", letters))
+    strangers = pl.concat([ROWS] * 10).with_columns(description=pl.format("{} q{}", "description", letters))
     together = answers(BUILT_IN, pl.concat([ROWS, strangers])).head(len(ROWS))
     assert_frame_equal(together, answers(BUILT_IN, ROWS))
     for row in range(0, len(ROWS), 40):

@@ -70,8 +70,8 @@ def test_the_text_model_cannot_accuse_anyone():
     }
 
 
-def test_people_stay_unknown():
-    found = described(["Zelle to Maria Lopez", "UPI/4123/RAHUL KUMAR", "MR J SMITH", "CHECK 1042"])
+def test_people_and_nonsense_stay_unknown():
+    found = described(["Zelle to Maria Lopez", "UPI/4123/RAHUL KUMAR", "MR J SMITH", "CHECK 1042", "ZXQV KLMNOP"])
     assert found.select("understood", "spending_group").unique().rows() == [(False, None)]
 
 

@@ -1,10 +1,9 @@
-"""What the text model learns from: frames of a `text`, its `kind`, its `merchant` and a `weight`."""
+"""What the text model learns from: frames of a `text`, its `kind`, and a `weight`."""
 
 import random
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
-from typing import TypeVar
 
 import polars as pl
 
@@ -22,8 +21,8 @@ GENERAL_KINDS = {
 }
 ENGLISH_SPEAKING = r"\b(001|us|gb|ca|au|in|ie|nz)\b"
 DESCRIPTOR_LENGTHS = (13, 15, 18, 20, 22, 25)  # Where banks cut a merchant's name.
-NAMES_PER_WORD, NAMES_PER_BRAND, PEOPLE = 14, 3, 5_000
-Texts = TypeVar("Texts", pl.Series, pl.Expr)
+CONTEXTS = [*["{}"] * 90, "sq *{}", "sq *{}", "sumup *{}", "zettle *{}", "paypal *{}", "{} ltd", "{} llc", "{} inc"]
+NAMES_PER_WORD, NAMES_PER_BRAND, PEOPLE, SCRAMBLES = 14, 3, 5_000, 3_000
 
 
 def listed(name: str) -> dict[str, list[str]]:
@@ -34,19 +33,16 @@ LABELS = {label: kind for kind, labels in listed("labels").items() for label in 
 MODEL_KINDS = [*listed("labels"), "unknown"]
 
 
-def as_payees(texts: pl.Series) -> pl.Series:
-    """The model learns from what it will be shown."""
-    return CLEANING.payees(CLEANING.without_numbers(CLEANING.spelled(CLEANING.without_references(texts))))
-
-
-def merchants(payees: Texts) -> Texts:
-    """Payees count as one merchant if they share their first word, or their first two if that is short."""
-    return payees.str.extract(r"^(\S{4,}|\S+ \S+|\S+)")
+def with_text(names: pl.DataFrame) -> pl.DataFrame:
+    """Each `description`'s `payee`, and the `text` that the model would be shown."""
+    plain = CLEANING.without_numbers(CLEANING.spelled(CLEANING.without_references(names["description"])))
+    payees = CLEANING.payees(plain)
+    return names.with_columns(text=CLEANING.with_context(payees, plain), payee=payees).filter(payees != "")
 
 
 def training_examples(cards: pl.DataFrame, known_brands: pl.DataFrame) -> pl.DataFrame:
     """Real descriptors count most, and made-up names least."""
-    sources = (cards, 1.5), (known_brands, 0.8), (written(), 0.5)
+    sources = (cards, 2.0), (known_brands, 0.8), (written(), 0.5)
     return pl.concat(source.select("text", "kind", pl.col("weight") * share) for source, share in sources)
 
 
@@ -56,34 +52,35 @@ def toronto(folder: Path) -> pl.DataFrame:
     groups = {code: tables.mcc_group(code) for code in cards["mcc"].unique()}
     kinds = {code: LABELS.get(code) or GENERAL_KINDS.get(group, group) for code, group in groups.items()}
     return (
-        cards.with_columns(text=as_payees(cards["description"]), kind=pl.col("mcc").replace_strict(kinds))
-        .filter(pl.col("kind").is_in(MODEL_KINDS), pl.col("text") != "")
+        _by_merchant(cards.with_columns(kind=pl.col("mcc").replace_strict(kinds)))
+        .filter(pl.col("kind").is_in(MODEL_KINDS))
         .sort("transactions", "description", "mcc", descending=True)
-        .unique("text", keep="first", maintain_order=True)
-        .select("text", "kind", "description", merchant=merchants(pl.col("text")))
-        .with_columns(weight=1 / pl.len().over("merchant").sqrt())
+        .unique("payee", keep="first", maintain_order=True)
+        .select("text", "kind", "description", "merchant", weight=1 / pl.len().over("merchant").sqrt())
     )
 
 
 def brands(folder: Path) -> pl.DataFrame:
-    names = pl.read_parquet(folder / "brands.parquet")
+    kind = pl.col("kind").str.split("/").list.last().replace_strict(LABELS, default=None)
+    weight = pl.when(pl.col("countries").str.contains(ENGLISH_SPEAKING)).then(1.0).otherwise(0.4)
     return (
-        names.select(
-            text=as_payees(names["name"]),
-            kind=pl.col("kind").str.split("/").list.last().replace_strict(LABELS, default=None),
-            description="name",
-            merchant="brand_id",
-            weight=pl.when(pl.col("countries").str.contains(ENGLISH_SPEAKING)).then(1.0).otherwise(0.4),
-        )
+        _by_merchant(pl.read_parquet(folder / "brands.parquet").with_columns(kind, description="name"))
         .filter(pl.col("kind").is_not_null(), pl.col("text").str.contains("^[ -~]+$"))
         .unique(["text", "kind"], keep="first", maintain_order=True)
+        .select("text", "kind", "description", "merchant", weight=weight)
     )
 
 
+def _by_merchant(names: pl.DataFrame) -> pl.DataFrame:
+    """Payees count as one merchant if they share their first word, or their first two if that is short."""
+    return with_text(names).with_columns(merchant=pl.col("payee").str.extract(r"^(\S{4,}|\S+ \S+|\S+)"))
+
+
 def written() -> pl.DataFrame:
-    """Names made up from this project's own lists."""
-    made = pl.DataFrame(list(_made_up(random.Random(0))), ["text", "kind", "weight"], orient="row")
-    return made.with_columns(text=as_payees(made["text"])).filter(pl.col("text") != "")
+    """Names made up from this project's own lists. Some get a context, or the model would take that for Toronto's."""
+    rng = random.Random(0)
+    rows = [(rng.choice(CONTEXTS).format(name), kind, weight) for name, kind, weight in _made_up(rng)]
+    return with_text(pl.DataFrame(rows, ["description", "kind", "weight"], orient="row"))
 
 
 def _made_up(rng: random.Random) -> Iterator[tuple[str, str, float]]:
@@ -116,7 +113,7 @@ def _made_up(rng: random.Random) -> Iterator[tuple[str, str, float]]:
             yield f"{brand} {rng.choice([coined(), rng.choice(places)])}"[: rng.choice(DESCRIPTOR_LENGTHS)], kind, 0.3
     for _ in range(PEOPLE):
         first, last = rng.choice(first_names), rng.choice([rng.choice(surnames)] * 3 + [coined()])
-        forms = [f"{first} {last}"] * 4 + [f"{first[0]} {last}", f"{last} {first}", f"{first} {last[0]}"]
+        forms = [f"{first} {last}"] * 4 + [f"{first[0]} {last}", f"{last} {first}", f"{first} {last[0]}", first + last]
         forms += [
             f"{rng.choice(['mr', 'mrs', 'ms', 'miss'])} {first[0]} {last}",
             f"{first} {rng.choice(first_names)[0]} {last}",
@@ -124,7 +121,9 @@ def _made_up(rng: random.Random) -> Iterator[tuple[str, str, float]]:
         yield rng.choice(forms), "unknown", 0.5
     for word, _ in product(stock["says nothing"], range(NAMES_PER_WORD)):
         yield f"{owner()} {word}", "unknown", 0.3
-        yield "".join(rng.choices("abcdefghijklmnopqrstuvwxyz  ", k=rng.randint(4, 14))), "unknown", 0.5
+        yield f"{rng.choice(surnames)} & {rng.choice([rng.choice(surnames), coined()])}", "unknown", 0.5
+    for _ in range(SCRAMBLES):
+        yield "".join(rng.choices("abcdefghijklmnopqrstuvwxyz  ", k=rng.randint(4, 14))), "unknown", 1.0
     for word in stock["jargon"]:
         yield word, "unknown", 4.0
         yield f"{word} {rng.choice(stock['jargon'])}", "unknown", 1.0

@@ -26,7 +26,7 @@ from txscore_core.records import Record
 from txscore_core.settings.features import FeatureSettings, Role
 
 RULES_FILE, PHRASES_FILE, MODEL_FILE = FILE_NAMES = "categoriser.json", "phrases.tsv", "text_model.npz"
-CONFIDENCE = (0.1, 0.4, 0.6)
+CONFIDENCE = (0.78, 0.4, 0.6)
 Value = TypeVar("Value")
 
 

@@ -46,6 +46,8 @@ NUMBERS: Steps = (
     (r"(?-u)\b[a-z]{1,3}[0-9]+[a-z]+|\b[0-9]+[a-z]{1,3}\b|[0-9]+[a-z]{1,2}\b|[0-9]+|\bx{3,}\b", "/"),
     (r"[ /]*/[ /]*", " / "),
 )
+# Words around a name that tell something of its trade: who processed the payment, and what follows the name.
+CONTEXT = (" (?:sq|sp|tst|paypal|pp|wpy|sumup|zettle) ", " (?:com|org|net|inc|ltd|limited|llc|corp|store|stores) ")
 
 
 class Cleaning(Record):
@@ -57,6 +59,7 @@ class Cleaning(Record):
     to_payee: Steps
     to_any_words: Steps  # For a text that is all banks' words, such as "ATM WITHDRAWAL".
     legal_form: str
+    context: tuple[str, ...]
 
     @classmethod
     def built_in(cls) -> Self:
@@ -76,6 +79,7 @@ class Cleaning(Record):
             characters=CHARACTERS,
             numbers=NUMBERS,
             to_payee=(
+                (f"^.*? {any_of('label')} ", " "),
                 (rf"^ (?:{any_of('before', 'before or after', 'month')} |/ |[a-z]{{1,2}} / )*", ""),
                 (rf" (?:/|{any_of('after', 'before or after', 'month', 'legal form')}) .*| $", ""),
                 (" of ", " of_"),  # The place in "city of leeds" is part of the name.
@@ -86,6 +90,7 @@ class Cleaning(Record):
             ),
             to_any_words=((rf" (?:(?:/|{any_of('month')}) )+", " "), ("^ +| +$", "")),
             legal_form=f"(?: {any_of('legal form')})+ $",
+            context=CONTEXT,
         )
 
     def without_references(self, texts: pl.Series) -> pl.Series:
@@ -116,6 +121,11 @@ class Cleaning(Record):
         if len(empty := (payees == "").arg_true()):
             payees.scatter(empty, _replaced(plain[empty], self.to_any_words))
         return payees
+
+    def with_context(self, payees: pl.Series, plain: pl.Series) -> pl.Series:
+        """What the text model reads: the payee, and then the first match of each `context` pattern."""
+        found = (pl.lit(plain).str.extract(pattern, 0).str.strip_chars_end() for pattern in self.context)
+        return pl.select(pl.concat_str(pl.lit(payees), *found, ignore_nulls=True)).to_series()
 
 
 def with_name_digits(texts: pl.Series) -> pl.Series:

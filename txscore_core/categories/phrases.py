@@ -20,7 +20,7 @@ NAMED = "names"  # In a heading: the entries are counterparties, and an entry's 
 STREETS = ("st", "street", "rd", "road", "lane", "ln", "ave", "avenue", "square", "sq", "way", "drive", "park", "hill")
 SHORTEST_RUN_TOGETHER = 6
 SHORTEST_CUT_OFF = 12
-FEW_TEXTS = 3_000  # Below this, preparing to search for every phrase takes longer than the search.
+FEW_TEXTS = 40_000  # Below this, preparing to search for every phrase takes longer than the search.
 
 
 class Phrases:

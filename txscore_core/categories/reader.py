@@ -24,7 +24,8 @@ SAMPLE = 20_000
 class TextRules(Record):
     cleaning: Cleaning
     kinds: dict[str, Kind]
-    # The chances that the text model needs to suggest a group, to call a row understood, and to give it a role.
+    # The chances that the text model needs: of a merchant, to suggest a group; of the group, to call the row
+    # understood; and of the kind, to give it a role.
     confidence: tuple[float, float, float]
     payee_roles: dict[str, Role]
     payee_groups: dict[str, SpendingGroup]
@@ -51,7 +52,7 @@ class Reader:
         plain, payees = plain[text], self.rules.cleaning.payees(plain)[text]
         phrase, seller, named = self._best_phrases(plain, payees, is_in > 0)
         shown = self.phrases.shown_payees(plain, payees, named)
-        guess = self._guesses(payees, self._needs_guess.take(phrase))
+        guess = self._guesses(plain, payees, self._needs_guess.take(phrase))
         own = (overrides.find(plain, payees, shown) for overrides in self._overrides)
         description_at, facts = combinations(is_in, phrase, seller, guess, *own, (shown != "").to_numpy())
         descriptions = [self._description(*each) for each in zip(*(codes.tolist() for codes in facts), strict=True)]
@@ -90,17 +91,19 @@ class Reader:
         phrase, seller, named = map(best, self._eligible)
         return clue_at.take(phrase), clue_at.take(seller), named
 
-    def _guesses(self, payees: pl.Series, wanted: Flags) -> Ints:
+    def _guesses(self, plain: pl.Series, payees: pl.Series, wanted: Flags) -> Ints:
         """For each payee, the text model's answer as a position in `_guess_clues`."""
         guesses = np.zeros(len(payees), dtype=np.int32)
         wanted = wanted & (payees != "").to_numpy()
         if self.model and wanted.any():
-            position, names = distinct_texts(payees.filter(wanted))
+            position, names = distinct_texts(
+                self.rules.cleaning.with_context(payees.filter(wanted), plain.filter(wanted))
+            )
             groups = [self.rules.kinds[kind].group for kind in self.model.kinds]
-            kind, of_kind, of_group = self.model.likeliest(names, groups)
+            kind, (of_kind, of_group, of_any) = self.model.likeliest(names, groups)
             least, likely, sure = self.rules.confidence
             found = 1 + 3 * kind + np.where(of_kind >= sure, 2, of_group >= likely)
-            guesses[wanted] = np.where(of_group >= least, found, 0).take(position)
+            guesses[wanted] = np.where(of_any >= least, found, 0).take(position)
         return guesses
 
     @cached_property

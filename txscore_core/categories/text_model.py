@@ -38,17 +38,21 @@ class TextModel:
         np.savez(saved, kinds=self.kinds, keys=self.keys, weights=self.weights, unit=self.unit, bias=self.bias)
         return saved.getvalue()
 
-    def likeliest(self, names: pl.Series, groups: Sequence[str | None]) -> tuple[Ints, Floats, Floats]:
-        """For each name, the likeliest kind in the likeliest of the kinds' `groups`, its chance, and the group's."""
-        together = np.array([[group == other for other in groups] for group in groups])
-        parts = []
+    def likeliest(self, names: pl.Series, groups: Sequence[str | None]) -> tuple[Ints, Floats]:
+        """For each name, the likeliest kind in the likeliest of the kinds' `groups`, and three rows of chances.
+
+        They are the chances of that kind, of its group, and of any group at all.
+        """
+        together = np.array([[group == other is not None for other in groups] for group in groups])
+        kinds, chances = [], []
         for start in range(0, len(names), NAMES_AT_ONCE):
             chance = self._probabilities(names.slice(start, NAMES_AT_ONCE))
+            of_any = chance[:, together.diagonal()].sum(axis=1)
             of_group = np.column_stack([chance[:, members].sum(axis=1) for members in together])
             chance *= together[of_group.argmax(axis=1)]
-            parts.append((chance.argmax(axis=1), chance.max(axis=1), of_group.max(axis=1)))
-        kind, of_kind, of_group = map(np.concatenate, zip(*parts, strict=True))
-        return kind, of_kind, of_group
+            kinds.append(chance.argmax(axis=1))
+            chances.append([chance.max(axis=1), of_group.max(axis=1), of_any])
+        return np.concatenate(kinds), np.concatenate(chances, axis=1)
 
     def _probabilities(self, names: pl.Series) -> Floats:
         """A row for each name and a column for each kind. Weights are summed as integers, so the batch has no say."""

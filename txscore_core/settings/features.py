@@ -80,5 +80,5 @@ class FeatureSettings(Section):
     @property
     def hides_sensitive(self) -> bool:
         """Whether anything is folded: tables that replace the built-in ones may call nothing sensitive."""
-        own_roles = {*self.category_roles.values(), *self.mcc_roles.values()}
+        own_roles = {*self.payee_roles.values(), *self.category_roles.values(), *self.mcc_roles.values()}
         return self.fold_sensitive and (self.built_in_tables or "sensitive" in own_roles)
