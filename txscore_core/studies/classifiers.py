@@ -7,9 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import lightgbm
 import numpy as np
-import xgboost as xgb
 from scipy.special import expit
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
@@ -18,11 +16,15 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from txscore_core.errors import InputError, setting
+from txscore_core.errors import InputError, needing_openmp, setting
 from txscore_core.evaluation.clients import Array
 from txscore_core.settings.study import Parameters
 from txscore_core.studies.network import MAX_STEPS, fit_network
 from txscore_core.studies.rows import Rows
+
+with needing_openmp():
+    import lightgbm
+    import xgboost as xgb
 
 Scorer = Callable[[Array], Array]
 Fit = Callable[..., Scorer]
