@@ -1,22 +1,16 @@
-"""How often the categoriser is right, beside a plain n-gram model, and what reading text costs.
+"""How often the categoriser is right, beside a plain n-gram model.
 
 python -m benchmarks.categories labelled FILE... [--merchants FOLDER]   with description, amount, role, spending_group
 python -m benchmarks.categories toronto FOLDER                          five folds by merchant
-python -m benchmarks.categories speed [--millions 10]                   scoring with and without descriptions
 """
 
 import argparse
-import resource
-import tempfile
 import zlib
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from benchmarks import measure
-from benchmarks.command_line import command_line, training
-from benchmarks.inputs import portfolio_folder
 from benchmarks.peers import plain_ngrams
 from tools.text_model import examples
 from tools.text_model.fit import fit
@@ -26,7 +20,6 @@ from txscore_core.settings import FeatureSettings
 
 BUILT_IN = Categoriser.from_settings(FeatureSettings())
 FOLDS = 5
-ROWS_PER_CLIENT = 100
 # Servicing a debt is "loan" or "repayment" by the words used, and counts the same in every input.
 FAMILIES = {"gambling": ["gambling"], "debt": ["loan", "repayment"], "collections": ["collections"]}
 
@@ -106,41 +99,10 @@ def toronto(options):
     group_table(pl.concat(parts))
 
 
-def speed(options):
-    """The same synthetic rows and the same model, with the description column and without it."""
-    folder = portfolio_folder(
-        int(options.millions * 1e6) // ROWS_PER_CLIENT, ROWS_PER_CLIENT, "csv", kind="description", per_client=False
-    )
-    small = portfolio_folder(2_000, ROWS_PER_CLIENT, "csv", kind="description", per_client=False)
-    rows = pl.scan_csv(folder / "transactions" / "*.csv", infer_schema=False)
-    reference = pl.int_range(pl.len()) + 10**9
-    variants = {
-        "No text": rows.drop("description"),
-        "Text": rows,
-        "Text with a reference of its own on every row": rows.with_columns(
-            description=pl.format("{} {}", "description", reference)
-        ),
-    }
-    table = []
-    with command_line() as txscore, tempfile.TemporaryDirectory() as scratch:
-        txscore.cold(*training(small))
-        model, file = txscore.out, Path(scratch) / "transactions.csv"
-        for name, variant in variants.items():
-            variant.sink_csv(file)
-            before = np.sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-            run = txscore.cold("score", file, "--applications", folder / "targets.csv", "--model", model, suffix=".csv")
-            table.append(
-                [name, run.seconds, np.sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, run.peak_gb]
-            )
-    measure.print_table(
-        ["Rows", "seconds", "CPU seconds", "peak GB", "times the time"], [[*row, row[1] / table[0][1]] for row in table]
-    )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(required=True)
-    parsers = {command: commands.add_parser(command.__name__) for command in (labelled, toronto, speed)}
+    parsers = {command: commands.add_parser(command.__name__) for command in (labelled, toronto)}
     for command, each in parsers.items():
         each.set_defaults(command=command)
     parsers[labelled].add_argument("files", type=Path, nargs="+")
@@ -149,7 +111,6 @@ def main():
         "--mistakes", action="store_true", help="list them; the file is then no longer a test"
     )
     parsers[toronto].add_argument("folder", type=Path)
-    parsers[speed].add_argument("--millions", type=float, default=10)
     options = parser.parse_args()
     options.command(options)
 

@@ -31,24 +31,16 @@ class Phrases:
 
     @classmethod
     def built_in(cls, cleaning: Cleaning) -> Self:
-        entries = pl.DataFrame(list(_entries()), SCHEMA, orient="row")
+        entries, abbreviations = pl.DataFrame(list(_entries()), SCHEMA, orient="row"), _abbreviations()
         spelled = with_name_digits(cleaning.spelled(entries["phrase"].str.strip_chars("=*")))
-        as_listed: list[tuple[int, str]] = []
-        derived: list[tuple[int, str]] = []
-        addresses: list[str] = []
-        abbreviations = _abbreviations()
-        for row, (entry, words, tier) in enumerate(zip(entries["phrase"], spelled, entries["tier"], strict=True)):
-            first, *others = _spellings(entry, words.replace("/", " ").split(), abbreviations)
-            as_listed.append((row, first))
-            derived.extend((row, other) for other in others)
-            if tier == Tier.HINTS and entry.isalpha():
-                addresses.extend(f"{first}_{street}_" for street in STREETS)
-        taken = {phrase for _, phrase in as_listed}
-        rows, phrases = zip(*sorted(as_listed + [pair for pair in derived if pair[1] not in taken]), strict=True)
-        streets = pl.DataFrame({"phrase": addresses}).with_columns(
-            tier=pl.lit(Tier.NONE, pl.Int8), kind=pl.lit("unknown")
-        )
-        table = pl.concat([entries[list(rows)].with_columns(phrase=pl.Series(phrases)), streets], how="diagonal")
+        spellings = [
+            list(_spellings(entry, words.replace("/", " ").split(), abbreviations))
+            for entry, words in zip(entries["phrase"], spelled, strict=True)
+        ]
+        # A spelling that is listed keeps its meaning, even if an earlier entry can be shortened to it.
+        listed = {first for first, *_ in spellings}
+        kept = [[first, *(other for other in others if other not in listed)] for first, *others in spellings]
+        table = pl.concat([entries.with_columns(phrase=pl.Series(kept)).explode("phrase"), _addresses(entries)])
         return cls(table.unique(["phrase", "money"], keep="first", maintain_order=True))
 
     @classmethod
@@ -149,6 +141,13 @@ def _spellings(entry: str, words: list[str], abbreviations: Mapping[str, list[st
     yield from (anywhere(spelling)[start : end if spelling[-1] == words[-1] else None] for spelling in abbreviated)
     shortest = max(3, SHORTEST_CUT_OFF - len(" ".join(words[:-1])) - 1)
     yield from (anywhere([*words[:-1], words[-1][:kept]])[start:] for kept in range(shortest, len(words[-1])))
+
+
+def _addresses(entries: pl.DataFrame) -> pl.DataFrame:
+    """Phrases such as "church street", which hide the hint in them."""
+    hints = filter(str.isalpha, entries.filter(tier=Tier.HINTS.value)["phrase"])
+    rows = [(anywhere([hint, street]), Tier.NONE.value, "unknown", None, None) for hint in hints for street in STREETS]
+    return pl.DataFrame(rows, SCHEMA, orient="row")
 
 
 def _abbreviations() -> dict[str, list[str]]:
