@@ -22,7 +22,7 @@ def by_information_value(process, woe, labels):
 
 def by_lasso(process, woe, labels):
     for strength in np.geomspace(1, 1_000, 25) / len(labels):
-        weights = LogisticRegression(penalty="l1", C=strength, solver="liblinear").fit(woe, labels).coef_[0]
+        weights = LogisticRegression(l1_ratio=1, C=strength, solver="liblinear").fit(woe, labels).coef_[0]
         if np.count_nonzero(weights) >= CHARACTERISTICS:
             break
     return np.argsort(-np.abs(weights) * woe.std(axis=0))[:CHARACTERISTICS]

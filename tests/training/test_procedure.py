@@ -12,7 +12,9 @@ from txscore_core.evaluation.records import Interval
 from txscore_core.models import fit_model
 from txscore_core.settings import FilterSettings, Settings
 from txscore_core.training import blend, inner_folds
+from txscore_core.training.filter_trial import with_filter_trial
 from txscore_core.training.filtering import screen_defaulters
+from txscore_core.training.learners.learner import Lesson
 from txscore_core.training.procedure import fit_and_test
 from txscore_core.training.recipe import Recipe
 from txscore_core.training.summary import Split
@@ -34,7 +36,10 @@ def screened(training, split=FOLD):
 
 def test_the_model_ranks_new_applicants_and_its_pds_match_their_default_rate():
     ledger, applications = portfolio(3_000, seed=1)
-    pd, labels = trained().score(ledger, applications)["pd"].to_numpy(), applications["default"].to_numpy()
+    pd, labels = (
+        fit_model(*portfolio(3_000, seed=2), UNFILTERED).score(ledger, applications)["pd"].to_numpy(),
+        applications["default"].to_numpy(),
+    )
     assert auc(labels, pd) > 0.68
     assert pd.mean() == pytest.approx(labels.mean(), abs=0.025)
 
@@ -121,3 +126,22 @@ def test_test_rows_without_balances_are_served_by_a_model_without_them():
     # The model that learned from these balances would take every such applicant for a sure repayer.
     pd = fit_and_test(training, None, FOLD, with_filter("never")).predictions["pd"]
     assert pd.mean() == pytest.approx(APPLICATIONS["default"].mean(), abs=0.025)
+
+
+def test_a_pilot_ends_a_hopeless_trial_and_lets_a_helpful_filter_through(monkeypatch):
+    monkeypatch.setattr(inner_folds, "PILOT_ROWS", 900)
+    random = np.random.default_rng(0)
+    values = random.normal(size=(10, 3_000)).astype(np.float32)
+    patterned, by_chance = values[:3].sum(axis=0) + random.logistic(size=3_000) / 3 > 2.8, random.random(3_000) < 0.25
+    labels = (patterned | by_chance).astype(np.int8)
+    lesson = Lesson(values, inner_folds.InnerFolds.deal(labels, np.arange(3_000), 0), np.ones(10, int), 0, 1)
+    blender = blend.Blender("blend", lesson, list("abcdefghij"), np.arange(10))
+
+    hopeless = with_filter_trial(blender, patterned, always=False, audited=True)
+    assert not hopeless["pd"].record.filtered
+    assert "in 1 averaged" in hopeless["pd_filtered"].record.members["trees"].summary
+
+    monkeypatch.setattr(blend.Ranking, "gain_over", lambda *_, **__: Interval(value=0.1, low=0.01, high=0.2))
+    helpful = with_filter_trial(blender, by_chance & ~patterned, always=False, audited=True)
+    assert helpful["pd"] is helpful["pd_filtered"]
+    assert helpful["pd"].record.filtered

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from txscore_core.arrays import Flags, Floats, InputMatrix, Ints
+from txscore_core.arrays import Floats, InputMatrix, Ints
 from txscore_core.features.catalogue import Direction, Input
 from txscore_core.model.reason_codes import OTHER, Reason, Side, reason_for
 
@@ -72,13 +72,13 @@ class ReasonFinder:
         totals = np.add.reduceat(added, self._starts) * np.logical_or.reduceat(worse, self._starts)
         first = totals.max(axis=0)
         totals *= np.logical_or.reduceat(telling, self._starts) | (totals == first)
-        return self._ranked(totals, totals >= np.maximum(LEAST_CONTRIBUTION, LEAST_SHARE * first), merit, values, added)
+        return self._ranked(totals, merit, values, added)
 
     def by_points_lost(self, contributions: InputMatrix, values: InputMatrix) -> Cited:
         """For a scorecard, whose contributions are the points lost: each code's costliest characteristic."""
         lost, values = self._by_ground(contributions, values)
         totals = np.maximum.reduceat(lost, self._starts)
-        return self._ranked(totals, totals > 0, lost, values, lost)
+        return self._ranked(totals, lost, values, lost)
 
     def _by_ground(self, contributions: InputMatrix, values: InputMatrix) -> tuple[Floats, Floats]:
         values = values[self._places]
@@ -86,7 +86,8 @@ class ReasonFinder:
         applies = np.where(self._sign == 0, np.isnan(values), ~np.isnan(values) & on_its_side)
         return contributions[self._places] * applies, values
 
-    def _ranked(self, totals: Floats, adverse: Flags, merit: Floats | Ints, values: Floats, added: Floats) -> Cited:
+    def _ranked(self, totals: Floats, merit: Floats | Ints, values: Floats, added: Floats) -> Cited:
+        adverse = totals >= np.maximum(LEAST_CONTRIBUTION, LEAST_SHARE * totals.max(axis=0))
         leaders = np.stack([block.argmax(axis=0) for block in np.split(merit, self._starts[1:])])
         codes = np.argsort(-totals, axis=0, kind="stable")[:REASONS]
         cited = np.take_along_axis(leaders, codes, axis=0) + self._starts[codes]

@@ -24,6 +24,7 @@ LEARNERS: dict[str, dict[str, Callable[[Lesson], Learner[Any]]]] = {
     "scorecard": {"scorecard": StepLearner},
 }
 LEAST_WEIGHT = 0.05  # As a share of the prior one. Above zero, so that every input keeps its direction.
+PILOT_INPUTS = 40
 PRIOR_STRENGTH = 25.0  # Draws the learners' weights towards their priors, which matters when defaulters are few.
 
 
@@ -57,12 +58,13 @@ class Blender:
     """With no inputs it has no learners, and everyone gets the default rate."""
 
     def __init__(self, model_type: str, lesson: Lesson, names: Sequence[str], places: Ints) -> None:
-        self._lesson, self._places = lesson, places
+        self.lesson, self._model_type, self._places = lesson, model_type, places
         self._directions = dict(zip(names, lesson.directions.tolist(), strict=True))
         self.learners = {name: learner(lesson) for name, learner in LEARNERS[model_type].items() if names}
 
-    def cross_fit(self, kept: Flags) -> CrossFit:
-        folds, values = self._lesson.folds, self._lesson.values
+    def cross_fit(self, kept: Flags | None = None) -> CrossFit:
+        folds, values = self.lesson.folds, self.lesson.values
+        kept = np.ones(len(folds.labels), dtype=np.bool_) if kept is None else kept
         fits = {name: learner.cross_fit(kept) for name, learner in self.learners.items()}
         order = np.concatenate(held := folds.held())
         margins = np.empty((len(fits), len(order)))
@@ -80,6 +82,22 @@ class Blender:
 
     def refit(self, inner: CrossFit, *, filtered: bool) -> FittedBlend:
         fits = {name: learner.refit(inner.kept, inner.fits[name]) for name, learner in self.learners.items()}
+        return self._fitted(fits, inner, filtered)
+
+    def first_fold(self, inner: CrossFit) -> FittedBlend:
+        return self._fitted({name: fits[0] for name, fits in inner.fits.items()}, inner, filtered=False)
+
+    def pilot(self) -> tuple["Blender", Ints] | None:
+        """The same learners on a few of the rows and inputs, and those rows; None unless that saves much time."""
+        if (small := self.lesson.folds.pilot()) is None:
+            return None
+        values, _, directions, seed, threads = self.lesson
+        # Like inputs have like evidence, so taking them at even steps keeps some of each kind.
+        some = slice(None, None, 1 + len(values) // PILOT_INPUTS)
+        lesson = Lesson(values[some].take(small.used, axis=1), small, directions[some], seed, threads)
+        return Blender(self._model_type, lesson, list(self._directions)[some], self._places[some]), small.used
+
+    def _fitted(self, fits: Mapping[str, Fit], inner: CrossFit, filtered: bool) -> FittedBlend:
         members = {
             name: MemberRecord(kind=fit.kind, weight=weight, summary=fit.summary())
             for (name, fit), weight in zip(fits.items(), inner.weights, strict=True)

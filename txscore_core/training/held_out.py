@@ -38,7 +38,7 @@ def validate_model(
     drivers, profile = describe(model, training, held["pd"].to_numpy())
     facts = ModelFacts(
         model_id=model.model_id,
-        choices=_choices(model),
+        choices=_choices(model) | _pilot_note(held),
         drivers=drivers,
         grades=[Grade(name=name, pd_low=low, pd_high=high) for name, low, high in model.record.scale.grades()],
         filter=FilterFacts(
@@ -95,6 +95,14 @@ def held_out_listing(
 def _with_rows(training: TrainingSet, predictions: pl.DataFrame) -> pl.DataFrame:
     own = training.table.rows.select(*APPLICATIONS, LABEL, pl.selectors.starts_with(AUDIT, BOOK))
     return own[predictions["row"]].hstack(predictions.drop("row"))
+
+
+def _pilot_note(held: pl.DataFrame) -> dict[str, str]:
+    if held.select(((pl.col("pd") != pl.col("pd_unfiltered")) & (pl.col("pd") != pl.col("pd_filtered"))).any()).item():
+        return {
+            "The filter's trial": "stopped after a small pilot showed no gain; its AUCs are the pilot's, and so lower"
+        }
+    return {}
 
 
 def _choices(model: ScoringModel) -> dict[str, str]:

@@ -10,7 +10,7 @@ from txscore_core.arrays import Flags, Ints, sample_of
 from txscore_core.training.splits import assign_folds
 
 INNER_FOLDS = 5
-SAMPLE_ROWS = 20_000
+SAMPLE_ROWS, PILOT_ROWS = 20_000, 5_000
 ENOUGH_HELD_OUT = 1_200  # Defaulters. Further inner folds would add time, and little precision.
 # Beyond both of these, more non-defaulters teach the learners next to nothing.
 PLENTY_OF_ROWS, PLENTY_PER_DEFAULTER = 15_000, 4
@@ -47,6 +47,14 @@ class InnerFolds:
     def sample(self) -> Ints:
         """Enough of the learnable rows for a model with few parameters."""
         return sample_of(np.flatnonzero(self.learnable), SAMPLE_ROWS)
+
+    def pilot(self) -> Self | None:
+        """One whole fold to test on, and a sample of the others to learn from. `used` has positions in these rows."""
+        if np.count_nonzero(self.learnable) < 3 * PILOT_ROWS:
+            return None
+        learning = sample_of(np.flatnonzero(self.learnable & (self.fold > 0)), PILOT_ROWS)
+        used = np.union1d(learning, np.flatnonzero(self.fold == 0))
+        return type(self)(used, self.labels[used], self.clients[used], self.fold[used], self.fold[used] > 0, 1)
 
     def held(self) -> list[Ints]:
         return [np.flatnonzero(self.fold == fold) for fold in range(self.held_out)]

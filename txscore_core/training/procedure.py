@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import polars as pl
 
-from txscore_core.arrays import Flags, Ints
+from txscore_core.arrays import Flags
 from txscore_core.errors import InputError, setting
 from txscore_core.features.definitions import FeatureDefinitions
 from txscore_core.features.inputs import InputPlan
@@ -17,7 +17,7 @@ from txscore_core.model.scale import probability
 from txscore_core.model.scoring import ScoringModel
 from txscore_core.settings import ModelSettings
 from txscore_core.store import Artifact, Contents
-from txscore_core.training.arms import ARMS, Arm, kept_rows
+from txscore_core.training.arms import ARMS
 from txscore_core.training.eligibility import Candidate, candidates, check_names
 from txscore_core.training.filtering import Screening
 from txscore_core.training.inner_folds import InnerFolds
@@ -26,14 +26,10 @@ from txscore_core.training.summary import FINAL, Split
 from txscore_core.training.training_set import TrainingSet
 
 if TYPE_CHECKING:
-    from txscore_core.training.blend import Blender, FittedBlend
+    from txscore_core.training.filter_trial import Blends
 
-# The filter's gain must clear this two-sided interval: a tie goes to the simpler model.
-WINNING_LEVEL = 0.9
 # With fewer training rows that lack balances, such applicants get a blend of their own.
 ENOUGH_WITHOUT_BALANCES = 0.2
-
-Blends = dict[str, "FittedBlend"]  # By the column of predictions that each fills.
 
 
 @dataclass(frozen=True)
@@ -94,10 +90,12 @@ def fit_final(
 
 def _fit(
     training: TrainingSet, split: Split, screening: Screening | None, recipe: Recipe, threads: int
-) -> tuple[InputPlan, list[Blends]]:
+) -> tuple[InputPlan, list["Blends"]]:
     """The main blends, then any for applicants without balances."""
     from txscore_core.training.blend import Blender  # LightGBM and SciPy load only when there is work.
+    from txscore_core.training.filter_trial import with_filter_trial
     from txscore_core.training.learners.learner import Lesson
+    from txscore_core.training.points import in_whole_points
     from txscore_core.training.selection import select
 
     table, train = training.table, training.training_rows(split)
@@ -112,11 +110,14 @@ def _fit(
     removed = _removed(table.rows["application"].gather(rows[folds.used]), screening, recipe)
     values, sample = plan.filled(plan.matrix(table, rows[folds.used])), folds.sample
 
-    def fit_blends(tried: list[Candidate]) -> Blends:
+    def fit_blends(tried: list[Candidate]) -> "Blends":
         places, directions = select(values[:, sample], folds.labels[sample], folds.clients[sample], tried)
         lesson = Lesson(values[places], folds, directions, recipe.seed, threads)
         blender = Blender(recipe.model_type, lesson, [plan.inputs[place].name for place in places], places)
-        return _with_filter_trial(blender, folds.labels, removed, recipe, audited=split.kind == "fold")
+        blends = with_filter_trial(
+            blender, removed, always=recipe.filter_mode == "always", audited=split.kind == "fold"
+        )
+        return {name: in_whole_points(each, recipe.scale) if recipe.scale else each for name, each in blends.items()}
 
     tried = candidates(plan.inputs, recipe)
     main, lacking = fit_blends(tried), ~table.has_balance
@@ -124,27 +125,6 @@ def _fit(
     if unprepared and not recipe.scale and (split == FINAL or lacking[training.test_rows(split)].any()):
         return plan, [main, fit_blends([each for each in tried if not plan.needs_balance[each.place]])]
     return plan, [main]
-
-
-def _with_filter_trial(
-    blender: "Blender", labels: Ints, removed: Flags | None, recipe: Recipe, *, audited: bool
-) -> Blends:
-    """An `audited` split also fits every arm to all of its rows, for the report to compare."""
-    from txscore_core.training.points import in_whole_points
-
-    def finish(arm: Arm) -> "FittedBlend":
-        fitted = blender.refit(inner[arm], filtered=arm == "filtered")
-        return in_whole_points(fitted, recipe.scale) if recipe.scale else fitted
-
-    inner = {"unfiltered": blender.cross_fit(np.ones(len(labels), dtype=np.bool_))}
-    if removed is None:
-        return {"pd": finish("unfiltered")}
-    for arm in ARMS[1:] if audited else ARMS[1:2]:
-        inner[arm] = blender.cross_fit(kept_rows(arm, labels, removed, recipe.seed))
-    wins = inner["filtered"].ranking.gain_over(inner["unfiltered"].ranking, WINNING_LEVEL).low > 0
-    chosen: Arm = "filtered" if wins or recipe.filter_mode == "always" else "unfiltered"
-    arms = {f"pd_{arm}": finish(arm) for arm in ARMS if audited}
-    return {"pd": arms.get(f"pd_{chosen}") or finish(chosen), **arms}
 
 
 def _removed(applications: pl.Series, screening: Screening | None, recipe: Recipe) -> Flags | None:

@@ -9,10 +9,11 @@ from scipy.special import expit, ndtr
 from txscore_core.arrays import Flags, Floats, InputMatrix, Ints
 from txscore_core.training.eligibility import Candidate
 from txscore_core.training.learners.ranks import rank_scores
-from txscore_core.training.logistic import linear_margin, penalised_fit
+from txscore_core.training.logistic import base_log_odds
 
 # False discovery rates. A declared direction is itself some evidence, so the rows need to give less.
 DECLARED_RATE, LEARNED_RATE = 0.15, 0.05
+NEWTON_STEPS = 4  # Each round starts from the last one's fit.
 FALSE_TOPIC_CHANCE = 0.05  # That any category enters by luck.
 
 
@@ -40,8 +41,16 @@ def select(values: InputMatrix, labels: Ints, clients: Ints, candidates: Sequenc
     # Categories are many, and one goes up as another goes down, so each must add to what the others tell.
     doubtful = (declared == 0) & (of_category == 1)
     entered = shown & ~doubtful
+    # Each round admits the category with the best score test beside a logistic regression on all that has entered.
+    margin = np.full(len(labels), base_log_odds(labels), dtype=np.float32)
     while (waiting := np.flatnonzero(shown & ~entered)).size:
-        own = _beyond(_summaries(scores, z, topics, entered), scores[waiting], labels) * np.sqrt(size / len(labels))
+        design = np.vstack([np.ones_like(margin), *_summaries(scores, z, topics, entered)])
+        for _ in range(NEWTON_STEPS):
+            pd = expit(margin)
+            margin = _fitted(design, pd, margin + (labels - pd).astype(np.float32) / _spread(pd))
+        pd = expit(margin)
+        left = scores[waiting] - _fitted(design, pd, scores[waiting])
+        own = left @ (labels - pd).astype(np.float32) / np.sqrt(left**2 @ _spread(pd) + 1) * np.sqrt(size / len(labels))
         if ndtr(-own.max()) * np.count_nonzero(doubtful) > FALSE_TOPIC_CHANCE:
             break
         entered |= shown & (topics == topics[waiting[own.argmax()]])
@@ -69,18 +78,18 @@ def _discoveries(p_values: Floats, rate: float) -> Flags:
     return np.asarray(p_values <= passing.max(initial=-1))
 
 
-def _summaries(scores: InputMatrix, z: Floats, topics: Ints, entered: Flags) -> InputMatrix:
+def _summaries(scores: InputMatrix, z: Floats, topics: Ints, entered: Flags) -> list[Floats]:
     """Each topic that has entered, as its strongest input and as the mean of its inputs."""
     own = [np.flatnonzero(entered & (topics == topic)) for topic in np.unique(topics[entered])]
-    rows = [row for each in own for row in (scores[each[z[each].argmax()]], scores[each].mean(axis=0))]
-    return np.array(rows, dtype=np.float32).reshape(-1, scores.shape[1])
+    return [row for each in own for row in (scores[each[z[each].argmax()]], scores[each].mean(axis=0))]
 
 
-def _beyond(known: InputMatrix, scores: InputMatrix, labels: Ints) -> Floats:
-    """Each input's score test, in standard errors, for what it adds to a logistic regression on `known`."""
-    intercept, weights = penalised_fit(known, labels, ridge=1, least=-np.inf)
-    pd = expit(intercept + linear_margin(known, weights))
-    design, spread = np.vstack([np.ones(len(labels)), known]), pd * (1 - pd)
-    explained = np.linalg.solve((design * spread) @ design.T + np.eye(len(design)), (design * spread) @ scores.T)
-    left = scores - explained.T @ design
-    return np.asarray(left @ (labels - pd) / np.sqrt(left**2 @ spread + 1))
+def _fitted(design: InputMatrix, pd: Floats, targets: Floats) -> Floats:
+    """The targets' weighted least-squares fit, on which both a Newton step and a score test rest."""
+    weighted = design * _spread(pd)
+    weights = np.linalg.solve(weighted @ design.T + np.eye(len(design)), weighted @ targets.T)
+    return np.asarray(weights.T.astype(np.float32) @ design)
+
+
+def _spread(pd: Floats) -> Floats:
+    return np.maximum(pd * (1 - pd), 1e-3)

@@ -35,7 +35,7 @@ class Capacity:
     @classmethod
     def following(cls, defaulters: int) -> Self:
         return cls(
-            learning_rate=float(np.clip(defaulters / 100_000, 0.05, 0.12)),
+            learning_rate=float(np.clip(defaulters / 50_000, 0.05, 0.15)),
             leaves=int(np.clip(4 + defaulters // 100, 4, MOST_LEAVES)),
             bins=int(np.clip(defaulters // 4, 15, 63)),
             leaf_rows=int(np.clip(defaulters // 25, 8, 100)),
