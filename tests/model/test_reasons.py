@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -68,6 +70,11 @@ def test_every_feature_has_a_code_for_its_declared_direction():
     never_given = {"earned_share", "unknown_share", "round_receipts"}
     assert {feature.name for feature in FEATURES if not sides(feature)} <= never_given
     assert not [feature.name for feature in FEATURES if feature.direction and sides(feature) != {feature.direction}]
+
+
+def test_the_manual_lists_every_code_with_its_wording():
+    manual = (Path(__file__).parents[2] / "docs" / "scores.md").read_text()
+    assert not [code for code, entry in codes().items() if f"| `{code}` | {entry['wording']} |" not in manual]
 
 
 def test_the_lender_can_reword_a_code_without_changing_a_score():

@@ -28,7 +28,7 @@ SPENDING_CODES: Mapping[str | None, tuple[str | None, str | None]] = {
     "repayment": ("few_regular_payments", "high_debt_repayments"),
 }
 RECEIPT_CODES: Mapping[str | None, tuple[str | None, str | None]] = {
-    "loan": (None, "recent_borrowing"),
+    "loan": (None, "new_borrowing"),
     "gambling": (None, "gambling"),
     "income": ("low_income", None),
     "repayment": ("low_repayments", None),
