@@ -61,7 +61,8 @@ def planted() -> None:
 
 
 def survival(table: FeatureTable, model_type: str) -> list[str]:
-    first, *others = (fit(table, model_type, seed).score_table(table) for seed in range(4))
+    quoted = pl.col("reason_1").str.replace(r" \(points lost.*", "")
+    first, *others = (fit(table, model_type, seed).score_table(table).with_columns(quoted) for seed in range(4))
     declined = first.select(DECLINED.fill_null(False)).to_series()
     return [
         f"{np.mean([first[name].eq_missing(other[name]).filter(declined).mean() for other in others]):.0%}"
