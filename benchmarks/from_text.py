@@ -8,7 +8,9 @@ import argparse
 import resource
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +20,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.measure import print_table, run
 from txscore_core.features.build import build_features
-from txscore_core.models import ScoringModel, fit_model
+from txscore_core.models import fit_model
 from txscore_core.outputs import Output
 from txscore_core.schema import LABEL
 from txscore_core.settings import FeatureSettings, Settings
@@ -104,37 +106,35 @@ def steadiness(clients: int, applicants: int = 12) -> None:
     print_table(["The most that a day differs from the month's median", *header], rows)
 
 
+def prepare(folder: Path, view: str, millions: float) -> None:
+    ledger, applications = portfolio(2_000, 11, "The generator's")
+    model = fit_model(ledger.drop(VIEWS[view]), applications, SETTINGS).contents()
+    Output(folder / "model", model).write_folder(model)
+    SyntheticPortfolio(int(millions * 5_000), 200, "description", 13).write(folder, "parquet", per_client=False)
+    for part in (folder / "transactions").iterdir():
+        pl.read_parquet(part).drop(VIEWS[view], strict=False).write_parquet(part)
+
+
 def speed(millions: float) -> None:
     """The whole `score` command with an empty store, on the same Parquet rows with and without their text."""
     rows = []
     for view in ("Amounts only", "Text"):
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            ledger, applications = portfolio(2_000, 11, "The generator's")
-            model: ScoringModel = fit_model(ledger.drop(VIEWS[view]), applications, SETTINGS)
-            Output(folder / "model", model.contents()).write_folder(model.contents())
-            SyntheticPortfolio(int(millions * 5_000), 200, "description", 13).write(folder, "parquet", per_client=False)
-            for part in (folder / "transactions").iterdir():
-                pl.read_parquet(part).drop(VIEWS[view], strict=False).write_parquet(part)
-            before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-            command = [
-                "score",
-                folder / "transactions",
-                "--model",
-                folder / "model",
-                "--out",
-                folder / "scores.parquet",
-            ]
+            # A child's peak memory starts from its parent's, so this process must stay small.
+            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+                pool.submit(prepare, folder, view, millions).result()
+            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+            command = ["score", folder / "transactions", "--model", folder / "model", "--out", folder / "out.parquet"]
             done = run(sys.executable, "-m", "txscore_flows", *command, env={"TXSCORE_HOME": str(folder / "home")})
-            rows.append(
-                [view, done.seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before, done.peak_gb]
-            )
+            cpu_seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+            rows.append([view, done.seconds, cpu_seconds, done.peak_gb])
     print_table([f"Scoring {millions:g} million rows", "Seconds", "CPU seconds", "Peak GB"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["accuracy", "steadiness", "speed"])
+    parser.add_argument("parts", nargs="*", default=["speed", "accuracy", "steadiness"])
     parser.add_argument("--clients", type=int, default=4_000)
     parser.add_argument("--millions", type=float, default=10)
     options = parser.parse_args()

@@ -39,7 +39,7 @@ def features(
             inputs = read_for_model(run, model, paths, applications, settings.input, exclude=[HOME, out])
             _, ledger, shards = apply_model(run, inputs, name_inputs)
         else:
-            wanted = applications and applications_from(run, applications, settings.input, labelled=False)
+            wanted = applications_from(run, applications, settings.input, labelled=False) if applications else None
             others = [HOME, out, *filter(None, [applications])]
             reading = ingest(run, paths, settings.input, exclude=others, skip_bad_files=True)
             ledger = reading.result()

@@ -6,6 +6,7 @@ from tests.features.helpers import applying, ledger, monthly, row, statement
 from txscore_core.errors import InputError
 from txscore_core.features import inputs
 from txscore_core.features.build import build_features
+from txscore_core.features.catalogue import COLUMNS
 from txscore_core.features.inputs import InputPlan
 from txscore_core.settings import FeatureSettings
 
@@ -123,7 +124,7 @@ def test_no_input_tells_where_lawful_income_comes_from(column):
         return [each.name for each in plan.inputs], plan.matrix(table)
 
     np.testing.assert_equal(
-        inputs_with("salary", "unemployment benefit", "state pension", "zzyx"), inputs_with("salary")
+        inputs_with("salary", "unemployment benefit", "state pension", "zzyx", "groceries"), inputs_with("salary")
     )
 
 
@@ -131,3 +132,19 @@ def test_text_does_not_stand_in_for_the_categories_that_a_model_was_trained_on()
     rows = statement((9, 900, "ACME SALARY"), (5, -30, "TESCO STORES"))
     assert PLAN.lacks_usual_inputs(build_features(rows, None, FeatureSettings()), np.array([0])).all()
     assert not PLAN.lacks_usual_inputs(TABLE, TRAINING).any()
+
+
+@pytest.mark.parametrize("column", ["category", "description"])
+def test_sensitive_spending_gives_the_features_of_spending_that_nobody_could_place(column):
+    def built(text):
+        rows = statement(*monthly(900, "salary"), *monthly(-40, text), (3, -7, text), (4, -9, "groceries"))
+        table = build_features(
+            rows.select("client_id", "date", "amount", pl.col("description").alias(column)), None, FeatureSettings()
+        )
+        return [table.feature(name) for name in COLUMNS if name != "unknown_share"], set(table.categories["name"])
+
+    unknown, _ = built("zzyx")
+    for text in ("cancer treatment", "gay bar", "Podiatrists and Chiropodists"):
+        values, names = built(text)
+        np.testing.assert_array_equal(values, unknown)
+        assert names == {"groceries", "other"}

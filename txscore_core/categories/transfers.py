@@ -14,7 +14,7 @@ MOST_ROWS_PER_ROW = 3  # One large receipt and many small payments under a vague
 
 def equal_and_opposite(past: Past, eligible: Flags, *, across_accounts: bool) -> Ints:
     """A column for each pair of rows that are a receipt and a payment of the same size, a few days apart."""
-    paired = [np.empty((2, 0), dtype=np.intp)]
+    paired: list[Ints] = [np.empty((2, 0), dtype=np.intp)]
     if across_accounts and past.account is None:
         return paired[0]
     rows = _with_opposite(past, np.flatnonzero(eligible & (past.amount != 0)))

@@ -31,7 +31,7 @@ def build_features(
     seen, unknown = np.zeros((2, len(ledger)), dtype=np.bool_)
     for rows in batches(ordered, codes, finds_patterns=rules.finds_patterns):
         values[:, rows.positions] = _evaluate(facts_of(rows, rules))
-        categories.extend(category_sums(rows, codes, rules.least_recency))
+        categories.extend(category_sums(rows, codes, rules))
         categorised[rows.positions] = np.logical_or.reduceat(has_category.take(rows.ledger_rows), rows.first)
         seen[rows.ledger_rows] = True
         unknown[rows.ledger_rows[~rows.understood]] = True

@@ -19,6 +19,7 @@ class FeatureRules(Record):
     finds_patterns: bool  # Recurring streams and own transfers. Streams are then measured in whole cycles.
     evens_out_cycles: bool  # Funds "now" are the last 30 days' average, and only a standing debt counts as owed.
     skips_unobserved: bool  # Days that no statement covers are left out, as are those up to a mistyped date.
+    pools_income: bool  # Income counts under the category `other`, which has no input, so its source does not show.
     opening_days: int  # A new account's first days, in which a low balance says nothing.
     least_recency: int  # More days than any pay cycle has, so that the day of the month does not show.
 
@@ -29,6 +30,7 @@ CURRENT = FeatureRules(
     finds_patterns=True,
     evens_out_cycles=True,
     skips_unobserved=True,
+    pools_income=True,
     opening_days=30,
     least_recency=LONGEST_CYCLE,
 )

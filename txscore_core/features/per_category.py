@@ -10,10 +10,8 @@ import numpy as np
 from txscore_core.arrays import Flags, Floats, InputMatrix, Ints, sums
 from txscore_core.categories.categoriser import Categoriser
 from txscore_core.categories.kinds import KINDS, OTHER, UNCATEGORISED
-from txscore_core.categories.meanings import INCOME
 from txscore_core.features.catalogue import EITHER, RISKIER, SAFER, Direction, Input, Unit
 from txscore_core.features.cycles import ALL_HISTORY, WINDOWS
-from txscore_core.features.definitions import CURRENT
 from txscore_core.features.periods import observed_months
 from txscore_core.features.table import FeatureTable, Kind
 from txscore_core.features.vectors import Vocabulary
@@ -82,7 +80,7 @@ STATISTICS = (
 
 
 class CategoryInputs(Record):
-    """`other` gets no input: it holds the sensitive spending, which must not move a score."""
+    """`other` gets no input: it holds sensitive spending and income, whose nature must not move a score."""
 
     vocabulary: Vocabulary
     incoming: tuple[bool, ...]  # For each name, whether its money mostly comes in.
@@ -111,14 +109,11 @@ class CategoryInputs(Record):
         return ~_has_any(self.vocabulary, owner, column, len(rows)) | (self.from_column & ~_categorised(table, rows))
 
     def inputs(self, settings: FeatureSettings) -> Iterator[Input]:
-        """Income gets none, because its source must not count against anyone."""
         categoriser = Categoriser.from_settings(settings)
         for statistic, input_names in zip(STATISTICS, self._input_names, strict=True):
             for input_name, name, incoming in zip(input_names, self.vocabulary.names, self.incoming, strict=True):
                 role = categoriser.category_role(name)
                 role = KINDS[name].role if role == "ordinary" and name in KINDS else role
-                if name == INCOME or (incoming and role not in CURRENT.not_income):
-                    continue
                 distress = None if incoming else DISTRESS_FAMILIES.get(role)
                 flow = "receipts from" if incoming else "spending on"
                 yield Input(

@@ -60,7 +60,7 @@ class RowCodes:
             understood=np.array([each.understood for each in distinct], dtype=np.bool_).take(at),
             counterparty=counterparty,
             has_payee=has_payee,
-            category=CodedText.of_list(category).take(pair_at),
+            category=CodedText.of_list([*category, OTHER]).take(pair_at),
             mcc_group=CodedText.of_list(group).take(at),
             payees=meanings.payees,
             given_categories=meanings.categories,

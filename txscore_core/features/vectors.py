@@ -10,8 +10,10 @@ import polars as pl
 from txscore_core.arrays import Floats, Ints, distinct, sums
 from txscore_core.categories.categoriser import Categoriser
 from txscore_core.categories.kinds import OTHER
+from txscore_core.categories.past import has_role
 from txscore_core.coded import CodedText
 from txscore_core.features.cycles import WINDOWS
+from txscore_core.features.definitions import FeatureRules
 from txscore_core.features.history import Histories, batches
 from txscore_core.features.row_codes import RowCodes
 from txscore_core.features.sorted_ledger import SortedLedger
@@ -33,10 +35,17 @@ def stacked(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return reduce(pl.DataFrame.vstack, parts) if parts else pl.DataFrame(schema=CATEGORIES)
 
 
-def category_sums(rows: Histories, codes: RowCodes, least_recency: int = 0) -> Iterator[pl.DataFrame]:
-    for kind, names in zip(KINDS, (codes.category, codes.mcc_group), strict=True):
-        if any(names.names):
-            yield _sums(rows, kind, names.take(rows.entry), least_recency)
+def category_sums(rows: Histories, codes: RowCodes, rules: FeatureRules | None = None) -> Iterator[pl.DataFrame]:
+    category, group = codes.category.take(rows.entry), codes.mcc_group.take(rows.entry)
+    if rules and rules.pools_income:
+        # Wages from a shop must not offset what was spent in shops. Nor is a transfer what its words suggested.
+        past = rows.past
+        is_income = (past.amount > 0) & ~has_role(past.role, *rules.not_income)
+        pooled = np.flatnonzero(is_income | (past.role != codes.role.take(rows.entry)))
+        category.codes[pooled], group.codes[pooled] = category.names.index(OTHER), group.names.index(None)
+    for kind, names in zip(KINDS, (category, group), strict=True):
+        if names.codes.min() < names.names.index(None):
+            yield _sums(rows, kind, names, rules.least_recency if rules else 0)
 
 
 def _sums(rows: Histories, kind: Kind, text: CodedText, least_recency: int) -> pl.DataFrame:
