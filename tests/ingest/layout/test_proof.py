@@ -201,6 +201,8 @@ def test_balances_at_both_ends_need_no_known_label(tmp_path):
         ("text;rate", ["EUR;1.08", "EUR;1.09"], "found no amount column"),
         ("text;debit", ["Shop;1.50", "Cafe;3.50"], "found no amount column"),
         ("debit;left", ["1.50;70.10", "3.50;12.20"], "found no amount column"),
+        ("amount;unit", ["-1.50;CNY", "-3.50;HKD"], "a second currency"),
+        ("amount;unit;ours;currency", ["-1.50;USD;-1.20;EUR", "-3.50;EUR;-3.50;EUR"], "a second currency"),
         ("text;CAD;USD", ["a;-1.50;", "b;9.00;", "c;;-2.10", "d;;4.00"], "could each be the amount"),
     ],
 )

@@ -130,7 +130,8 @@ def _unbroken(chain: pl.DataFrame) -> pl.DataFrame | None:
 
 
 def _count(chain: pl.DataFrame) -> pl.LazyFrame:
-    along, against = explains(MOVED) & (STEP != 0), explains(-MOVED) & (STEP != 0)
+    moves = (STEP != 0) & (MOVED != 0)
+    along, against = explains(MOVED) & moves, explains(-MOVED) & moves
     checks = STEP.is_not_null() & ((STEP != 0) | (MOVED != 0))
     marks = chain.lazy().with_columns(**steps()).select("statement", along=along, against=against, checks=checks)
     marks = marks.with_columns(by_size=pl.col("along") | pl.col("against"), number=pl.col("checks").cum_sum())

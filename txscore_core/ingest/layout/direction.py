@@ -102,7 +102,9 @@ def _sides(cells: ParsedCells, numbers: pl.DataFrame, role: str | None) -> pl.Ex
 
     def side(text: str) -> int | None:
         if word := plain_word(text):
-            return sides.get(word if word.startswith("-") else word_key(word) or word, UNKNOWN)
+            parts = {sides.get(word_key(part)) for part in word.split()} if role == "flag" else set()  # Two languages.
+            whole = sides.get(word if word.startswith("-") else word_key(word) or word)
+            return whole or (len(parts) == 1 and parts.pop()) or UNKNOWN
         return DEBIT if text == "-" and minus_is_debit else None
 
     return marks.fill_null(map_distinct(cells.table.column(role), side, pl.Int8()))

@@ -10,11 +10,13 @@ from txscore_core.errors import private, setting
 from txscore_core.ingest.layout.cells import ParsedCells
 from txscore_core.ingest.layout.content import FEW, MOST, Content, Kind, contents
 from txscore_core.ingest.layout.header import lacking, missing_columns, rival_columns
-from txscore_core.ingest.layout.layout import Layout
-from txscore_core.ingest.layout.names import ACCOUNT_ID, has_hint, is_money, is_no_amount
+from txscore_core.ingest.layout.layout import MONEY, Layout
+from txscore_core.ingest.layout.names import ACCOUNT_ID, has_hint, is_no_amount, money_role
 from txscore_core.ingest.vocabulary import word_key
 
 Contents = Mapping[int, Content]
+Kinds = dict[Kind, list[int]]
+Given = dict[str, int | None]
 Roles = tuple[tuple[str, int], ...]
 
 # Enough to tell what a column holds, where names have given the date and the amount.
@@ -59,62 +61,88 @@ def infer_layouts(cells: ParsedCells) -> Iterator[tuple[ParsedCells, Spare]]:
         yield cells.only(files).under(layout.with_roles(dict(given_roles), "by_content")), spare
 
 
-def _infer(cells: ParsedCells, found: Contents, owner: str | None) -> tuple[dict[str, int | None], Spare]:
-    layout, roles, chosen = cells.layout, cells.roles, cells.settings.columns
-    kinds: dict[Kind, list[int]] = defaultdict(list)
+def _infer(cells: ParsedCells, found: Contents, owner: str | None) -> tuple[Given, Spare]:
+    layout, roles = cells.layout, cells.roles
+    kinds: Kinds = defaultdict(list)
+    checked = {roles.get(role) for role in [*CHECKED_ROLES, "debit", "credit"]}
     for at, content in found.items():
-        kinds[content.kind] += [at] if at not in map(roles.get, [*CHECKED_ROLES, "debit", "credit"]) else []
-    given: dict[str, int | None] = {}
-    if roles.get("currency") in kinds[Kind.DATE]:  # "Valuta" is a currency in Dutch, and a value date in German.
-        given["currency"] = None
-    if "date" not in roles:
-        fullest = sorted(kinds[Kind.DATE], key=lambda at: found[at].filled < found[at].rows)
-        given |= dict(zip(["date", "second_date"], fullest, strict=False))
-    if _is_account_id(layout, "client_id") and _holds_accounts(cells, found.get(roles["client_id"]), owner):
-        given["account"] = roles["client_id"]
-    elif "client_id" not in roles and not chosen.account and _is_counterparty(found.get(roles.get("account", -1))):
-        given["account"] = None
-    offers = {
-        "status": kinds[Kind.STATUS],
-        "flag": [at for at in kinds[Kind.FLAG] if "amount" in roles or "debit" not in roles if _is_flag(found[at])],
-        "currency": kinds[Kind.CURRENCY] if len(kinds[Kind.CURRENCY]) == 1 and not any(layout.names) else [],
-    }
-    for role, columns in offers.items():
-        if columns and role not in roles and getattr(chosen, role) != "" and roles.get("type") != columns[0]:
-            given["type" if role == "flag" else role] = columns[0]
-    if (text := _description(cells, found, kinds[Kind.TEXT])) is not None:
-        given["payee" if "description" in roles else "description"] = text
-    money = sorted(kinds[Kind.MONEY] + [at for at in kinds[Kind.WHOLE_NUMBER] if is_money(layout.names[at])])
-    money = [at for at in money if found[at].nonzero and not is_no_amount(layout.names[at])]
+        kinds[content.kind] += [] if at in checked else [at]
+    money = kinds[Kind.MONEY] + [at for at in kinds[Kind.WHOLE_NUMBER] if money_role(layout.names[at])]
+    money = sorted(at for at in money if found[at].nonzero and not is_no_amount(layout.names[at]))
     unused = [at for at in kinds[Kind.EMPTY] + kinds[Kind.MONEY] if not found[at].nonzero]
     numbers = list(dict.fromkeys([*money, *kinds[Kind.WHOLE_NUMBER], *unused]))[:MAX_SPARE_COLUMNS]
-    amounts = _amounts(roles, found, [at for at in numbers if found[at].nonzero] or numbers[:2])
+    amounts = _amounts(layout, found, [at for at in numbers if found[at].nonzero] or numbers[:2])
     words = [
-        at for at in kinds[Kind.TEXT] + kinds[Kind.FLAG] + kinds[Kind.WHOLE_NUMBER] if 1 < found[at].distinct <= FEW
+        at for kind in (Kind.TEXT, Kind.FLAG, Kind.WHOLE_NUMBER) for at in kinds[kind] if 1 < found[at].distinct <= FEW
     ]
-    doubt = None
+    given, doubt = _dates(roles, found, kinds) | _accounts(cells, found, owner) | _words(cells, found, kinds), None
     if "amount" in lacking(roles):
+        has_rivals = [money_role(layout.names[at]) for at in money].count("amount") > 1
         clear = [one for one in amounts if {at for _, at in one} >= set(money) and _fills(one, found)]
-        clear = [] if sum(is_money(layout.names[at]) for at in money) > 1 else clear
-        first = next(iter(clear or amounts), ())
-        given |= {"debit": None, "credit": None} | dict(first)
-        doubt = None if money and clear else _amount_doubt(layout, money)
+        given |= {"debit": None, "credit": None} | dict(next(iter(clear or amounts), ()))
+        doubt = None if money and clear and not has_rivals else _amount_doubt(layout, money)
+    given |= _currency(
+        cells, found, kinds, next((at for role in MONEY if (at := (roles | given).get(role)) is not None), 0)
+    )
     if "date" not in roles and "date" not in given:
         doubt = missing_columns(["date"], _shown(layout))
-    elif not any(layout.names) and chosen.client_id is None and 0 in found and _may_be_clients(found[0]):
-        amounts, doubt, given["date"] = (), MAYBE_CLIENTS, None
+    elif not any(layout.names) and cells.settings.columns.client_id is None and _may_be_clients(found.get(0)):
+        doubt, given["date"] = MAYBE_CLIENTS, None  # With no date, no balance can lift this doubt.
     return given, Spare(tuple(numbers), amounts, tuple(words[:MAX_SPARE_COLUMNS]), doubt)
 
 
-def _amounts(roles: Mapping[str, int], found: Contents, numbers: list[int]) -> tuple[Roles, ...]:
-    """Each column that could be the amount, and each two that could be debit and credit."""
+def _dates(roles: Mapping[str, int], found: Contents, kinds: Kinds) -> Given:
+    fullest = sorted(kinds[Kind.DATE], key=lambda at: found[at].filled < found[at].rows)
+    return {} if "date" in roles else dict(zip(["date", "second_date"], fullest, strict=False))
+
+
+def _accounts(cells: ParsedCells, found: Contents, owner: str | None) -> Given:
+    roles = cells.roles
+    if _is_account_id(cells.layout, "client_id") and _holds_accounts(cells, found.get(roles["client_id"]), owner):
+        return {"account": roles["client_id"]}
+    is_checked = "account" in roles and "client_id" not in roles and not cells.settings.columns.account
+    return {"account": None} if is_checked and _is_counterparty(found.get(roles["account"])) else {}
+
+
+def _words(cells: ParsedCells, found: Contents, kinds: Kinds) -> Given:
+    """The status, the flag and the description."""
+    roles, chosen, given = cells.roles, cells.settings.columns, Given()
+    if kinds[Kind.STATUS] and "status" not in roles and chosen.status != "":
+        given["status"] = kinds[Kind.STATUS][0]
+    flags = [at for at in kinds[Kind.FLAG] if _is_flag(found[at])]
+    if flags and roles.keys().isdisjoint(["flag", "debit"]) and chosen.flag != "" and roles.get("type") not in flags:
+        given["type"] = flags[0]
+    if (text := _description(cells, found, kinds[Kind.TEXT])) is not None:
+        given["payee" if "description" in roles else "description"] = text
+    return given
+
+
+def _currency(cells: ParsedCells, found: Contents, kinds: Kinds, amount: int) -> Given:
+    """Whatever its name, the nearest column of currencies is the amount's, so that a mix of them is noticed."""
+    named = cells.roles.get("currency")
+    given: Given = {"currency": None} if named in kinds[Kind.DATE] else {}  # "Valuta" is a value date in German.
+    if cells.settings.columns.currency is not None or cells.settings.trust_names:
+        return given
+    full = [at for at in kinds[Kind.CURRENCY] if found[at].filled == found[at].rows]
+    full = [at for at in full if not is_no_amount(cells.layout.names[at])]
+    nearest = min(full, key=lambda at: abs(at - amount - 0.25), default=None)
+    if nearest is not None and (named is None or given or (nearest == amount + 1 and found[nearest].distinct > 1)):
+        return {"currency": nearest}
+    return given
+
+
+def _amounts(layout: Layout, found: Contents, numbers: list[int]) -> tuple[Roles, ...]:
+    """Each two columns that could be debit and credit, and each that could be the amount."""
+    roles = dict(layout.roles)
     if ("debit" in roles) != ("credit" in roles):
         known, missing = ("debit", "credit") if "debit" in roles else ("credit", "debit")
         return tuple(((known, roles[known]), (missing, at)) for at in numbers)
+
+    def debit_first(at: int) -> tuple[bool, int, int]:
+        return money_role(layout.names[at]) == "credit", -found[at].negative, at
+
     pairs = [
-        (("debit", right), ("credit", left))
-        if found[right].negative > found[left].negative
-        else (("debit", left), ("credit", right))
+        tuple(zip(["debit", "credit"], sorted([left, right], key=debit_first), strict=True))
         for left, right in combinations(sorted(numbers), 2)
         if right - left <= 2 and found[left].nonzero + found[right].nonzero <= 1.1 * found[left].rows
     ]
@@ -174,11 +202,12 @@ def _is_counterparty(accounts: Content | None) -> bool:
     )
 
 
-def _may_be_clients(content: Content) -> bool:
+def _may_be_clients(ids: Content | None) -> bool:
     return (
-        content.kind is Kind.WHOLE_NUMBER
-        and content.filled == content.rows
-        and 1 < content.distinct <= content.rows / 2
+        ids is not None
+        and ids.kind is Kind.WHOLE_NUMBER
+        and ids.filled == ids.rows
+        and 1 < ids.distinct <= ids.rows / 2
     )
 
 

@@ -52,9 +52,10 @@ def is_no_amount(name: str) -> bool:
 
 
 @lru_cache(maxsize=1_024)
-def is_money(name: str) -> bool:
-    """Whether a name is a usual one for an amount, a debit or a credit."""
-    return any(word_key(UNIT.sub("", name)) in keys("columns", role) for role in ("amount", "debit", "credit"))
+def money_role(name: str) -> str | None:
+    """The role, if a name is a usual one for an amount, a debit or a credit."""
+    role_of = {key: role for role in ("amount", "debit", "credit") for key in keys("columns", role)}
+    return role_of.get(usual_key(name, role_of))
 
 
 def usual_key(name: str, role_of: Mapping[str, str]) -> str:
@@ -62,6 +63,10 @@ def usual_key(name: str, role_of: Mapping[str, str]) -> str:
     if (whole := word_key(name)) in role_of:
         return whole
     bare = "" if is_no_amount(name) else UNIT.sub("", name)
+    if role_of.get(word_key(bare), "amount") == "amount":  # As in "Amount (debit)".
+        for inner in map(word_key, re.findall(r"[(\uff08](.*?)[)\uff09]", name)):
+            if role_of.get(inner) in ("debit", "credit"):
+                return inner
     halves = [word_key(half) for half in re.split(r"[/\n]", bare)]
     return halves[0] if word_key(bare) not in role_of and len(set(map(role_of.get, halves))) == 1 else word_key(bare)
 

@@ -12,7 +12,7 @@ from txscore_core.ingest.layout.chain import LINKS, count_links, statements
 from txscore_core.ingest.layout.header import lacking
 from txscore_core.ingest.layout.inference import Spare
 from txscore_core.ingest.layout.layout import MONEY, NUMBERS, Layout
-from txscore_core.ingest.layout.names import has_hint, is_money
+from txscore_core.ingest.layout.names import has_hint, money_role
 from txscore_core.ingest.layout.rows import parse_rows, reread
 
 MAX_CHANGES = 6
@@ -143,7 +143,7 @@ def _alternatives(cells: ParsedCells, spare: Spare, has_balances: bool) -> Itera
     if chosen.balance is None and ("balance" not in roles or "balance" in layout.by_balances):
         for amount in amounts if layout.is_guessed and amounts else [{}]:
             for at in sorted(set(spare.numbers if amount else unused) - set(amount.values())):
-                if not is_money(layout.names[at]):
+                if not money_role(layout.names[at]):
                     balances.append(layout.with_roles(amount | {"balance": at}, "by_balances"))
     for before_row in (False, True) if not layout.balance_in_titles else ():
         yield from (new for one in balances if (new := one.changed(balance_before_row=before_row)) != layout)

@@ -149,7 +149,7 @@ def _so_far(lead: pl.Expr, is_hinted: pl.Expr) -> pl.Expr:
         (~is_positive, Signs.OPEN),
         ((EARNINGS >= CLEAR_SHARE * POSITIVE) | (NEGATIVE > 0) & (lead < 0), Signs.WRITTEN),
         ((NEGATIVE == 0) & (EARNINGS > 0) & (PURCHASES > 0) & (POSITIVE >= 3), Signs.UNSIGNED),
-        ((PURCHASES == POSITIVE) & (POSITIVE >= 4), Signs.REVERSED),
+        ((PURCHASES == POSITIVE) & (POSITIVE >= 3), Signs.REVERSED),
         ((NEGATIVE > 0) & pl.col("has_balance") & (lead <= 0) & ~is_named_enough, Signs.WRITTEN),
         (is_named_enough | pl.col("is_guessed") | (PURCHASES >= 3) | (pl.col("repayments") > 0), Signs.UNCLEAR),
     ]
