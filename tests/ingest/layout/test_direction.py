@@ -22,7 +22,7 @@ def table(tmp_path, header, *lines):
         ("amount;type", ["10;debit", "20;debit", "-5;debit"]),
         ("amount;CdtDbtInd", ["10;DBIT", "20;DBIT", "5;CRDT"]),
         ("Amount(in Rs);BillingAmountSign", ["10;", "20;", "5;CR"]),
-        ("Booked (in);Booked (out)", [";10", ";20", "5;"]),
+        ("Ledger (in);Ledger (out)", [";10", ";20", "5;"]),
         ("amount;借贷", ["10;借 Dr", "20;借 Dr", "5;贷 Cr"]),
         ("amount;S/H", ["10;S", "20;S", "5;H"]),
         ("amount;", ["10;", "20;", "5;CR"]),

@@ -10,7 +10,7 @@ from txscore_core.errors import private, setting
 from txscore_core.ingest.layout.cells import ParsedCells
 from txscore_core.ingest.layout.content import FEW, MOST, Content, Kind, contents
 from txscore_core.ingest.layout.header import lacking, missing_columns, rival_columns
-from txscore_core.ingest.layout.layout import MONEY, Layout
+from txscore_core.ingest.layout.layout import Layout
 from txscore_core.ingest.layout.names import ACCOUNT_ID, has_hint, is_no_amount, money_role
 from txscore_core.ingest.vocabulary import word_key
 
@@ -81,9 +81,8 @@ def _infer(cells: ParsedCells, found: Contents, owner: str | None) -> tuple[Give
         clear = [one for one in amounts if {at for _, at in one} >= set(money) and _fills(one, found)]
         given |= {"debit": None, "credit": None} | dict(next(iter(clear or amounts), ()))
         doubt = None if money and clear and not has_rivals else _amount_doubt(layout, money)
-    given |= _currency(
-        cells, found, kinds, next((at for role in MONEY if (at := (roles | given).get(role)) is not None), 0)
-    )
+    known = roles | given
+    given |= _currency(cells, found, kinds, known.get("amount") or known.get("debit") or 0)
     if "date" not in roles and "date" not in given:
         doubt = missing_columns(["date"], _shown(layout))
     elif not any(layout.names) and cells.settings.columns.client_id is None and _may_be_clients(found.get(0)):
