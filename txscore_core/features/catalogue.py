@@ -17,6 +17,7 @@ from txscore_core.features.formulas import (
     card_paid,
     debt_service,
     funds_now,
+    in_deficit,
     in_months_of_spending,
     lowest,
     paid_of_owed,
@@ -163,8 +164,8 @@ FAMILIES: Mapping[str, tuple[Feature, ...]] = {
                 lambda f: times(f.monthly_commitments, f.monthly_income)),
         Feature("spending_to_income", "Spending as a share of income", "share", RISKIER, WINDOWED,
                 lambda f: times(f.spending.total, f.income.total)),
-        Feature("deficit_months", "Share of months with spending above income", "share", RISKIER, SEASONS,
-                lambda f: share_of_months(f.spending.by_month > f.income.by_month, f.income.by_month)),
+        Feature("deficit_months", "Share of months with spending well above income", "share", RISKIER, SEASONS,
+                lambda f: share_of_months(in_deficit(f), f.income.by_month)),
         Feature("bills_to_income", "Bills as a share of income", "share", EITHER, WINDOWED,
                 lambda f: times(f.roles.paid("bills"), f.income.total)),
         Feature("essentials_share", "Share of spending on food and getting around", "share", EITHER, WINDOWED,
@@ -270,6 +271,6 @@ COLUMNS = {name: row for row, name in enumerate(each.name + period for each in F
 NOT_INPUTS = frozenset(
     name
     for name in COLUMNS
-    if name.startswith(("balance_last", "balance_end", "days_since", "earned_share", "unknown_share"))
-    or name in ("income_largest_30d", "spending_largest_30d", "spent_after_pay_30d", "pay_days_30d", "pay_days_90d")
+    if name.startswith(("balance_last", "balance_end", "days_since", "spent_after", "earned_share", "unknown_share"))
+    or name in ("income_largest_30d", "spending_largest_30d", "pay_days_30d", "pay_days_90d")
 )

@@ -20,6 +20,7 @@ class FeatureRules(Record):
     evens_out_cycles: bool  # Funds "now" are the last 30 days' average, and only a standing debt counts as owed.
     skips_unobserved: bool  # Days that no statement covers are left out, as are those up to a mistyped date.
     pools_income: bool  # Income counts under the category `other`, which has no input, so its source does not show.
+    deficit_margin: float  # Someone who spends what they earn is over it in every other month, by chance.
     opening_days: int  # A new account's first days, in which a low balance says nothing.
     least_recency: int  # More days than any pay cycle has, so that the day of the month does not show.
 
@@ -31,6 +32,7 @@ CURRENT = FeatureRules(
     evens_out_cycles=True,
     skips_unobserved=True,
     pools_income=True,
+    deficit_margin=0.1,
     opening_days=30,
     least_recency=LONGEST_CYCLE,
 )

@@ -44,6 +44,10 @@ def in_months_of_spending(facts: Facts, money: Floats) -> Floats:
     return times(money, facts.spending.total[-1] / facts.days.months[-1])
 
 
+def in_deficit(facts: Facts) -> Flags:
+    return facts.spending.by_month > (1 + facts.rules.deficit_margin) * facts.income.by_month
+
+
 def paid_of_owed(facts: Facts) -> Floats:
     owed = -facts.balance.month_end[1:]
     if facts.rules.evens_out_cycles:  # A dip before pay day is owed on some days of the month and not on others.

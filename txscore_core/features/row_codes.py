@@ -14,6 +14,7 @@ from txscore_core.categories.meanings import Meanings
 from txscore_core.categories.past import KIND_NAMES
 from txscore_core.coded import CodedText
 
+DEBTS_AND_BETS = ("loan", "repayment", "collections", "penalty", "gambling")
 SAYS_NOTHING = ("unknown", "person", "ordinary")
 
 
@@ -40,8 +41,7 @@ class RowCodes:
         pair_at, (meaning_of, given_of) = combinations(at, given.codes)
         pairs = [(distinct[each], given.names[name]) for each, name in zip(meaning_of, given_of, strict=True)]
         category = [each.category or name or _kind_as_category(each, for_inputs=for_inputs) for each, name in pairs]
-        # A group that was read from the category would only repeat it.
-        group = [None if each.group_source == "category" else each.spending_group for each in distinct]
+        group = [_group(each, for_inputs=for_inputs) for each in distinct]
         # Sensitive spending must move a score no more, and no less, than spending that nobody could place.
         kind = ["unknown" if each.sensitive and each.kind == "ordinary" else each.kind for each in distinct]
         label = CodedText.of_list(
@@ -65,6 +65,12 @@ class RowCodes:
             payees=meanings.payees,
             given_categories=meanings.categories,
         )
+
+
+def _group(meaning: Meaning, *, for_inputs: bool) -> str | None:
+    """One read from the category would repeat it, and one read from a debt or a bet would blur harmless spending."""
+    blurs = for_inputs and meaning.group_source == "text" and meaning.role in DEBTS_AND_BETS
+    return None if meaning.group_source == "category" or blurs else meaning.spending_group
 
 
 def _kind_as_category(meaning: Meaning, *, for_inputs: bool) -> str | None:

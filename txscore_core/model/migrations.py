@@ -42,7 +42,7 @@ def _from_format_1(files: Files) -> Files:
         "not_income": ["loan", "transfer", "gambling"],
         "not_spending": ["transfer"],
         **dict.fromkeys(["finds_patterns", "evens_out_cycles", "skips_unobserved", "pools_income"], False),
-        **dict.fromkeys(["opening_days", "least_recency"], 0),
+        **dict.fromkeys(["deficit_margin", "opening_days", "least_recency"], 0),
     }
     reading = json.loads(files.get("reading.json", '{"settings": {}}'))
     reading["settings"]["trust_names"] = True
