@@ -105,6 +105,33 @@ def test_dates_that_cannot_be_placed_stop_the_run_until_the_settings_place_them(
         assert found["as_of"].to_list() == [expected] * 2
 
 
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        ("closing_date", "2024-01-31"),
+        ("first_payment", "2024-01-31"),
+        ("booked", "Jan-2024"),
+        ("loan_month", "202401"),
+        ("grant_date", "45306"),
+        ("created_at", "1705276800"),
+    ],
+)
+def test_the_only_dates_stop_the_run_however_they_are_named_or_written(tmp_path, name, cell):
+    with pytest.raises(InputError, match=f"'{name}' holds dates"):
+        read_applications(write(tmp_path / "t.csv", f"id,{name}\n1,{cell}\n"), labelled=False)
+
+
+def test_the_day_of_the_export_does_not_pass_for_the_decision(tmp_path):
+    path = write(tmp_path / "t.csv", "id,As of date,funded_date,default\n1,2025-06-30,2024-01-31,1\n")
+    with pytest.raises(InputError, match="more than 90 days after 'funded_date'"):
+        read_applications(path, labelled=True)
+    for found in (
+        read_applications(path, labelled=False),  # A loan on the book may be scored as of today.
+        read_applications(path, InputSettings(targets={"as_of": "As of date"}), labelled=True),
+    ):
+        assert found["as_of"].to_list() == [date(2025, 6, 30)]
+
+
 def test_a_misspelt_date_setting_is_named(tmp_path):
     with pytest.raises(InputError, match="no column 'strat'"):
         path = write(tmp_path / "t.csv", "id,start\n1,2024-01-31\n")

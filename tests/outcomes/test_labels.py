@@ -14,6 +14,7 @@ from txscore_core.tables import write_table
 
 AS_AT = date(2024, 6, 30)
 HEADER = "client_id,origination_date,default_date\n"
+MONTHLY = "client_id,origination_date,month,days_past_due\n"
 
 
 def loans(count=300):
@@ -44,7 +45,9 @@ def test_a_row_per_loan(tmp_path, months, suffix):
     assert labels(path, as_at=AS_AT, months=months) == expected(months)
 
 
-@pytest.mark.parametrize("form", ["%Y-%m", "%Y%m", "%m/%Y", "%b-%y", "%B %Y", "%Y-%m-%d", "%Y-%m-01", "on book"])
+@pytest.mark.parametrize(
+    "form", ["%Y-%m", "%Y%m", "%m/%Y", "%b-%y", "%B %Y", "%Y-%m-%d", "%Y-%m-01", "%m/%y", "%Y-%b", "%b%Y", "on book"]
+)
 def test_a_row_per_loan_and_month_in_any_order(tmp_path, form):
     rows = []
     for client, start, failing in loans():
@@ -108,6 +111,10 @@ def test_a_column_that_changes_during_a_loan_is_left_out_and_vanished_arrears_ar
     [
         ("client_id,origination_date\n1,2022-01-31\n", "no default_date column"),
         ("client_id,origination_date,days_past_due\n1,2022-01-31,0\n", "but no month"),
+        ("client_id,origination_date,report_date,dpd\n1,2022-01-31,2024-06-30,700\n", "but only one month"),
+        (MONTHLY + "1,2020-01-31,2024-05,0\n1,2020-01-31,2024-06,0\n", "no matured loan's first months"),
+        ("bad," + HEADER + "0,1,2022-01-31,\n1,2,2022-01-31,\n", "row 3: 'bad' says that the loan defaulted"),
+        ("Status," + HEADER + "Written off,1,2022-01-31,\n", "'Status' says that the loan defaulted"),
         (HEADER + "1,2022-01-31,2021-12-31\n", "row 2: the default date 2021-12-31 is before"),
         (HEADER + "1,2022-01-31,yes\n", "'yes' is not a date"),
         (HEADER + "1,,\n", "an empty cell is not a date"),
@@ -119,3 +126,43 @@ def test_a_column_that_changes_during_a_loan_is_left_out_and_vanished_arrears_ar
 def test_mistakes_name_their_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         label_book(write(tmp_path / "book.csv", text))
+
+
+def test_loans_made_before_the_reports_begin_have_no_outcome(tmp_path):
+    starts = {"old": "2021-01-15", "partly": "2022-06-15", "new": "2022-12-15"}
+    months = [date(2023, 1, 1) + relativedelta(months=n) for n in range(15)]
+    rows = [f"{name},{start},{month:%Y-%m},\n" for name, start in starts.items() for month in months]
+    targets = label_book(write(tmp_path / "book.csv", MONTHLY + "".join(rows)))
+    assert targets.table["client_id", "default"].rows() == [("old", None), ("partly", None), ("new", 0)]
+    assert "0 are too young" in targets.lines()[1]
+    assert targets.lines()[2].startswith("2 loans have no outcome because")
+
+
+def test_a_year_column_makes_months_calendar_months_and_arrears_may_come_in_bands(tmp_path):
+    bands = {("a", 2023, 11): "90+", ("b", 2023, 11): "60-89", ("b", 2024, 2): "90 - 119 days"}
+    rows = [
+        f"{name},2023-01-15,{year},{month},{bands.get((name, year, month), 'Current')}\n"
+        for name in "ab"
+        for year in (2023, 2024)
+        for month in range(1, 13)
+    ]
+    path = write(tmp_path / "book.csv", "client_id,origination_date,year,month,dpd\n" + "".join(rows))
+    assert labels(path) == {"a": 1, "b": 0}
+
+
+def test_a_write_off_is_a_default_and_a_placeholder_is_none(tmp_path):
+    rows = "a,Jan-2022,9999-12-31,2022-09-01\nb,Jan-2022,1900-01-01,0\nc,Feb-2022,2022-05-01,2023-09-01\n"
+    path = write(tmp_path / "book.csv", HEADER.replace("\n", ",write_off_date\n") + rows)
+    assert labels(path, as_at=AS_AT) == {"a": 1, "b": 0, "c": 1}
+
+
+def test_a_list_of_loans_on_one_day_goes_by_its_default_dates_as_at_that_day(tmp_path):
+    rows = "a,2022-01-15,,2024-06-30,0\nb,2022-01-15,2022-06-01,2024-06-30,800\n"
+    targets = label_book(write(tmp_path / "book.csv", HEADER.replace("\n", ",as_at,dpd\n") + rows))
+    assert targets.table["default"].to_list() == [0, 1]
+    assert (targets.definition.days_past_due, targets.definition.as_at) == (None, AS_AT)
+
+
+def test_a_day_that_has_not_come_matures_no_loan(tmp_path):
+    path = write(tmp_path / "book.csv", HEADER + f"a,2022-01-15,\nb,{date.today() - timedelta(30)},\n")
+    assert labels(path, as_at=date.today() + timedelta(900)) == {"a": 0, "b": None}

@@ -12,7 +12,12 @@ from txscore_core.ingest.layout.header import targets_finder
 from txscore_core.ingest.layout.names import name_key
 from txscore_core.ingest.summary import InputProblem, problems_error
 from txscore_core.outcomes.columns import ROW, Column, Sheet
-from txscore_core.outcomes.decision_date import AS_OF_NAMES, check_decision_date, is_stray
+from txscore_core.outcomes.decision_date import (
+    AS_OF_NAMES,
+    check_decision_date,
+    check_not_long_after_the_loan,
+    is_stray,
+)
 from txscore_core.schema import AUDIT, BOOK, DEFINITION, INSTALMENT, LABEL, USE
 from txscore_core.settings.input import InputSettings
 
@@ -69,6 +74,8 @@ def read_applications(
     columns |= {BOOK + role: sheet.shares(sheet.position(name)) for role, name in (numbers or {}).items()}
     frame = sheet.checked(columns)
     if labelled:
+        if "as_of" in sheet.table.roles and settings.targets.as_of is None:
+            check_not_long_after_the_loan(sheet, frame["as_of"])
         _check_outcomes_are_past(frame, path)
         _check_labels_agree(frame, path)
     return frame.drop(ROW).unique().sort(pl.all()).with_row_index("application")

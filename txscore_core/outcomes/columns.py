@@ -1,5 +1,6 @@
 """Reads the columns of a targets, applications or vectors file, or of a loan book."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -26,14 +27,22 @@ MOST = 0.5
 DATE_SAMPLE = 2_000
 ROW = "row:"
 TOTALS = r"(?i)^\s*((sub|grand )?totals?|sum):?\s*$"
-# A month with no day, as in 2024-01, 202401, 01/2024 or Jan 2024, and the same month with one.
+# A month with no day, as in 2024-01, 202401, 01/2024 or Jan 2024, and its first day.
 BARE_MONTHS = {
     r"^(\d{4})[-/.M]?(\d\d?)$": "$1-$2-01",
-    r"^(\d\d?|\pL+)[-/. ](\d{4})$": "$2-$1-01",
-    r"^(\pL+)[- ](\d\d)$": "01-$1-$2",
+    r"^(\d{4})[-/. ]?(\pL+)$": "$1-$2-01",
+    r"^(\d\d?)[-/. ](\d{4})$": "$2-$1-01",
+    r"^(\pL+)[-/. ]?(\d{4}|\d\d)$": "01-$1-$2",
+    r"^(\d\d?)/(\d\d)$": "20$2-$1-01",
 }
-# Five digits alone are an amount far more often than they are a spreadsheet's number for a day.
 BARE_NUMBER = r"^=?\d{1,7}([.,]\d+)?$"
+# A spreadsheet's number for a day, 240131, 202401, or the seconds since 1970. Only a name tells them from amounts.
+NUMBERED_DAY = r"^([2-5]\d{4}(\.\d+)?|\d{6}|1\d{9}(\d{3})*)(\.0)?$"
+DATE_WORDS = r"(?i)date|datum|fecha|vintage|cohort|(^|[\W_])(day|dt|d|at|on|ts|time|timestamp|month|when)$"
+# What databases hold in place of a date that has not come.
+NEVER = r"(^|\D)(9999|2999|2099|1900|1899|1753|0001|0000)(\D|$)|^(0+|9{8}|99991231|19000101)$"
+# Arrears given as a band count from its start.
+BANDS = {r"(?i)^(current|up to date)$": "0", r"(?i)^(\d+) ?(\+|(-|\u2013|to) ?\d+)( ?(days|dpd))?$": "$1"}
 
 # Values, or a question and both readings, until the whole file's evidence settles it.
 Column = pl.Series | tuple[str, pl.DataFrame]
@@ -71,19 +80,26 @@ class Sheet:
         return ids
 
     def days(self, at: int, *, may_be_blank: bool = False) -> Column:
-        days = parse_dates(self._cells(at), self._settings.date_format)
-        self._fault(days["value"].is_null() & ~(self._blanks(at) & may_be_blank), at, UNREADABLE_DATE)
+        """A month with no day stands for its first, so that nothing later can leak."""
+        cells, text, blanks = self._cells(at), self._text(at), self._blanks(at)
+        if may_be_blank:
+            blanks |= text.str.contains(NEVER).fill_null(False)
+        given = text.filter(self._counts & ~blanks)
+        if _are_months(given) and not given.str.contains(BARE_NUMBER).any():  # 200105 may be a day, or a month.
+            cells = _replaced(text, BARE_MONTHS)
+        days = parse_dates(cells, self._settings.date_format)
+        self._fault(days["value"].is_null() & ~(blanks & may_be_blank), at, UNREADABLE_DATE)
         self._notes += note_dates(self.table, days, at)
         return notes.DAY_ORDER, days
 
-    def months(self, at: int) -> Column:
-        """Like `days`, but a month with no day stands for its last."""
+    def months(self, at: int, year: int | None = None) -> Column:
+        """Like `days`, but a month with no day stands for its last. Its `year` may have a column of its own."""
         text = self._text(at)
-        if not text.filter(self._counts).str.contains("|".join(BARE_MONTHS)).all():
+        if year is not None:
+            text = (self._text(year) + "-" + text).str.replace_all(r"\.0\b", "")
+        if not _are_months(text.filter(self._counts)):
             return self.days(at)
-        for bare, whole in BARE_MONTHS.items():
-            text = text.str.replace(bare, whole)
-        days = parse_dates(text, None)["value"]
+        days = parse_dates(_replaced(text, BARE_MONTHS), None)["value"]
         self._fault(days.is_null(), at, "is not a month. Write it as 2024-01.")
         return days.dt.month_end()
 
@@ -92,8 +108,16 @@ class Sheet:
 
     def has_dates(self, at: int, share: float = MOST) -> bool:
         given = self._text(at).filter(self._counts & ~self._blanks(at)).head(DATE_SAMPLE)
-        dates = parse_dates(given.filter(~given.str.contains(BARE_NUMBER)), self._settings.date_format)["value"]
-        return dates.count() >= max(1, share * len(given))
+        written = _replaced(given.filter(~given.str.contains(BARE_NUMBER)), BARE_MONTHS)
+        return parse_dates(written, self._settings.date_format)["value"].count() >= max(1, share * len(given))
+
+    def rough_days(self, at: int) -> pl.Series:
+        """Of the rows that count, in either day order and with no complaint."""
+        return parse_dates(self._cells(at), self._settings.date_format)["value"].filter(self._counts)
+
+    def has_numbered_days(self, at: int) -> bool:
+        numbered = self._text(at).filter(self._counts & ~self._blanks(at)).str.contains(NUMBERED_DAY)
+        return bool(re.search(DATE_WORDS, self.table.layout.names[at])) and numbered.sum() > MOST * len(numbered)
 
     def labels(self) -> pl.Series:
         """A blank is a loan with no outcome yet."""
@@ -107,7 +131,7 @@ class Sheet:
         """Dates and plain numbers as such, where every cell is one, and anything else as text."""
         text = self._text(at).set(self._blanks(at), None)
         given = text.filter(self._counts).drop_nulls()
-        if self.has_dates(at, share=1):
+        if self.has_dates(at, share=1) and not _are_months(given):
             return self.days(at, may_be_blank=True)
         numbers = self._parse_numbers(at)
         # Ids keep their noughts and their digits, and shares their percent sign.
@@ -124,8 +148,8 @@ class Sheet:
         given = self._parse_numbers(at).filter(self._counts, ~pl.col("blank"))["value"]
         return "number" if given.count() >= share * len(given) else "text"
 
-    def numbers(self, at: int, *, may_be_blank: bool = True) -> Column:
-        numbers = self._parse_numbers(at)
+    def numbers(self, at: int, *, may_be_blank: bool = True, in_bands: bool = False) -> Column:
+        numbers = self._parse_numbers(at, in_bands=in_bands)
         self._fault(numbers["value"].is_null() & ~(numbers["blank"] & may_be_blank), at, UNREADABLE_NUMBER)
         self._notes += notes.note(self.table, notes.DECIMAL, numbers["answer"], at)
         return notes.DECIMAL, numbers
@@ -183,14 +207,24 @@ class Sheet:
     def _blanks(self, at: int) -> pl.Series:
         return self._text(at).str.to_lowercase().is_in([*MISSING, "nan", "nat"]).fill_null(True)
 
-    def _parse_numbers(self, at: int) -> pl.DataFrame:
+    def _parse_numbers(self, at: int, *, in_bands: bool = False) -> pl.DataFrame:
         """Unlike an amount, these may be missing, which Python and R write as NaN."""
         cells = self._cells(at)
         if cells.dtype == pl.String:
-            cells = cells.str.replace(r"(?i)^nan$| ?%$", "")
+            cells = _replaced(cells, BANDS if in_bands else {}).str.replace(r"(?i)^nan$| ?%$", "")
         elif cells.dtype.is_float():
             cells = cells.fill_nan(None)
         return parse_numbers(cells)
 
     def _fault(self, faulty: pl.Series, at: int, message: str) -> None:
         self._notes += notes.note_faults(self.table, faulty & self._counts, at, message)
+
+
+def _are_months(text: pl.Series) -> bool:
+    return text.count() > 0 and text.str.contains("|".join(BARE_MONTHS)).all()
+
+
+def _replaced(text: pl.Series, forms: Mapping[str, str]) -> pl.Series:
+    for form, plain in forms.items():
+        text = text.str.replace(form, plain)
+    return text

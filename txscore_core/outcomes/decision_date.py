@@ -7,7 +7,7 @@ import polars as pl
 
 from txscore_core.errors import InputError, setting
 from txscore_core.ingest.layout.names import name_key
-from txscore_core.outcomes.columns import Sheet
+from txscore_core.outcomes.columns import MOST, Sheet
 
 
 def _spellings(*events: str) -> str:
@@ -16,18 +16,22 @@ def _spellings(*events: str) -> str:
 
 
 # Earliest first, since a decision can only have seen what came before it.
-DECISION_NAMES = _spellings("application", "applied", "app", "decision", "decided", "submitted", "submission")
+DECISION_NAMES = _spellings(
+    *("application", "applied", "app", "request", "requested", "decision", "decided", "submitted", "submission")
+)
 LOAN_START_NAMES = "origination, " + _spellings(
     *("origination", "originated", "orig", "loan", "loan start", "approval", "approved", "contract", "agreement"),
-    *("funded", "funding", "disbursement", "disbursal", "disbursed", "drawdown", "payout", "issue", "issued"),
+    *("funded", "funding", "disbursement", "disbursal", "disbursed", "drawdown", "payout", "paid out"),
+    *("issue", "issued"),
 )
 # These may as well be the day on which the file was drawn up.
 VAGUE_NAMES = "score date, cutoff date, observation date, snapshot date, reference date, date"
 AS_OF_NAMES = f"as of, as of date, {DECISION_NAMES}, applied, {LOAN_START_NAMES}, {VAGUE_NAMES}"
-NOT_THE_DECISION = re.compile(
-    r"birth|^dob$|default|chargeoff|chargedoff|writeoff|writtenoff|matur|clos|settle|repaid|paid|payment|due|expir|"
-    r"enddate|since|arrears|employ"
-)
+NOT_THE_DECISION = re.compile(r"birth|^dob$|default|charged?off|writ(e|ten)off|matur|expir|since|arrears|employ")
+# A loan may close, settle or be paid on its first day too, so these are passed over only beside a likelier date.
+UNLIKELY = re.compile(r"clos|settle|paid|payment|due|enddate")
+# A decision that comes this long after the application or the payout is rather the day of the export.
+LATE_DAYS = 90
 STRAY_DAYS, STRAY_SHARE = 366, 0.01
 
 
@@ -50,7 +54,12 @@ def check_decision_date(sheet: Sheet, chosen: object) -> None:
     if chosen is not None or not is_vague:
         return
     for at, name in enumerate(names):
-        if at not in sheet.table.roles.values() and not NOT_THE_DECISION.search(name_key(name)) and sheet.has_dates(at):
+        passed_over = NOT_THE_DECISION.search(name_key(name)) or (
+            placed is not None and UNLIKELY.search(name_key(name))
+        )
+        if at in sheet.table.roles.values() or passed_over:
+            continue
+        if sheet.has_dates(at) or sheet.has_numbered_days(at):
             other = "" if placed is None else names[placed]
             otherwise = "If the file has no such date" if placed is None else f"If {other!r} is"
             raise InputError(
@@ -58,3 +67,19 @@ def check_decision_date(sheet: Sheet, chosen: object) -> None:
                 f"loan decisions, rename it `as_of` or set {setting('input.targets.as_of', name or at + 1)}, so that "
                 f"later transactions are left out. {otherwise}, set {setting('input.targets.as_of', other)}."
             )
+
+
+def check_not_long_after_the_loan(sheet: Sheet, as_of: pl.Series) -> None:
+    """A loan system's "as of" is the day of the export, and the statements up to then show the outcome."""
+    names, placed = sheet.table.layout.names, sheet.table.roles["as_of"]
+    starts = set(map(name_key, f"{DECISION_NAMES}, {LOAN_START_NAMES}".split(",")))
+    for at, name in enumerate(names):
+        if name_key(name) in starts and at != placed and sheet.has_dates(at):
+            late = (as_of - sheet.rough_days(at)).dt.total_days() > LATE_DAYS
+            if late.sum() > MOST * late.count():
+                raise InputError(
+                    f"{sheet.path}: {names[placed]!r} mostly lies more than {LATE_DAYS} days after {name!r}, so the "
+                    f"transactions up to then may show how the loan went. Set {setting('input.targets.as_of', name)}. "
+                    f"If {names[placed]!r} is the day of the decision, set "
+                    f"{setting('input.targets.as_of', names[placed])}."
+                )

@@ -8,18 +8,24 @@ import polars as pl
 
 from txscore_core.errors import InputError, option, private, setting
 from txscore_core.ingest.layout.header import HeaderFinder
-from txscore_core.ingest.layout.names import TARGET_NAMES
-from txscore_core.outcomes.columns import ROW, Column, Sheet
+from txscore_core.ingest.layout.names import LABEL_NAMES, TARGET_NAMES, name_key
+from txscore_core.outcomes.columns import LABELS, ROW, Column, Sheet
 from txscore_core.outcomes.decision_date import DECISION_NAMES, LOAN_START_NAMES, is_stray
 from txscore_core.settings.input import InputSettings
 
+WRITE_OFF_NAMES = "charge off date, charged off date, charged off on, write off date, written off date, written off on"
+FAILED_STATUS = r"^(in )?(default(ed)?|charged?[- _]?off|writ(e|ten)[- _]?off)$"
 BOOK_NAMES = {
     "loan_id": "loan id, loan number, loan no, loan, loan ref, loan reference, contract id, contract number, "
     "agreement id, agreement number, facility id",
-    "client_id": TARGET_NAMES["client_id"],
-    "origination_date": f"{LOAN_START_NAMES}, {DECISION_NAMES}",
+    "client_id": f"{TARGET_NAMES['client_id']}, member id, member number",
+    "origination_date": f"{LOAN_START_NAMES}, {DECISION_NAMES}, start date, open date, date opened, booking date, "
+    "origination month, issue d",
     "default_date": "default date, date of default, defaulted on, defaulted at, first default date, default dt, "
-    "charge off date, charged off date, charged off on, write off date, written off date, written off on",
+    f"date defaulted, default month, {WRITE_OFF_NAMES}",
+    "write_off_date": WRITE_OFF_NAMES,
+    "flag": f"{LABEL_NAMES}, loan status, status",
+    "year": "year, report year, reporting year",
     "month": "month, report date, reporting date, report month, reporting month, reporting period, period, "
     "month end, period end, snapshot date, snapshot month, observation date, observation month, performance month, "
     "as at, as at date, as of, as of date, statement date, year month, date",
@@ -36,21 +42,23 @@ class LoanBook:
         finder = HeaderFinder(BOOK_NAMES, _lacks, "book", settings)
         self._sheet = sheet = Sheet(path, settings, finder)
         roles = sheet.table.roles
-        self.is_monthly = "days_past_due" in roles and ("month" in roles or "months_on_book" in roles)
+        has_months = "days_past_due" in roles and ("month" in roles or "months_on_book" in roles)
+        rows = _with_dates(sheet.checked(self._columns(has_months=has_months)))
+        # A book with a single month is a list of loans as they stood on that day.
+        self.is_monthly = has_months and rows["month"].n_unique() > 1
         if not self.is_monthly and "default_date" not in roles:
             raise InputError(
-                f"{path}: it has days past due but no month, so it cannot tell when a loan fell behind. Give a row "
-                f"per loan and month ({setting('input.book.month')} names that column), or a `default_date`."
+                f"{path}: it has days past due but {'only one' if has_months else 'no'} month, so it cannot tell when "
+                f"a loan fell behind. Give a row per loan and month ({setting('input.book.month')} names that "
+                "column), or a `default_date`."
             )
-        self._used = {"client_id", "origination_date", "default_date"}
-        self._used |= {"month", "months_on_book", "days_past_due"} if self.is_monthly else set()
-        rows = sheet.checked(self._columns())
-        if "months_on_book" in rows.columns:
-            months = pl.format("{}mo", pl.col("months_on_book").cast(pl.Int32))
-            rows = rows.with_columns(month=pl.col("origination_date").dt.offset_by(months))
+        self._used = {"client_id", "origination_date", "default_date", "write_off_date"}
+        self._used |= {"month", "months_on_book", "days_past_due"} if has_months else set()
         same_loan = pl.struct("client_id", "origination_date", *{"loan_id"}.intersection(rows.columns))
         self.rows = rows.with_columns(loan=same_loan.rank("dense") if self.is_monthly else pl.col(ROW))
         self._check_order()
+        if "flagged" in rows.columns and not self.is_monthly:
+            self._check_defaults_are_dated()
 
     def other_columns(self) -> pl.DataFrame:
         """The columns that play no part in the label, row for row."""
@@ -72,18 +80,25 @@ class LoanBook:
         last: date = days.select(pl.max("value")).item()
         return last
 
-    def _columns(self) -> dict[str, Column]:
+    def _columns(self, *, has_months: bool) -> dict[str, Column]:
         sheet, roles = self._sheet, self._sheet.table.roles
         columns: dict[str, Column] = {
             "client_id": sheet.ids(),
             "origination_date": sheet.days(roles["origination_date"]),
         }
-        if "default_date" in roles:
-            columns["default_date"] = sheet.days(roles["default_date"], may_be_blank=True)
-        if self.is_monthly:
-            columns["days_past_due"] = sheet.numbers(roles["days_past_due"])
+        for role in roles.keys() & {"default_date", "write_off_date"}:
+            columns[role] = sheet.days(roles[role], may_be_blank=True)
+        if "flag" in roles:
+            said = sheet.texts(roles["flag"])
+            is_label = "status" not in name_key(sheet.table.layout.names[roles["flag"]])
+            ones = [word for word, label in LABELS.items() if label and is_label]
+            columns["flagged"] = said.str.contains(FAILED_STATUS) | said.is_in(ones)
+        if has_months:
+            columns["days_past_due"] = sheet.numbers(roles["days_past_due"], in_bands=True)
             if "month" in roles and not sheet.counts_months(roles["month"]):
                 columns["month"] = sheet.months(roles["month"])
+            elif "month" in roles and "year" in roles and "months_on_book" not in roles:
+                columns["month"] = sheet.months(roles["month"], year=roles["year"])
             else:
                 at = roles.get("months_on_book", roles.get("month", 0))
                 columns["months_on_book"] = sheet.numbers(at, may_be_blank=False)
@@ -98,6 +113,25 @@ class LoanBook:
                     f"{self._path}, row {early[ROW][0]}: the {name.replace('_', ' ')} {private(early[name][0])} is "
                     f"before the loan's origination. Correct it, and any like it ({early.height:,} in all)."
                 )
+
+    def _check_defaults_are_dated(self) -> None:
+        if (undated := self.rows.filter("flagged", pl.col("default_date").is_null())).height:
+            name = self._sheet.table.layout.names[self._sheet.table.roles["flag"]]
+            raise InputError(
+                f"{self._path}, row {undated[ROW][0]}: {name!r} says that the loan defaulted, but it has no default "
+                f"date, so it would count as repaid. Give the date, here and in any like it ({undated.height:,} in "
+                "all), or remove that column."
+            )
+
+
+def _with_dates(rows: pl.DataFrame) -> pl.DataFrame:
+    """A write-off is a default too, and a month on book is a month."""
+    if "write_off_date" in rows.columns:
+        rows = rows.with_columns(default_date=pl.min_horizontal("default_date", "write_off_date"))
+    if "months_on_book" in rows.columns:
+        months = pl.format("{}mo", pl.col("months_on_book").cast(pl.Int32))
+        rows = rows.with_columns(month=pl.col("origination_date").dt.offset_by(months))
+    return rows
 
 
 def _lacks(roles: Collection[str]) -> list[str]:

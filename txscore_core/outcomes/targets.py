@@ -34,14 +34,20 @@ class Targets:
     definition: Definition
     left_out: list[str]
     ended_in_arrears: int
+    unwatched: int
 
     def lines(self) -> list[str]:
         labels, kept = self.table[LABEL], self.table.columns[3:-1]
+        young = labels.null_count() - self.unwatched
         lines = [f"Default: {self.definition}."]
         lines.append(
             f"{len(labels):,} loans: {labels.count():,} have an outcome, of which {labels.sum():,} defaulted "
-            f"({labels.sum() / labels.count():.1%}). {labels.null_count():,} are too young to have one."
+            f"({labels.sum() / labels.count():.1%}). {young:,} are too young to have one."
         )
+        if self.unwatched:
+            lines.append(
+                f"{self.unwatched:,} loans have no outcome because the book does not report their first months."
+            )
         if self.ended_in_arrears:
             lines.append(
                 f"{self.ended_in_arrears:,} loans count as repaid although their rows end in arrears. "
@@ -66,8 +72,14 @@ def label_book(
 ) -> Targets:
     """`as_at` is the day up to which the book is complete. Unset, it is the book's latest date."""
     book = LoanBook(Path(path), settings)
+    if as_at and as_at > date.today():  # No book is complete up to a day that has not come.
+        as_at = min(as_at, max(date.today(), book.last_day()))
     definition = Definition(months, days_past_due if book.is_monthly else None, as_at or book.last_day())
     loans = label_loans(book.rows, definition)
+    if not loans[LABEL].count() and loans["unwatched"].any():
+        raise InputError(
+            f"{path}: it reports no matured loan's first months, so it cannot tell which defaulted in them."
+        )
     if not loans[LABEL].count():
         raise InputError(
             f"{path}: no loan had been on the book for {months} months on {definition.as_at}, so none has an outcome "
@@ -85,8 +97,8 @@ def label_book(
     ]
     table = loans.select("client_id", "as_of", LABEL, *kept, pl.lit(str(definition)).alias(DEFINITION))
     left_out = [name for name in others.columns if name not in {column.name for column in kept}]
-    in_arrears = int(loans["ended_in_arrears"].sum())
-    return Targets(table.sort("as_of", "client_id", pl.all()), definition, left_out, in_arrears)
+    in_arrears, unwatched = loans.select(pl.sum("ended_in_arrears", "unwatched")).row(0)
+    return Targets(table.sort("as_of", "client_id", pl.all()), definition, left_out, in_arrears, unwatched)
 
 
 def _never_changes(column: pl.Series, loans: pl.Series) -> bool:
