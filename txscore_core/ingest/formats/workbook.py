@@ -48,7 +48,7 @@ def read(file: int, source: bytes | Path, finder: HeaderFinder) -> Iterator[RawT
         found.cells.columns = positions(found.cells.width)
         cells = _shift_serials(data, found.layout, _mark_numbers(book, found))
         cells = _restore_truths(book, found, _restore_errors(book, found, cells))
-        cells = _restore_formulas(data, found, cells)
+        cells = _restore_formulas(data, found, cells) if data.startswith(b"PK") else cells
         yield RawTable(found.layout, cells, [RowRun(file, found.first_row, cells.height, found.titles)])
     except BaseException as error:
         # Damaged content can also make the reader's Rust code panic, which has no class to import.

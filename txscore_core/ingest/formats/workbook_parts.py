@@ -16,7 +16,7 @@ DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 FAR_CELL = re.compile(rb""" r=["'](?:[A-Za-z]{2}|[A-Za-z]?\d{5})""")
 CELL = re.compile(rb""" r=["']([A-Za-z]{0,3})(\d{1,9})["']""")
 # The records by which an .xls file gives a sheet's last row and column, and declares the 1904 system.
-XLS_CORNER = re.compile(rb"\x00\x02\x0e\x00..\x00\x00(..[\x00\x01]\x00).\x00(.[\x00\x01])\x00\x00", re.DOTALL)
+XLS_CORNER = re.compile(rb"\x02\x0e\x00..\x00\x00(..[\x00\x01]\x00).\x00(.[\x00\x01])\x00\x00", re.DOTALL)
 XLS_1904 = b"\x22\x00\x02\x00\x01\x00"
 FORMULA = re.compile(rb'<c r="[A-Z]+(\d+)"[^>]*><f[^>]*?(?:/>|>[^<]*</f>)(?:<v>([^<]*))?')
 
@@ -58,11 +58,10 @@ def _check_corner(rows: int, columns: int, size: int) -> None:
 def uncalculated_rows(data: bytes) -> list[int]:
     """The rows with formulas, in each sheet where no formula has a result other than 0."""
     rows = []
-    if data.startswith(b"PK"):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            for part in _sheets(archive):
-                found = [cell for block in _blocks(archive, part) if b"<f" in block for cell in FORMULA.findall(block)]
-                rows += [int(row) for row, _ in found] if all(result in (b"", b"0") for _, result in found) else []
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for part in _sheets(archive):
+            found = [cell for block in _blocks(archive, part) if b"<f" in block for cell in FORMULA.findall(block)]
+            rows += [int(row) for row, _ in found] if all(result in (b"", b"0") for _, result in found) else []
     return sorted(set(rows))
 
 
