@@ -57,7 +57,5 @@ def compare(
         compared = run.submit(compare_models, [each.model for each in both], [each.scores for each in both])
         report = run.submit(report_comparison, compared)
         run.wait("Comparing", [compared, report])
-        lines = deliver(
-            run, "comparison", report.result(), compared.result().files(), output, [*paths, targets, *model]
-        )
+        lines = deliver(run, "comparison", report.result(), compared.result().files(), output, paths, targets, *model)
     return Outcome(output.path, [*describe(ledger), *lines], "Unreadable" if ledger.unreadable else None)

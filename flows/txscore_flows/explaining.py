@@ -1,6 +1,7 @@
 """files -> one client's ledger -> their score and figures -> a page, or JSON."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -61,7 +62,8 @@ def explain(
     if output.path.suffix.lower() == ".html":
         from txscore_core.reports.applicant import render_applicant
 
-        text = stamped({"page.html": render_applicant(figures)}, [*paths, applications])["page.html"].decode()
+        folder = Path(os.path.commonpath(paths))  # The files may be other clients' too.
+        text = stamped({"page.html": render_applicant(figures)}, [folder], applications)["page.html"].decode()
     output.write_file(text)
     found = ", ".join(
         filter(

@@ -55,7 +55,7 @@ def monitor(
         compared = run.submit(compare_with_training, batch.model, batch.scores, batch.shards, settings.monitor)
         report = run.submit(report_monitoring, compared)
         run.wait("Comparing", [compared, report])
-        lines = deliver(run, "monitoring", report.result(), compared.result().files(), output, [*paths, wanted, model])
+        lines = deliver(run, "monitoring", report.result(), compared.result().files(), output, paths, wanted, model)
         alert = compared.result().record(MONITOR_FILE, Monitoring).alert
         unreconciled = "unreconciled" in batch.scores.result().frame(SCORES_FILE)["status"]
     reasons = {"Alert": alert, "Unreadable": batch.ledger.unreadable, "Unreconciled": unreconciled}

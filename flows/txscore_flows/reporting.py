@@ -16,9 +16,10 @@ def deliver(
     report: Artifact,
     beside: Mapping[str, bytes | str],
     output: Output,
-    inputs: Sequence[Path | None],
+    statements: Sequence[Path],
+    *others: Path | None,
 ) -> list[str]:
     """Shows the headlines in the dashboard under `key`, writes the folder, and gives the lines of the summary."""
     run.publish(key, "The headlines of the report", report.text(HEADLINES_FILE))
-    output.write_folder(stamped({**beside, **report.files([REPORT_FILE])}, inputs))
+    output.write_folder(stamped({**beside, **report.files([REPORT_FILE])}, statements, *others))
     return [*report.text(SUMMARY_FILE).splitlines(), f"Report: {output.path / REPORT_FILE}"]

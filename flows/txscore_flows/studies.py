@@ -53,7 +53,7 @@ def study_classifiers(
     output.check([*paths, targets])
     with running(settings, stages=3) as run:
         portfolio = _portfolio(run, "classifiers", paths, targets, skip_bad_files, settings)
-        return _study(run, "classifiers", portfolio, as_published, settings, output, [*paths, targets])
+        return _study(run, "classifiers", portfolio, as_published, settings, output, paths, targets)
 
 
 @flow("input", "features", "filter", "study", "seed")
@@ -79,7 +79,7 @@ def study_autoencoder(
             portfolio = run.submit(read_vectors, InputFile(vectors), settings.input)
         else:
             raise InputError(f"Give transaction files with {option('targets')}, or else {option('vectors')} alone.")
-        return _study(run, "autoencoder", portfolio, as_published, settings, output, [*paths, targets, vectors])
+        return _study(run, "autoencoder", portfolio, as_published, settings, output, paths, targets or vectors)
 
 
 def _portfolio(
@@ -97,7 +97,8 @@ def _study(
     as_published: bool,
     settings: Settings,
     output: Output,
-    inputs: list[Path | None],
+    paths: list[Path],
+    targets: Path | None,
 ) -> Outcome:
     findings = run_study(run, study, portfolio, settings, as_published)
     report = run.submit(report_study, study, findings)
@@ -105,4 +106,4 @@ def _study(
     found = findings.result()
     frames = [name for name in found.names() if name.endswith(".parquet")]
     tables = {f"{Path(name).stem}.csv": csv_text(found.frame(name)) for name in frames}
-    return Outcome(output.path, deliver(run, f"study-{study}", report.result(), tables, output, inputs))
+    return Outcome(output.path, deliver(run, f"study-{study}", report.result(), tables, output, paths, targets))

@@ -71,7 +71,7 @@ def train(
         model = validate(run, fits, ledger.result(), applications, settings, note, incumbent)
         report = run.submit(report_validation, model)
         run.wait("Validating", [model, report])
-        *lines, last = deliver(run, "validation", report.result(), model.result().files(), output, [*paths, targets])
+        *lines, last = deliver(run, "validation", report.result(), model.result().files(), output, paths, targets)
         unknown = unknown_money([shard.result() for shard in features])
     summary = [*describe(ledger.result()), *unknown, "", *fits.summary.lines(), *lines]
     return Outcome(output.path, [*summary, f"Model: {output.path}", last])

@@ -71,12 +71,13 @@ def test_cutoffs_agree_with_counting(validation):
         assert each.repaid_declined == pytest.approx((1 - declined).sum() / (3000 - validation.defaults))
 
 
-def test_the_filters_audit_pairs_the_variants_and_names_the_outliers(validation):
+def test_the_filters_audit_pairs_the_variants_and_names_nobody(validation):
     effect, filtered = validation.filter_effect, mean_fold_auc("pd_filtered")
     assert effect.over_unfiltered.value == pytest.approx(filtered - mean_fold_auc("pd_unfiltered"))
     assert effect.over_random.value == pytest.approx(filtered - mean_fold_auc("pd_random"))
     outliers = HELD_OUT.filter(pl.col("default") == 1, pl.col("pd") < 0.22).sort("pd")
-    assert [each.client_id for each in validation.screened.furthest] == outliers["client_id"].head(10).to_list()
+    assert validation.screened.removed == len(outliers)
+    assert "client_id" not in validation.screened.model_dump_json()
     assert validation.screened.mean_pd_removed == pytest.approx(outliers["pd"].mean())
 
 

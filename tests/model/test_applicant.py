@@ -3,6 +3,7 @@
 import json
 from datetime import date
 from itertools import accumulate
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import txscore_flows
 from tests.model.helpers import trained
 from txscore_core.errors import InputError
+from txscore_core.models import ScoringModel
 from txscore_core.outputs import Output
 from txscore_core.reports.applicant import render_applicant
 from txscore_core.settings import PolicySettings, Settings
@@ -101,6 +103,24 @@ def test_an_applicant_without_a_sound_score_gets_a_page_that_says_why(files, mod
     outcome = explained(files, model, "out.html")
     verdict = outcome.out.read_text().partition('id="verdict"')[2].partition("</section>")[0]
     assert outcome.attention == attention and "Refer · No score" in verdict and said in verdict
+
+
+def test_a_payment_that_went_wrong_does_not_name_a_sensitive_payee():
+    wrong = ["RETURNED DD CITY ONCOLOGY CLINIC", "RETURNED DD OAKFIELD LETTINGS RENT"]
+    rows = sorted([*ROWS, (date(2024, 6, 10), wrong[0], 60), (date(2024, 6, 11), wrong[1], 900)])
+    ledger = pl.DataFrame(rows, ["date", "description", "amount"], orient="row").with_columns(client_id=pl.lit("a"))
+    found = trained().explain(ledger, client_id="a")
+    returned = [each["payee"] for each in found["risk_events"] if each["event"] == "Returned item"]
+    assert returned == [found["commitments"][0]["name"], None]
+
+
+def test_the_page_of_a_model_that_reads_no_descriptions_still_shows_what_they_say(files):
+    old = ScoringModel.load(Path(__file__).parent / "released" / "format-1")
+    ledger, applications = old.read_ledger(files[0]), old.read_applications(files[1])
+    found, today = (model.explain(ledger, applications, client_id="007") for model in (old, trained()))
+    assert found["pd"] == old.score(ledger, applications)["pd"][-1]
+    for name in "monthly_commitments", "commitments", "risk_events":
+        assert found[name] and found[name] == today[name]
 
 
 def test_a_bare_frame_has_a_page_that_claims_no_check():

@@ -65,9 +65,7 @@ def test_the_same_record_gives_the_same_bytes(validation, html):
 
 
 def test_users_text_stays_text(show):
-    held_out = HELD_OUT.with_columns(
-        pl.lit(MARKUP).alias(f"audit:{MARKUP}"), client_id=pl.format("{}{}", pl.lit(MARKUP), "client_id")
-    )
+    held_out = HELD_OUT.with_columns(pl.lit(MARKUP).alias(f"audit:{MARKUP}"))
     driver = Driver(name="leak", wording=MARKUP, family=MARKUP, importance=1)
     validation = validation_of(
         held_out,
@@ -76,7 +74,7 @@ def test_users_text_stays_text(show):
     )
     page = show(render_validation(validation))
     assert page.locator("b").count() == 0
-    for section in ("verdict", "what-drives-the-score", "defaulter-filter", "group-audit"):
+    for section in ("verdict", "what-drives-the-score", "group-audit"):
         assert MARKUP in page.locator(f"#{section}").inner_text()
     page = show(MarkdownIt("commonmark").enable("table").render(validation_markdown(validation)))
     assert (page.locator("b, em").count(), page.locator("img").count()) == (0, 2)

@@ -4,10 +4,9 @@ import numpy as np
 import polars as pl
 
 from txscore_core.evaluation.paired import compare_scores
-from txscore_core.evaluation.validation_record import FilterEffect, RemovedDefaulter, Screened
+from txscore_core.evaluation.validation_record import FilterEffect, Screened
 
 VARIANTS = ("pd_unfiltered", "pd_filtered", "pd_random")
-MOST_LISTED = 10
 DISTANCE_POINTS = 101
 
 
@@ -28,19 +27,17 @@ def filter_effect(held_out: pl.DataFrame) -> FilterEffect | None:
 def describe_screening(screened: pl.DataFrame, held_out: pl.DataFrame) -> Screened:
     defaulters = (
         screened.select("application", "distance", "removed")
-        .join(held_out.select("application", "client_id", "as_of", "pd"), on="application")
+        .join(held_out.select("application", "pd"), on="application")
         .sort("distance", "application", descending=[True, False])
     )
     kept, removed = defaulters.filter(~pl.col("removed")), defaulters.filter("removed")
     levels = np.linspace(0, 1, min(DISTANCE_POINTS, len(defaulters)))
-    furthest = removed.head(MOST_LISTED).select(*RemovedDefaulter.model_fields)
     return Screened(
         defaulters=len(defaulters),
         removed=len(removed),
         mean_pd_kept=_mean_pd(kept),
         mean_pd_removed=_mean_pd(removed),
         distances=np.quantile(defaulters["distance"].to_numpy(), levels).tolist(),
-        furthest=[RemovedDefaulter(**row) for row in furthest.iter_rows(named=True)],
     )
 
 

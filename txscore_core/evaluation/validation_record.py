@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from txscore_core.evaluation.book_record import Book, Incumbent, Profit, Vintage
 from txscore_core.evaluation.facts import ModelFacts, Population
@@ -53,13 +53,6 @@ class SingleInput(Record):
     alarm: bool
 
 
-class RemovedDefaulter(Record):
-    client_id: str
-    as_of: date | None
-    distance: float
-    pd: float
-
-
 class FilterEffect(Record):
     auc_unfiltered: Interval
     auc_filtered: Interval
@@ -71,12 +64,13 @@ class FilterEffect(Record):
 class Screened(Record):
     """What the filter makes of all defaulters, whether or not the final model uses it."""
 
+    model_config = ConfigDict(extra="ignore")  # Format 1 also listed the furthest defaulters.
+
     defaulters: int
     removed: int
     mean_pd_kept: float | None
     mean_pd_removed: float | None
     distances: list[float]  # At evenly spaced quantiles.
-    furthest: list[RemovedDefaulter]
 
 
 class AuditGroup(Segment):

@@ -10,12 +10,14 @@ from pydantic_core import to_jsonable_python
 
 from txscore_core.arrays import opens_run
 from txscore_core.errors import InputError, private
+from txscore_core.features.build import build_features
 from txscore_core.features.definitions import FeatureDefinitions
 from txscore_core.features.described import applicant_transactions
 from txscore_core.features.facts import SHORT_TERM_CREDIT
 from txscore_core.features.table import FeatureTable
 from txscore_core.ingest.ledger.closing_balance import closing_balances
 from txscore_core.schema import BOOK, INSTALMENT, LEDGER, MONEY_UNIT, USE
+from txscore_core.settings.features import FeatureSettings
 
 Figures = dict[str, Any]  # As JSON has them.
 
@@ -31,6 +33,8 @@ RISK_EVENTS = {
     "Gambling": (ROLE == "gambling") & (AMOUNT < 0),
     "Penalty fee": (ROLE == "penalty") & (AMOUNT < 0),
 }
+# The words of these say what befell a payment, which hides what it was for.
+OF_ANY_PAYEE = ("Failed payment", "Returned item", "Penalty fee")
 # Smaller sources join the unnamed ones, among which sensitive spending then does not stand out.
 NAMED_SOURCES, LEAST_NAMED_SHARE = 8, 0.02
 MONTHS_SHOWN = 12
@@ -58,7 +62,13 @@ def applicant_figures(
 ) -> Figures:
     """The score's columns, then the figures. `score` and `table` have one row, and `ledger` has that client's rows."""
     application = table.rows.row(0, named=True)
-    rows = applicant_transactions(ledger, table.rows.select("client_id", "as_of"), definitions)
+    applied = table.rows.select("client_id", "as_of")
+    if ledger["description"].count() and not definitions.categoriser.reads_text:
+        # A model that reads no descriptions would show no rent, no debts and no gambling.
+        definitions = FeatureDefinitions.of(FeatureSettings())
+        table = build_features(ledger, applied, definitions)
+    rows = applicant_transactions(ledger, applied, definitions)
+    commitments = _sources(rows, "monthly_commitments")
     instalment = next(filter(None, (application.get(prefix + INSTALMENT) for prefix in (BOOK, USE, ""))), None)
     budget = {
         name: None if np.isnan(value := table.feature(name)[0]) else round(float(value), 2)
@@ -73,10 +83,10 @@ def applicant_figures(
             "instalment": instalment,
             "monthly_left_after_instalment": left,
             "income_sources": _sources(rows, "monthly_income"),
-            "commitments": _sources(rows, "monthly_commitments"),
+            "commitments": commitments,
             "months": _months(rows, application["as_of"], _missing(ledger, application["as_of"])),
             "balances": _balances(rows.filter(~pl.col("failed"))),
-            "risk_events": _risk_events(rows),
+            "risk_events": _risk_events(rows, [each["name"] for each in commitments]),
             "statements": _statements(ledger, application["as_of"], problems),
         }
     )
@@ -137,9 +147,11 @@ def _balances(rows: pl.DataFrame) -> list[Figures]:
     return pl.DataFrame({"date": stated["date"].filter(opens_day), "balance": closing / MONEY_UNIT}).to_dicts()
 
 
-def _risk_events(rows: pl.DataFrame) -> list[Figures]:
+def _risk_events(rows: pl.DataFrame, named: list[str | None]) -> list[Figures]:
+    """A payment that went wrong may have been a sensitive one, so its payee shows only if it is `named` already."""
     event = pl.coalesce(pl.when(fits).then(pl.lit(name)) for name, fits in RISK_EVENTS.items())
-    events = rows.select("date", event.alias("event"), "payee", AMOUNT.abs()).drop_nulls("event")
+    payee = pl.when(~event.is_in(OF_ANY_PAYEE) | pl.col("payee").is_in(pl.Series(named, dtype=pl.String).implode()))
+    events = rows.select("date", event.alias("event"), payee.then("payee"), AMOUNT.abs()).drop_nulls("event")
     return events.sort(pl.all(), descending=True).to_dicts()
 
 

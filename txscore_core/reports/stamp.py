@@ -9,13 +9,14 @@ from pathlib import Path
 from txscore_core.errors import printable
 
 PLACEHOLDER = "<!-- stamp -->"  # Users' text is escaped, so it cannot contain this.
-NAMED_PATHS = 3  # The last ones, which are the targets and the models.
+NAMED_STATEMENTS = 3  # So few are whole batches. More may be a file for each client, whose name is their id.
 
 
-def stamped(files: Mapping[str, bytes | str], inputs: Sequence[Path | None]) -> dict[str, bytes]:
-    paths = [str(path.absolute()) for path in inputs if path]
-    if len(many := paths[:-NAMED_PATHS]) > NAMED_PATHS:
-        paths[:-NAMED_PATHS] = [f"{len(many):,} files in {os.path.commonpath(many)}"]
+def stamped(files: Mapping[str, bytes | str], statements: Sequence[Path], *others: Path | None) -> dict[str, bytes]:
+    paths = [str(path.absolute()) for path in statements]
+    if len(paths) > NAMED_STATEMENTS:
+        paths = [f"{len(paths):,} files in {os.path.commonpath(paths)}"]
+    paths += [str(path.absolute()) for path in others if path]
     stamp = html.escape(printable(f"Made {datetime.now().astimezone():%Y-%m-%d %H:%M %Z} from {', '.join(paths)}"))
     encoded = {name: text.encode() if isinstance(text, str) else text for name, text in files.items()}
     pages = (name for name in encoded if name.endswith(".html"))

@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 
 from txscore_core.evaluation.records import Interval, Outcomes, Segment
-from txscore_core.evaluation.validation_record import Audit, FilterEffect, Screened, Validation
+from txscore_core.evaluation.validation_record import Audit, FilterEffect, Validation
 from txscore_core.evaluation.verdict import understates
 from txscore_core.reports.default_rates import OUTCOME_HEADER, outcome_cells
-from txscore_core.reports.formats import ABSENT, count, difference, interval, number, p_value, percent, percent_interval
+from txscore_core.reports.formats import count, difference, interval, number, p_value, percent, percent_interval
 from txscore_core.reports.tables import Badge, ReportTable, Rows, finding
 
 TRAINING_SETTINGS = {"seed", "input", "features", "filter", "model", "profit"}
@@ -82,15 +82,6 @@ def filter_effect(effect: FilterEffect) -> ReportTable:
         ],
         "All three are tested on the same untouched rows.",
     )
-
-
-def removed(screened: Screened) -> ReportTable:
-    rows: Rows = [
-        [each.client_id, str(each.as_of or ABSENT), number(each.distance, 2), percent(each.pd)]
-        for each in screened.furthest
-    ]
-    caption = f"The furthest outliers. held_out.csv marks all {count(screened.removed)}."
-    return ReportTable(["Client", "Applied", "Distance", "Held-out PD"], rows, caption, text_columns=2)
 
 
 def approvals(audit: Audit) -> ReportTable:
