@@ -51,11 +51,11 @@ def test_prefect_gets_no_cell_client_id_or_level(api, portfolio, tmp_path):
         txscore_flows.train(folder, file, tmp_path / "m", **options)
     model = txscore_flows.train(folder, file, tmp_path / "m", skip_bad_files=True, **options).out
     assert "zqamount" in str(txscore_flows.score(list(folder.iterdir()), model, tmp_path / "s.csv", file))
-    assert txscore_flows.monitor(folder, model, tmp_path / "monitoring", targets=shifted).attention == "Alert"
     for _ in range(2):  # The second is refused, because its output exists.
         with suppress(InputError):
             txscore_flows.explain(folder, model, tmp_path / "zqclient3.json", "zqclient3", file)
     assert (tmp_path / "zqclient3.json").exists()
+    assert txscore_flows.monitor(folder, model, tmp_path / "monitoring", targets=shifted).attention == "Alert"
 
     recorded = everything_recorded(api)
     assert "[withheld] is not an amount" in recorded

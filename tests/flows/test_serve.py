@@ -90,7 +90,8 @@ def test_a_new_user_signs_in_trains_mends_a_mistake_and_scores(portfolio, home, 
     page.get_by_role("menuitem", name="Copy to new run").click()
     for section in ("Input", "Targets"):
         page.get_by_text(f"{section} (Optional)").click()
-    page.locator(".group", has=page.get_by_text("Default (Optional)")).last.locator("textarea").fill("went wrong")
+    field = page.locator(".group:visible", has=page.get_by_text("Default (Optional)", exact=True)).last
+    field.locator("textarea").fill("went wrong")
     page.screenshot(path=tmp_path / "form.png", full_page=True)
     trained = submit(page).inner_text()
     assert f"Wrote {tmp_path / 'model'}\n" in trained and "AUC" in trained
@@ -161,7 +162,7 @@ def test_a_schedule_fires_and_commands_find_the_server(portfolio, model, home, t
         ({"cron": "61 2 * * *"}, "Invalid cron string"),
         ({"timezone": "Helsinki"}, 'Invalid timezone: "Helsinki"'),
         ({"out": "scores"}, "must end in"),
-        ({"flow": "scor"}, "one of train, score"),
+        ({"flow": "scor"}, "one of .*train, score"),
         ({"flow": "train"}, "`targets` is needed"),
         ({"modle": "m"}, "`modle` is not one that this flow takes"),
     ],
