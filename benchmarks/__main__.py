@@ -42,7 +42,9 @@ def main():
     options = parser.parse_args()
     install_peers()
     commands = [line.split() for line in USUAL + LARGE * options.large]
-    for name, *arguments in [["accuracy", options.data]] * bool(options.data) + commands:
+    for name, *arguments in [["accuracy", options.data], ["reasons", options.data, "--no-peer"]] * bool(
+        options.data
+    ) + commands:
         print(f"## python -m benchmarks.{name}", *arguments, end="\n\n", flush=True)
         subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)
 

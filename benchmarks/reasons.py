@@ -1,6 +1,7 @@
 """Whether reasons are true and stable, and how the blend and the scorecard rank, beside OptBinning.
 
 Declines are the riskiest fifth. The filter is off, so that each time is that of one fit, from the features on.
+OptBinning needs an environment of its own: `pip install optbinning` there, and set TXSCORE_PEER_PYTHON.
 """
 
 import argparse

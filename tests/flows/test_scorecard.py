@@ -13,9 +13,21 @@ def txscore(*arguments):
 
 def test_a_scorecard_is_trained_scored_in_other_words_and_redone_by_hand(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    SyntheticPortfolio(900, rows=60).write(tmp_path, per_client=False)
+    SyntheticPortfolio(700, rows=40).write(tmp_path, per_client=False)
     (tmp_path / "french.toml").write_text('[reasons.wording]\ngambling = "Jeux"')
-    train = ("train", "transactions", "--targets", "targets.csv", "--out", "card", "--filter", "never")
+    (tmp_path / "quick.toml").write_text("[model]\nfolds = 2")
+    train = (
+        "train",
+        "transactions",
+        "--targets",
+        "targets.csv",
+        "--out",
+        "card",
+        "--filter",
+        "never",
+        "--config",
+        "quick.toml",
+    )
     assert txscore(*train, "--use", "sex") == 2
     assert "--audit sex" in "".join(capsys.readouterr())
     assert txscore(*train, "--model-type", "scorecard", "--exclude", "cash,collections") == 0

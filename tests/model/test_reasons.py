@@ -67,7 +67,7 @@ def test_every_feature_has_a_code_for_its_declared_direction():
         each = Input(name=feature.name + next(iter(feature.periods)), wording="", family="", unit=feature.unit)
         return {direction for direction, side in ((-1, "low"), (1, "high")) if reason_for(each, side)}
 
-    never_given = {"earned_share", "unknown_share", "round_receipts"}
+    never_given = {"earned_share", "unknown_share"}
     assert {feature.name for feature in FEATURES if not sides(feature)} <= never_given
     assert not [feature.name for feature in FEATURES if feature.direction and sides(feature) != {feature.direction}]
 

@@ -112,7 +112,7 @@ def test_the_fewest_defaulters_allowed_train_but_cannot_be_filtered():
 def test_thinning_the_non_defaulters_leaves_the_pds_calibrated(monkeypatch):
     monkeypatch.setattr(inner_folds, "PLENTY_OF_ROWS", 0)
     monkeypatch.setattr(inner_folds, "PLENTY_PER_DEFAULTER", 2)
-    monkeypatch.setattr(inner_folds, "ENOUGH_HELD_OUT", 12)
+    monkeypatch.setitem(inner_folds.ENOUGH_HELD_OUT, "blend", 12)
     pd = fit_and_test(TRAINING, None, FOLD, with_filter("never")).predictions["pd"]
     assert pd.mean() == pytest.approx(APPLICATIONS["default"].mean(), abs=0.025)
 

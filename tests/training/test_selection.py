@@ -96,7 +96,7 @@ def test_inputs_features_families_and_categories_can_be_excluded():
     def used(model):
         return {word for each in model.plan.inputs for word in (each.name, each.family)}
 
-    unwanted, book = {"gambling", "collections_90d", "balance_mean_90d"}, known_causes(2_500)[:2]
+    unwanted, book = {"gambling", "collections_90d", "balance_mean_90d"}, known_causes(1_200)[:2]
     assert unwanted <= used(fit_model(*book, UNFILTERED))
     left = used(fit_model(*book, with_model(exclude=["Gambling", "collections_90d", "balance mean"])))
     assert unwanted.isdisjoint(left)

@@ -20,7 +20,7 @@ DIRECTIONS: Mapping[str, Direction] = {"riskier": RISKIER, "safer": SAFER}
 class Candidate(NamedTuple):
     place: int  # In the plan.
     direction: Direction  # EITHER leaves it to the training rows.
-    declared: bool  # By the catalogue or the settings.
+    declared: bool  # By the catalogue, by the settings, or by a feature's having a reason on one side only.
     of_category: bool
     reasons: Mapping[Direction, Reason]
 
@@ -40,7 +40,8 @@ def candidates(inputs: Iterable[Input], recipe: Recipe) -> list[Candidate]:
         }
         if reasons and excluded.isdisjoint(names):
             direction = EITHER if len(reasons) == 2 else next(iter(reasons))
-            found.append(Candidate(place, direction, bool(wanted), each.role is not None, reasons))
+            of_category = each.role is not None
+            found.append(Candidate(place, direction, bool(wanted if of_category else direction), of_category, reasons))
     return found
 
 

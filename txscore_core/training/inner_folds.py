@@ -11,7 +11,8 @@ from txscore_core.training.splits import assign_folds
 
 INNER_FOLDS = 5
 SAMPLE_ROWS, PILOT_ROWS = 20_000, 5_000
-ENOUGH_HELD_OUT = 1_200  # Defaulters. Further inner folds would add time, and little precision.
+# Defaulters. Further inner folds would add time, and little precision. A scorecard has only a slope to learn from them.
+ENOUGH_HELD_OUT = {"blend": 1_200, "scorecard": 400}
 # Beyond both of these, more non-defaulters teach the learners next to nothing.
 PLENTY_OF_ROWS, PLENTY_PER_DEFAULTER = 15_000, 4
 
@@ -31,11 +32,11 @@ class InnerFolds:
     held_out: int
 
     @classmethod
-    def deal(cls, labels: Ints, clients: Ints, seed: int) -> Self:
+    def deal(cls, labels: Ints, clients: Ints, seed: int, model_type: str = "blend") -> Self:
         scarcer = min(len(np.unique(clients[labels == label])) for label in (0, 1))
         folds = min(INNER_FOLDS, scarcer)
         fold = assign_folds(labels, clients, folds, seed)
-        held_out = min(folds, -(-ENOUGH_HELD_OUT * folds // scarcer))
+        held_out = min(folds, -(-ENOUGH_HELD_OUT[model_type] * folds // scarcer))
         defaulters = int(labels.sum())
         plenty = max(PLENTY_OF_ROWS, PLENTY_PER_DEFAULTER * defaulters)
         luck = np.random.default_rng(seed).random(len(labels))

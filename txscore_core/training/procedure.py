@@ -106,7 +106,7 @@ def _fit(
     if recipe.scale:  # A scorecard gives every missing value a band.
         banded = tuple(each.model_copy(update={"learns_missing": True}) for each in plan.inputs)
         plan = InputPlan(categories=plan.categories, use=plan.use, inputs=banded)
-    folds = InnerFolds.deal(training.labels(rows), train["client"].to_numpy(), recipe.seed)
+    folds = InnerFolds.deal(training.labels(rows), train["client"].to_numpy(), recipe.seed, recipe.model_type)
     removed = _removed(table.rows["application"].gather(rows[folds.used]), screening, recipe)
     values, sample = plan.filled(plan.matrix(table, rows[folds.used])), folds.sample
 
