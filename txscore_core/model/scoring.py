@@ -47,7 +47,8 @@ class ScoringModel:
                 FeatureDefinitions.load(files),
             )
         except ValidationError as error:
-            fault = error.errors()[0]["msg"].removeprefix("Value error, ")
+            first = error.errors()[0]
+            fault = first["msg"].removeprefix("Value error, ") + f" (at {'.'.join(map(str, first['loc']))})"
             raise InputError(f"This txscore cannot use the model: {fault}") from error
         identity = [MODEL_RECORD, MODEL_ARRAYS, *sorted(self.features.files())]
         self.model_id = self.record.kept_id or xxh3_64_hexdigest(b"".join(files[name] for name in identity))
