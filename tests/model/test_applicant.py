@@ -123,11 +123,25 @@ def test_the_page_of_a_model_that_reads_no_descriptions_still_shows_what_they_sa
         assert found[name] and found[name] == today[name]
 
 
+def test_a_month_in_which_the_statements_stop_is_not_whole_and_the_page_says_that_they_stop():
+    days = pl.date_range(date(2024, 1, 1), date(2024, 3, 12), eager=True)
+    ledger = pl.DataFrame({"client_id": "a", "date": days, "amount": -10.0})
+    found = trained().explain(ledger, pl.DataFrame({"client_id": ["a"], "as_of": date(2024, 5, 1)}), client_id="a")
+    assert [(month["month"], month["left"]) for month in found["months"]] == [("2024-01", -310), ("2024-02", -290)]
+    assert "50 days before the application" in render_applicant(found)
+
+
 def test_a_bare_frame_has_a_page_that_claims_no_check():
     ledger = pl.DataFrame({"client_id": "a", "date": [date(2024, 1, 5), date(2024, 1, 9)], "amount": [50.0, -20.0]})
     found = trained().explain(ledger, client_id="a")
     assert (found["statements"]["reconciled"], found["balances"], found["months"]) == (None, [], [])
     assert "Unchecked" in render_applicant(found)
+
+
+def test_a_mistyped_instalment_that_a_rule_needs_is_pointed_out(files, model):
+    files[1].write_text("client_id,as_of,Monthly payment\n007,2024-07-01,2500\n8,2024-07-01,tbc\n")
+    with pytest.raises(InputError, match="row 3, column 'Monthly payment'"):
+        explained(files, model)
 
 
 def test_mistakes_are_named(files, model):

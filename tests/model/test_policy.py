@@ -72,3 +72,10 @@ def test_one_cut_off_leaves_no_band(cut_off):
 def test_a_policy_that_cannot_be_meant_is_refused(policy, cause):
     with pytest.raises(ValidationError, match=cause):
         PolicySettings(**policy)
+
+
+def test_a_rule_that_could_never_apply_is_refused():
+    rule = {"input": "age", "reason": "Outside the ages that we lend to"}
+    with pytest.raises(ValueError, match="a rule for each end"):
+        PolicySettings(approve_below=1, rules=[rule | {"below": 18, "above": 75}])
+    assert PolicySettings(approve_below=1, rules=[rule | {"at_least": 18, "at_most": 18}]).inputs == ["age"]

@@ -118,6 +118,8 @@ def _months(rows: pl.DataFrame, as_of: date | None, missing: list[Figures]) -> l
     if rows.is_empty() or as_of is None:
         return []
     first, last = rows["date"][0], rows["date"][-1]
+    # Statements may end well before the application. A silence no longer than an earlier one may be a real one.
+    covered_until = min(as_of, last + timedelta(int(np.diff(rows["date"].to_physical().to_numpy()).max(initial=0)) + 1))
     months = pl.date_range(first.replace(day=1), last, "1mo", eager=True).to_frame("month")
     start, end = pl.col("month"), pl.col("month").dt.month_end()
     touched = pl.any_horizontal(False, *((start <= gap["to"]) & (end >= gap["from"]) for gap in missing))
@@ -125,7 +127,7 @@ def _months(rows: pl.DataFrame, as_of: date | None, missing: list[Figures]) -> l
         income=AMOUNT.filter("is_income").sum(), spending=AMOUNT.filter("is_spending").abs().sum()
     )
     return (
-        months.filter(start >= first, end < as_of, ~touched)
+        months.filter(start >= first, end < covered_until, ~touched)
         .tail(MONTHS_SHOWN)
         .join(flows, on="month", how="left", maintain_order="left")
         .fill_null(0)

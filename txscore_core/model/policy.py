@@ -9,7 +9,7 @@ from txscore_core.features.catalogue import COLUMNS
 from txscore_core.features.inputs import InputPlan
 from txscore_core.features.table import FeatureTable
 from txscore_core.model.wording import CODES, FIGURES, WORDINGS
-from txscore_core.schema import BOOK, INSTALMENT, USE
+from txscore_core.schema import BOOK, USE
 from txscore_core.settings.policy import PolicyRule, PolicySettings
 
 COMPARE = {"below": operator.lt, "at_most": operator.le, "above": operator.gt, "at_least": operator.ge}
@@ -19,7 +19,7 @@ POLICY_FILE = "policy.json"  # Among a loaded model's files. Training saves none
 
 def wanted_columns(policy: PolicySettings, plan: InputPlan) -> dict[str, str]:
     """The columns of the applications that the rules need, as `read_applications` takes them."""
-    known = {*COLUMNS, *(each.name for each in plan.inputs), "history_days", "transactions", INSTALMENT}
+    known = {*COLUMNS, *(each.name for each in plan.inputs), "history_days", "transactions"}
     return {name: name for name in policy.inputs if name not in known}
 
 

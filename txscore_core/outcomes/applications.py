@@ -71,7 +71,9 @@ def read_applications(
             columns[BOOK + BOOK_NUMBERS[name_key(name)]] = sheet.shares(at)
     if INSTALMENT in sheet.table.roles and sheet.kind(sheet.table.roles[INSTALMENT], share=1) == "number":
         columns[BOOK + INSTALMENT] = sheet.numbers(sheet.table.roles[INSTALMENT])
-    columns |= {BOOK + role: sheet.shares(sheet.position(name)) for role, name in (numbers or {}).items()}
+    for role, name in (numbers or {}).items():
+        has_usual_name = name == INSTALMENT and name in sheet.table.roles
+        columns[BOOK + role] = sheet.shares(sheet.table.roles[name] if has_usual_name else sheet.position(name))
     frame = sheet.checked(columns)
     if labelled:
         if "as_of" in sheet.table.roles and settings.targets.as_of is None:

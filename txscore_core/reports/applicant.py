@@ -18,6 +18,7 @@ STATUSES = {
     "unreconciled": "The balances do not add up, so there is no score. Rows may be missing or altered.",
 }
 DATES_SHOWN, PAYEES_SHOWN = 4, 3
+LONG_SILENCE = 31  # Days.
 
 
 def render_applicant(figures: Figures) -> str:
@@ -38,11 +39,20 @@ def render_applicant(figures: Figures) -> str:
         balance=_balance_chart(figures["balances"]),
         months=_months_chart(figures["months"], figures["instalment"]),
         money=money,
+        silence=_silence(figures),
     )
 
 
 def money(amount: float | None) -> str:
     return "\N{EN DASH}" if amount is None else f"{amount:z,.0f}".replace("-", "\N{MINUS SIGN}")
+
+
+def _silence(figures: Figures) -> int | None:
+    """The days from the last transaction to the application, if they are many."""
+    if not (last := figures["statements"]["last_date"]):
+        return None
+    days = (date.fromisoformat(figures["as_of"]) - date.fromisoformat(last)).days
+    return days if days > LONG_SILENCE else None
 
 
 def _sources(sources: Sequence[Figures], title: str) -> ReportTable:

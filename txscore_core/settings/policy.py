@@ -31,6 +31,12 @@ class PolicyRule(Section):
     def _has_a_limit(self) -> Self:
         if not self.limits:
             raise ValueError(f"a rule needs a limit: {', '.join(COMPARISONS)}")
+        highs, lows = (
+            [limit for limit in pair if isinstance(limit, float)]
+            for pair in ((self.below, self.at_most), (self.above, self.at_least))
+        )
+        if highs and lows and min(highs) < max(lows):
+            raise ValueError("nothing is within both limits. For values outside a range, write a rule for each end")
         return self
 
     @property

@@ -1,5 +1,6 @@
 """Refuse to train on a protected attribute, unless the settings allow it by name."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 
 import polars as pl
@@ -14,11 +15,18 @@ NAMES: Mapping[str, str] = {
     "race": "race racial ethnic* caste hispanic indigenous aboriginal raza raça etnia",
     "origin": "nationalit* citizen* immigra* foreigner birthplace staatsangeh* nacionalidad* nazionalit* herkunft",
     "religion": "religi* faith konfession",
-    "age": "age birth* dob born alter geburt* âge edad idade età leeftijd naissance nacimiento nascita",
-    "family status": "marital marriage married divorced widow* pregnan* maternity familienstand civil",
+    "age": "age birth* dob yob born alter geburt* âge edad idade età leeftijd naissance nacimiento nascita",
+    "family status": "marital* spouse marriage married divorced widow* pregnan* maternity familienstand civil",
     "health": "disab* handicap* health behinder* discapacidad",
     "sexual orientation": "sexual* orientation lgbt* transgender",
     "politics or union membership": "politic* union gewerkschaft",
+}
+# The same, in a name whose words are run together or are harmless one by one.
+PHRASES: Mapping[str, str] = {
+    "sex or gender": r"gender|(applicant|borrower|client|customer)sex|^sex(code|flag)",
+    "origin": r"foreignworker|countryoforigin",
+    "age": r"ofbirth|(applicant|borrower|client|customer)age(?!n)|^age(at|band|group|years)",
+    "family status": r"(family|personal|marital)status",
 }
 # A name with one of these words is about a thing: the age of an account, or a credit union.
 THINGS = frozenset(
@@ -30,7 +38,10 @@ THINGS = frozenset(
 ABOUT_THINGS = frozenset({"age", "civil", "union", "health"})
 # Values that give a column away whatever its name.
 VALUES: Mapping[str, tuple[set[str], ...]] = {
-    "sex or gender": ({"m", "f"}, {"male", "female"}, {"man", "woman"}, {"mr", "mrs"}, {"mr", "ms"}),
+    "sex or gender": (
+        *({"m", "f"}, {"male", "female"}, {"man", "woman"}, {"mr", "mrs"}, {"mr", "ms"}, {"mr", "miss"}),
+        *({"männlich", "weiblich"}, {"herr", "frau"}, {"homme", "femme"}, {"hombre", "mujer"}, {"man", "vrouw"}),
+    ),
     "family status": ({"married", "single"}, {"married", "divorced"}),
     "race": ({"white", "black", "asian"}, {"white", "hispanic"}),
     "religion": ({"christian", "muslim"}, {"hindu", "muslim"}, {"catholic", "protestant"}),
@@ -59,7 +70,8 @@ def _by_name(name: str) -> str | None:
         for pattern in patterns.split():
             if any(word.startswith(pattern[:-1]) if pattern[-1] == "*" else word == pattern for word in words):
                 return attribute
-    return None
+    joined = "".join(name_words(name))
+    return next((attribute for attribute, pattern in PHRASES.items() if re.search(pattern, joined)), None)
 
 
 def _by_values(column: pl.Series) -> str | None:
