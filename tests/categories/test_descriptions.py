@@ -35,6 +35,7 @@ RISKY = ["gambling", "loan", "repayment", "collections", "penalty"]
         ("TESCO STORES BGC", 1, "ordinary", "person", None),
         ("HALDEN & ROWE", 1, "ordinary", "unknown", None),
         ("WALMART PHARMACY", -1, "sensitive", "health", "health"),
+        ("CB PHIE DU CENTRE", -1, "sensitive", "health", "health"),
         ("OAK HILL ANIMAL HOSPITAL", -1, "ordinary", "business services", "business services"),
     ],
 )
@@ -50,6 +51,7 @@ def test_innocent_names_are_never_gambling_or_debt():
             *("4 CASINO ROAD", "WOOLWORTHS CASINO NSW", "POS SRI SAI COLLECTIONS", "GARNISH", "LOANHEAD TAKEAWAY"),
             *("Zelle to Dave", "FPO WILLIAM HILL", "FPO MR COOPER", "Loan Nguyen", "BETTY LOWELL", "CORAL JONES"),
             *("VENMO poker night", "TARGET 00012 CARD 4412", "TD VISA DEBIT 4412", "CARD PAYMENT TO TESCO"),
+            *("JACKPOT RECORDS", "WILLIAM HILL ESTATE WINERY", "PAYDAY BREWING", "FID BKG SVC LLC MONEYLINE"),
         ]
     )
     assert found.filter(pl.col("role").is_in(RISKY))["payee"].to_list() == []

@@ -15,7 +15,8 @@ Kontoauszug.pdf, Relevé de compte.csv, Discover-Last12Months-20250401.csv, 2025
 DOUBTFUL_DOWNLOADS = """
 Checking1.csv, 20250401-1234567-umsatz.CSV, Statement_Jo_Lark_savings_Q1_pdf.csv, Lakeside_FCU_Export.csv,
 12345678_20250401.csv, statement_1.csv, Barclays 2.csv, Lista operacji.csv, 2025-04-01 Northgate.csv,
-transactions_20250401.csv
+transactions_20250401.csv, CA20250413_101112.csv, TXT250413101112.TAB, NU_123456_01MAR2025_31MAR2025.csv,
+LARKJ12345678-20250413.csv, midata1234.csv, pcbanking.csv
 """
 
 
@@ -64,6 +65,15 @@ def test_a_borrowers_folder_gives_the_id_of_the_banks_own_files(tmp_path, borrow
         assert clients(tmp_path / str(n), f"{borrower}/{name}") == [borrower], name
     names = [f"{borrower}/{name}" for name in listed(DOWNLOADS) if name != "monzo.csv"]
     assert dict(zip(names, clients(tmp_path, *names, given=borrower), strict=True)) == dict.fromkeys(names, borrower)
+
+
+@pytest.mark.parametrize("folder", ["APP-1020", "case_007"])
+def test_a_folder_that_calls_itself_a_clients_owns_every_file(tmp_path, folder):
+    assert set(clients(tmp_path, f"{folder}/E1234567.csv", f"{folder}/00012345678.csv")) == {folder}
+
+
+def test_clients_files_with_a_time_after_the_id_are_not_merged(tmp_path):
+    assert len(set(clients(tmp_path, *(f"new_york/C{n}_20250413_101112.csv" for n in (123, 124))))) == 2
 
 
 def test_a_name_that_says_nothing_goes_with_the_borrowers_other_files(tmp_path):

@@ -31,12 +31,18 @@ NUMBER_THEN_TEXT = re.compile(r"(?s)((?!20\d\d(?:\d\d){0,2}\D)\d{1,7})[ _]+(.+)"
 A_DAY = re.compile(
     rf"(?<!\d)(?:20\d\d[-_.]\d\d[-_.]\d\d|\d\d[-_.]\d\d[-_.]20\d\d|{COMPACT_DAY}(?:[T_-]?\d{{6}})?)(?!\d)"
 )
+# A bank's name for a download: letters and a time, or one that ends in a period, or in an account number and a day.
+DOWNLOAD_STAMP = re.compile(
+    r"(?i)(?:^\D*(?:20)?[1-3]\d(?:0[1-9]|1[0-2])[0-3]\d[T_-]?[0-2]\d[0-5]\d[0-5]\d"
+    rf"|(?:\d\d(?:{MONTH_NAMES})20\d\d[_-]?){{2}}|\d{{8,}}-{COMPACT_DAY})$"
+)
 # Folders by date, within another. Read from the innermost outwards: a month, then its year.
 DATED_FOLDERS = re.compile(r"(?:(?:\d\d?/){0,2}20(?:1[5-9]|[23]\d)(?:\d\d){0,2}/)*")
 WHO = "client|customer|cust|case|applicant|application|borrower|user|loan"
 NUMBERED_FOLDER = re.compile(
     rf"(?![A-Za-z]{{0,3}}[ _-]?20\d\d(?:\d\d){{0,2}}$)(?:(?i:{WHO}|[a-z])|[A-Z]{{2,3}})?[ _-]?\d{{3,}}"
 )
+CLIENTS_FOLDER = re.compile(rf"(?i)(?:{WHO}|app)[ _-]?\d+")
 PARTITION = re.compile(rf"(?i)(?:{WHO})[ _]?(?:id|no|number)?")
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # An account number has at least this many digits, and a statement's own number at most that many.
@@ -118,8 +124,10 @@ def _is_shared(folder: str) -> bool:
 def _is_in_borrowers_folder(stem: str, own: str, folder: str) -> bool:
     """`own` is what would be the id, were the file named for its client."""
     is_numbered = bool(NUMBERED_FOLDER.fullmatch(folder))
+    is_personal = is_numbered or len(words_in(folder)) > 1
+    if is_numbered and CLIENTS_FOLDER.fullmatch(folder):
+        return True
     if own.isdigit():
-        is_personal = is_numbered or len(words_in(folder)) > 1
         is_serial = len(own) <= SEQUENCE_DIGITS and stem.lower().startswith("statement")
         is_account = len(own) >= ACCOUNT_DIGITS and bool(A_DAY.search(stem))
         return bool(A_DAY.fullmatch(own) and own != stem) or (is_personal and (is_serial or is_account))
@@ -129,7 +137,8 @@ def _is_in_borrowers_folder(stem: str, own: str, folder: str) -> bool:
     has_digits = bool(re.search(r"\d", own))
     is_banks = Word.BANK in words and (has_digits or Word.UNKNOWN not in words)
     is_dated = bool(A_DAY.search(stem)) and (is_numbered or not re.match(r"[^\W\d]", own))
-    return Word.STATEMENT in words or is_banks or is_dated or (is_numbered and not has_digits)
+    is_stamped = is_personal and bool(DOWNLOAD_STAMP.search(own))
+    return Word.STATEMENT in words or is_banks or is_dated or is_stamped or (is_numbered and not has_digits)
 
 
 def _is_a_download(stem: str, own: str, folder: str) -> bool:
