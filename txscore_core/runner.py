@@ -11,11 +11,13 @@ from typing import Any, Generic, TypeVar
 from txscore_core.store import Artifact, MemoryStore, Store
 
 R = TypeVar("R", covariant=True)
+T = TypeVar("T")
 # Given a stage's title and its number of steps, yields what to call as each one ends.
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 HEALTH_CHECK_SECONDS = 2
+MOST_SIDE_BY_SIDE = 4
 
 
 class Pending(Generic[R]):
@@ -109,6 +111,14 @@ def in_threads(store: Store | None = None, progress: Progress | None = None) -> 
         yield ThreadRunner(pool, store or MemoryStore(), progress)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def side_by_side(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """For use inside a step: `work` on each item, a few at a time, as each may take much memory."""
+    if len(items) < 2:
+        return [*map(work, items)]
+    with ThreadPoolExecutor(min(CORES, MOST_SIDE_BY_SIDE)) as pool:
+        return [*pool.map(work, items)]
 
 
 def _replaced(value: Any, kind: type, replace: Callable[[Any], Any]) -> Any:

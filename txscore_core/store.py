@@ -34,7 +34,7 @@ MANIFEST = "manifest.json"
 LOCKS = "locks"
 UNFINISHED = "unfinished"
 # Small enough that a reader of one shard skips most of a file.
-ROW_GROUP_ROWS = 8_192
+ROW_GROUP_ROWS = 32_768
 
 
 def as_bytes(content: Any) -> bytes:

@@ -7,6 +7,7 @@ from tests.ingest.helpers import MAIN_COLUMNS, ingested, read, rows_of, statemen
 from txscore_core.errors import InputError
 from txscore_core.ingest import batches, pipeline
 from txscore_core.ingest.batches import list_files, parse_batch
+from txscore_core.ingest.ledger import stored
 from txscore_core.settings import InputSettings
 from txscore_core.store import DiskStore
 
@@ -83,3 +84,17 @@ def test_a_file_that_changes_after_planning_is_never_stored_under_its_old_key(st
 def test_no_readable_file_is_an_error(store, tmp_path):
     with pytest.raises(InputError, match="found no amount column"):
         ingested(store, write(tmp_path / "1.csv", "date,category\n"), SETTINGS)
+
+
+def test_many_parts_are_merged_so_that_a_shard_opens_few(store, folder, monkeypatch):
+    monkeypatch.setattr(pipeline, "SHARD_ROWS", 5)
+    monkeypatch.setattr(batches, "BATCH_FILES", 1)
+    monkeypatch.setattr(stored, "MOST_OPENED", 3)
+    write(folder / "more.csv", "client;date;amount;balance\n" + "".join(f"{n};2023-01-31;1;5\n" for n in range(12)))
+    ledger, opened, peek = ingested(store, folder, SETTINGS), [], DiskStore.peek
+    assert rows_of(ledger).equals(read(folder).sort(pl.all()))
+    monkeypatch.setattr(DiskStore, "peek", lambda *arguments: opened.append(arguments) or peek(*arguments))
+    ledger.shards[3].read()
+    assert len(opened) <= 6 < len(list(folder.iterdir()))
+    store.peek(*opened[0][1:]).folder.joinpath("rows.parquet").write_bytes(b"")
+    assert rows_of(ingested(store, folder, SETTINGS)).equals(read(folder).sort(pl.all()))

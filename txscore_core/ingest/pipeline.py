@@ -111,10 +111,10 @@ def _assemble(
     if ledgers := ledgers_among_statements(paths, found.pieces, files.listing.named):
         return _assemble(store, files, batches, settings, conventions, digest, ledgers)
     shards = math.ceil(found.pieces["rows"].cast(pl.Int64).sum() / SHARD_ROWS) if store.lasting else 1
-    parsed = ParsedRows(batches=rows, shards=max(1, shards))
+    parsed = ParsedRows(batches=rows, shards=max(1, shards)).merged(store)
     owner_of = dict(zip(files.listing.files, files.listing.owners, strict=True))
     owners = [owner_of.get(path, Owner(None)) for path in paths]
-    parts = [parsed.scan(store, span) for span in parsed.wide_spans()]
+    parts = [parsed.scan(store, span) for span in stored.spans(parsed.shards)]
     reading = decide_reading(paths, owners, found, parsed.scan(store), parts, settings, conventions)
     if not reading.layouts:
         raise problems_error(reading.unreadable.problems)
@@ -133,7 +133,7 @@ def _assemble(
     passed_over = [*files.listing.passed_over, *left_out]
     return {
         stored.LEDGER_FILE: LedgerIndex(
-            parsed=parsed, corrections=reading.corrections, unchecked_files=unchecked, combined=tally.combined
+            parsed=parsed, corrections=reading.corrections, unchecked_files=unchecked, combined=dict(tally.combined)
         ),
         stored.SUMMARY_FILE: summarise(paths, owners, passed_over, found, reading, tally, conventions, digest),
     }

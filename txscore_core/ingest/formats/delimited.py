@@ -20,8 +20,9 @@ from txscore_core.ingest.layout.layout import Layout
 SEPARATORS = "\t;|,"
 LINE = re.compile(rb'((?:[^"\n]+|"[^"]{0,200}"|")*+)\n')
 # Some banks write ="007", so that a spreadsheet keeps the cell as text.
-FORMULA_QUOTE = re.compile(rf'(?<![^\n{SEPARATORS}])=(?=")')
+FORMULA_QUOTE = re.compile(rf'(?<![^\n{SEPARATORS}])=(?=")'.encode())
 MAX_LINE_BYTES, MAX_STRAY_LINE = 130_000, 2_000
+BLOCKS = 128  # A piece is decoded in blocks that fit in the processor's cache.
 STRAY_QUOTE = "row {} has a quotation mark out of place ({}). Correct it."
 TOO_LONG = f"it has a line longer than the limit of {MAX_LINE_BYTES:,} bytes. Check that it is a table."
 
@@ -44,7 +45,7 @@ def read_texts(files: Mapping[int, bytes], finder: HeaderFinder) -> Iterator[Raw
     by_first_line: dict[bytes, list[Body]] = {}  # Most files start with a header that has been seen.
     for file, data in files.items():
         try:
-            text = _whole_lines(open_text(io.BytesIO(data)).read())
+            text = _whole_lines(open_text(io.BytesIO(data)).read().encode())
             line, _, rest = text.partition(b"\n")
             if line in by_first_line:
                 by_first_line[line].append(Body(file, 2, rest))
@@ -75,20 +76,21 @@ def read_large_text(file: int, path: Path, finder: HeaderFinder) -> Iterator[Raw
 
 
 def _next_piece(stream: io.TextIOBase) -> bytes:
-    lines = [stream.read(PIECE_BYTES), stream.readline(MAX_LINE_BYTES)]
-    if len(lines[1]) == MAX_LINE_BYTES:
+    blocks = [stream.read(PIECE_BYTES // BLOCKS).encode() for _ in range(BLOCKS)]
+    lines = [stream.readline(MAX_LINE_BYTES)]
+    if len(lines[0]) == MAX_LINE_BYTES:
         raise InputError(TOO_LONG)
-    quotes = sum(line.count('"') for line in lines if '"' in line)
+    quotes = sum(block.count(b'"') for block in blocks if b'"' in block) + lines[0].count('"')
     while quotes % 2 and len(lines) < 1_000:  # Inside a quoted line break, or past a stray quote.
         lines.append(stream.readline(MAX_LINE_BYTES))
         quotes += lines[-1].count('"')
-    return _whole_lines("".join(lines)) if lines[0] else b""
+    return _whole_lines(b"".join([*blocks, *map(str.encode, lines)])) if blocks[0] else b""
 
 
-def _whole_lines(text: str) -> bytes:
-    text = text.removeprefix("\ufeff")
-    text = FORMULA_QUOTE.sub("", text) if "=" in text and '="' in text else text
-    return (text if text.endswith("\n") else text + "\n").encode()
+def _whole_lines(text: bytes) -> bytes:
+    text = text.removeprefix("\ufeff".encode())
+    text = FORMULA_QUOTE.sub(b"", text) if b"=" in text and b'="' in text else text
+    return text if text.endswith(b"\n") else text + b"\n"
 
 
 def _split_header(file: int, text: bytes, finder: HeaderFinder) -> tuple[Layout, Body]:

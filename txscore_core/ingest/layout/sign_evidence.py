@@ -36,21 +36,10 @@ PURCHASES, EARNINGS = pl.col("purchases"), pl.col("earnings")
 def statement_signs(rows: pl.LazyFrame, files: pl.DataFrame) -> pl.DataFrame:
     """A row for each statement, with its `signs`, its counts, and the columns of `files`."""
     rows = rows.filter(~pl.col("directed"), AMOUNT != 0, DAY.is_not_null(), pl.col("client_id").is_not_null())
-    found = (
-        rows.group_by(STATEMENT)
-        .agg(
-            positive=(AMOUNT > 0).sum(),
-            negative=(AMOUNT < 0).sum(),
-            paid=DAY.filter(AMOUNT < 0).bottom_k(RACE),
-            received=DAY.filter(AMOUNT > 0).bottom_k(RACE),
-        )
-        .collect(engine="in-memory")
-        .join(files, on="file")
-    )
-    paid, received = pl.col("paid").list, pl.col("received").list.sort().list
-    wins_race = (NEGATIVE >= RACE) & ((POSITIVE < RACE) | (paid.max() < received.max()))
-    wins_race &= (paid.min() <= received.get(SUSPICIOUS - 1, null_on_oob=True)).fill_null(True)
-    found = found.with_columns(wins_race=wins_race).drop("paid", "received")
+    found = _races(rows.select(*STATEMENT, DAY, is_positive=AMOUNT > 0).collect(engine="in-memory"))
+    if found.is_empty():
+        return found
+    found = found.join(files, on="file")
     is_plain = pl.col("wins_race") & ~pl.col("aggregator") & pl.col("given").ne_missing(True)
     plain = found.filter(is_plain).with_columns(
         signs=pl.lit(Signs.WRITTEN), purchases=0, is_card=False, has_balance=False, against=False
@@ -61,6 +50,26 @@ def statement_signs(rows: pl.LazyFrame, files: pl.DataFrame) -> pl.DataFrame:
     rows = rows.select(*STATEMENT, DAY, AMOUNT, "category", "description", "mcc", "balance", "against")
     rows = rows.join(rest.lazy().drop("positive", "negative"), on=STATEMENT)
     return pl.concat([plain, rest.join(_by_words(rows), on=STATEMENT)], how="diagonal_relaxed")
+
+
+def _races(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each statement's numbers of `positive` and `negative` amounts, and whether the negative ones win the RACE."""
+    import numpy as np  # A cached run loads no NumPy.
+
+    from txscore_core.ingest.runs import groups_of
+
+    if rows.is_empty():
+        return pl.DataFrame()
+    statement, found = groups_of(rows.select(STATEMENT))
+    side, day = 2 * statement + rows["is_positive"].to_numpy(), rows["date"].to_physical().to_numpy()
+    keys = np.sort((side << 32) + (day - day.min()))
+    edges = np.searchsorted(keys, np.arange(2 * len(found) + 1) << 32)
+    negative, positive = np.diff(edges).astype(np.uint32).reshape(-1, 2).T
+    earliest = keys.take(edges[:-1] + np.arange(RACE)[:, None], mode="clip") % (1 << 32)
+    paid, received = earliest[:, ::2], earliest[:, 1::2]
+    wins_race = (negative >= RACE) & ((positive < RACE) | (paid[-1] < received[-1]))
+    wins_race &= (positive < SUSPICIOUS) | (paid[0] <= received[SUSPICIOUS - 1])
+    return pl.DataFrame(found.to_dict() | {"positive": positive, "negative": negative, "wins_race": wins_race})
 
 
 def _by_words(rows: pl.LazyFrame) -> pl.DataFrame:

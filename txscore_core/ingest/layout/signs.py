@@ -7,6 +7,7 @@ rows decide. Where they do not, it follows its layout: in training the portfolio
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 import polars as pl
 
@@ -15,6 +16,7 @@ from txscore_core.ingest.layout.conventions import Conventions, Statements
 from txscore_core.ingest.layout.layout import Layout
 from txscore_core.ingest.layout.names import has_hint
 from txscore_core.ingest.layout.sign_evidence import CLEAR_SHARE, STATEMENT, Signs, statement_signs
+from txscore_core.runner import side_by_side
 from txscore_core.settings.input import InputSettings
 
 # A layout's convention is told from at least this much.
@@ -45,7 +47,7 @@ def decide_signs(
 ) -> DecidedSigns:
     """`shards` are ROWS, each of whole clients, with their day order settled."""
     files = _files(layouts, settings)
-    found = pl.concat([statement_signs(rows, files) for rows in shards], how="diagonal_relaxed")
+    found = pl.concat(side_by_side(partial(statement_signs, files=files), shards), how="diagonal_relaxed")
     if found.is_empty():
         return DecidedSigns()
     if (found["signs"] == Signs.WRITTEN).all() and not found["given"].any() and found["negative"].min():

@@ -23,6 +23,12 @@ ROWS = pl.Schema(
 )
 
 
+def compact(rows: pl.DataFrame) -> pl.DataFrame:
+    """ROWS, less the empty columns."""
+    filled = {column.name for column in rows if column.null_count() < rows.height} | {"file", "client_id"}
+    return pl.DataFrame([rows[name].cast(kind) for name, kind in ROWS.items() if name in filled])
+
+
 def readable(rows: pl.LazyFrame, corrections: Corrections) -> pl.LazyFrame:
     """The rows of the clients whose files all could be read, as they were meant."""
     rows = rows.drop_nulls("client_id")

@@ -3,12 +3,14 @@
 import numpy as np
 import polars as pl
 
-from txscore_core.arrays import Flags, Floats, Ints, opens_run
+from txscore_core.arrays import Flags, Floats, Ints, opens_run, stable_order
 from txscore_core.ingest.ledger.closing_balance import closing_balances
 from txscore_core.ingest.ledger.sources import MISSING_DAYS
+from txscore_core.ingest.runs import groups_of, run_starts
 from txscore_core.schema import MONEY_UNIT
 
-SCREENED = ("client_id", "file", "account", "date", "amount", "balance", "stated")
+SOURCE = ("client_id", "file", "account")
+SCREENED = (*SOURCE, "date", "amount", "balance", "stated")
 HALF_CENT = 0.005
 
 
@@ -20,10 +22,9 @@ def screen(rows: pl.DataFrame, files: pl.DataFrame) -> pl.DataFrame:
     sources, starts = _runs(rows)
     repeats = sources["client_id"].n_unique() < len(sources)
     if repeats:
-        first_run = pl.col("run").min().over("client_id", "file", "account")
-        number = sources.with_row_index("run").select(first_run).to_series().to_numpy()
-        if (number != np.arange(len(number))).any():
-            rows = rows[np.argsort(np.repeat(number, np.diff(starts, append=len(rows))), kind="stable")]
+        number, distinct = groups_of(rows.select(SOURCE))
+        if len(distinct) < len(sources):
+            rows = rows[stable_order(number)]
             sources, starts = _runs(rows)
     day, ends = rows["date"].to_physical().to_numpy(), np.append(starts[1:], len(rows))
     stated = np.add.reduceat(_present(rows["stated"]), starts, dtype=np.int64)
@@ -59,13 +60,7 @@ def _present(column: pl.Series) -> Flags:
 
 
 def _runs(rows: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
-    keys = rows.select("client_id", "file", "account")
-    opens = np.zeros(len(rows), dtype=np.bool_)
-    opens[0] = True
-    for key in keys:
-        if key.null_count() < len(key):
-            opens[1:] |= key[1:].ne_missing(key[:-1]).to_numpy()
-    starts = np.flatnonzero(opens)
+    starts = run_starts(keys := rows.select(SOURCE))
     return keys[starts], starts
 
 
@@ -87,7 +82,7 @@ def _proved_in_order(amount: Floats, balance: Floats, starts: Ints, ends: Ints) 
 def _proved_by_day(day: Ints, amount: Floats, balance: Floats, counts: Ints) -> tuple[Floats, Floats]:
     """The same for rows in any order and for rounded balances. `counts` are the rows of each source."""
     keys = np.repeat(np.arange(len(counts)) << 32, counts) + (day - day.min())
-    order = np.argsort(keys, kind="stable")
+    order = stable_order(keys)
     keys, amount, balance = keys[order], np.rint(amount[order] * MONEY_UNIT), np.rint(balance[order] * MONEY_UNIT)
     opens_day = opens_run(keys)
     closing, is_clear = closing_balances(opens_day, amount, balance)

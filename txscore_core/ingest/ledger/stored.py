@@ -1,5 +1,6 @@
 """A stored ledger: references to parsed parts, and how to take their rows. Shards hold whole clients."""
 
+import math
 from collections.abc import Iterator, Sequence
 from uuid import uuid4
 
@@ -9,40 +10,63 @@ from polars.io.plugins import register_io_source
 from pydantic import BaseModel
 
 from txscore_core.ingest.layout.conventions import Conventions, Corrections
-from txscore_core.ingest.ledger.rows import ROWS, ledger_columns, readable
+from txscore_core.ingest.ledger.rows import ROWS, compact, ledger_columns, readable
 from txscore_core.ingest.summary import IngestSummary, InputProblem, problems_error
 from txscore_core.keys import content_key
+from txscore_core.runner import side_by_side
 from txscore_core.schema import LEDGER
 from txscore_core.store import Artifact, Store, as_bytes
 
 # Parts are sorted by bucket, so a shard reads its own range of each and nothing is shuffled.
 BUCKETS = 1 << 15
-BUCKET = (pl.col("client_id").hash(seed=0) % BUCKETS).cast(pl.UInt16).alias("bucket")
+HASH = pl.col("client_id").hash(seed=0)
+BUCKET = (HASH % BUCKETS).cast(pl.UInt16).alias("bucket")
 LEDGER_FILE, SUMMARY_FILE = "ledger.json", "summary.json"
 ROWS_STEP, ROWS_FILE = "parsed_rows", "rows.parquet"
 STORED = pl.Schema({**ROWS, "bucket": pl.UInt16()})
 NO_ROWS = ROWS.to_frame()
-WIDEST_SPAN, SHARDS_PER_WIDENING = 4, 30
+# Every shard opens every part, so with more parts than this it is quicker to merge them first.
+MOST_OPENED = 50
 
 
 def store_part(store: Store, frames: Sequence[pl.DataFrame]) -> str:
     """Stores rows, and gives their key."""
     if not store.lasting:  # In memory there is one shard.
         return store.put(ROWS_STEP, uuid4().hex, {ROWS_FILE: pl.concat([NO_ROWS, *frames], how="diagonal")}).key
-    rows = pl.concat(frames, how="diagonal").with_columns(BUCKET)
-    data = as_bytes(rows[rows["bucket"].to_numpy().argsort(kind="stable")])  # NumPy's radix sort is the quicker.
+    data = as_bytes(by_bucket(pl.concat(frames, how="diagonal", rechunk=True)))
     return store.put(ROWS_STEP, xxhash.xxh3_128_hexdigest(data), {ROWS_FILE: data}).key
 
 
+def by_bucket(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows with their `bucket`, sorted by it. Each client's come together, and keep their order."""
+    from txscore_core.arrays import stable_order  # A cached run loads no NumPy.
+
+    rows = rows.with_columns(BUCKET)
+    keys = rows.select(pl.col("bucket").cast(pl.UInt32) * (1 << 16) + HASH // (1 << 48)).to_series()
+    return rows[stable_order(keys.to_numpy())]
+
+
+def spans(count: int) -> list[range]:
+    """The buckets, in so many equal ranges."""
+    return [range(BUCKETS * n // count, BUCKETS * (n + 1) // count) for n in range(count)]
+
+
 class StoredRows(BaseModel):
-    """The rows of one batch of files. The run's number for a file is `offset` plus the batch's."""
+    """The rows of some files. The run's number for a file is `offset` plus the stored one."""
 
     parts: list[str]
-    offset: int
-    stale_files: list[int]
+    offset: int = 0
+    stale_files: list[int] = []
+    is_merged: bool = False  # Then each part holds only its own one of the `spans`.
+
+    def apart(self) -> list["StoredRows"]:
+        """In pieces of which a shard opens about one part each."""
+        return [self] if self.is_merged else [self.model_copy(update={"parts": [part]}) for part in self.parts]
 
     def scan(self, store: Store, buckets: range) -> pl.LazyFrame:
-        parts = [store.peek(ROWS_STEP, part) for part in self.parts]
+        held = zip(self.parts, spans(len(self.parts)), strict=True)
+        keys = [key for key, own in held if not self.is_merged or _overlap(own, buckets)]
+        parts = [store.peek(ROWS_STEP, key) for key in keys]
         if store.lasting:
             paths = [part.folder / ROWS_FILE for part in parts]
             rows = pl.scan_parquet(paths, glob=False, hive_partitioning=False, schema=STORED, missing_columns="insert")
@@ -62,14 +86,26 @@ class ParsedRows(BaseModel):
     def scan(self, store: Store, buckets: range = range(BUCKETS)) -> pl.LazyFrame:
         return pl.concat(batch.scan(store, buckets) for batch in self.batches)
 
-    def spans(self) -> list[range]:
-        """The buckets of each shard."""
-        return [range(BUCKETS * n // self.shards, BUCKETS * (n + 1) // self.shards) for n in range(self.shards)]
+    def merged(self, store: Store) -> "ParsedRows":
+        """The same rows, in parts of which a shard opens few, so that time per row does not grow with the rows."""
+        pieces = [piece for batch in self.batches for piece in batch.apart()]
+        if len(pieces) <= MOST_OPENED or self.shards <= MOST_OPENED // 2:
+            return self
+        width = min(MOST_OPENED, math.isqrt(len(pieces)) + 1)
+        groups = [_merge(store, pieces[first : first + width]) for first in range(0, len(pieces), width)]
+        return ParsedRows(batches=groups, shards=self.shards).merged(store)
 
-    def wide_spans(self) -> list[range]:
-        """For passes over a few columns. Each opens every part, so with many parts they take several shards at once."""
-        spans, width = self.spans(), min(WIDEST_SPAN, 1 + self.shards // SHARDS_PER_WIDENING)
-        return [range(spans[n].start, spans[n : n + width][-1].stop) for n in range(0, self.shards, width)]
+
+def _merge(store: Store, pieces: Sequence[StoredRows]) -> StoredRows:
+    def part(buckets: range) -> str:
+        rows = pl.concat(piece.scan(store, buckets) for piece in pieces).collect(engine="in-memory")
+        return store_part(store, [compact(rows)])
+
+    return StoredRows(parts=side_by_side(part, spans(sum(len(piece.parts) for piece in pieces))), is_merged=True)
+
+
+def _overlap(some: range, others: range) -> bool:
+    return some.start < others.stop and others.start < some.stop
 
 
 class LedgerIndex(BaseModel):
@@ -81,7 +117,8 @@ class LedgerIndex(BaseModel):
     combined: dict[int, str]
 
     def is_whole(self, store: Store) -> bool:
-        return all(store.find(ROWS_STEP, part) for part in self.combined.values())
+        merged = (part for batch in self.parsed.batches if batch.is_merged for part in batch.parts)
+        return all(store.find(ROWS_STEP, part) for part in [*merged, *self.combined.values()])
 
 
 def within(bucket: pl.Expr, buckets: range) -> pl.Expr:
@@ -127,7 +164,7 @@ class Ledger:
         self.unreadable = tuple(index.corrections.unreadable_clients)
         self.shards = tuple(
             Shard(store, artifact, number, span, content_key(key, span.start, span.stop))
-            for number, span in enumerate(index.parsed.spans())
+            for number, span in enumerate(spans(index.parsed.shards))
         )
 
     def scan(self) -> pl.LazyFrame:

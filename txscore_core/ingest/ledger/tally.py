@@ -11,8 +11,9 @@ from txscore_core.errors import private
 from txscore_core.ingest.layout.conventions import Corrections
 from txscore_core.ingest.ledger.rows import readable
 from txscore_core.ingest.ledger.sources import MAX_ACCOUNTS
-from txscore_core.ingest.ledger.stored import BUCKET, ParsedRows, store_part, within
+from txscore_core.ingest.ledger.stored import ParsedRows, spans, store_part
 from txscore_core.ingest.summary import SHOWN_PROBLEMS
+from txscore_core.runner import side_by_side
 from txscore_core.store import Store
 
 CLIENT = pl.col("client_id")
@@ -28,7 +29,10 @@ class Tally:
     dates: list[date] = field(default_factory=list)  # Among them are the first and the last.
     with_balances: Counter[str] = field(default_factory=Counter)  # Clients, by layout.
     breaks: list[pl.DataFrame] = field(default_factory=list)
-    combined: dict[int, str] = field(default_factory=dict)
+    combined: list[tuple[int, str]] = field(default_factory=list)  # A shard, and the key of its combined ledger.
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(**{name: mine + vars(other)[name] for name, mine in vars(self).items()})
 
     def balances_add_up(self) -> dict[str, bool]:
         """For each layout of a training portfolio that has balances. A warehouse's extracts often do not."""
@@ -44,21 +48,20 @@ class Tally:
 def tally_ledger(store: Store, parsed: ParsedRows, corrections: Corrections, files: pl.DataFrame) -> Tally:
     from txscore_core.ingest.ledger.screening import SCREENED, screen  # A cached run loads no NumPy.
 
-    tally = Tally()
-    for wide in parsed.wide_spans():
-        rows = readable(parsed.scan(store, wide), corrections).select(SCREENED).collect(engine="in-memory")
-        if rows.is_empty():
-            continue
-        _count(tally, sources := screen(rows, files), files)
-        del rows
-        if sources["plain"].all():
-            continue
-        sources = sources.filter(~pl.col("plain").all().over("client_id"))
-        for shard, span in enumerate(parsed.spans()):
-            if span.start in wide and len(own := sources.filter(within(BUCKET, span))):
-                ledger = _combine(tally, readable(parsed.scan(store, span), corrections), own, files)
-                tally.combined |= {shard: store_part(store, [ledger])} if len(ledger) else {}
-    return tally
+    buckets = spans(parsed.shards)
+
+    def of_shard(shard: int) -> Tally:
+        tally, rows = Tally(), readable(parsed.scan(store, buckets[shard]), corrections)
+        if (screened := rows.select(SCREENED).collect(engine="in-memory")).is_empty():
+            return tally
+        _count(tally, sources := screen(screened, files), files)
+        del screened
+        if not sources["plain"].all():
+            ledger = _combine(tally, rows, sources.filter(~pl.col("plain").all().over("client_id")), files)
+            tally.combined += [(shard, store_part(store, [ledger]))] if len(ledger) else []
+        return tally
+
+    return sum(side_by_side(of_shard, range(parsed.shards)), Tally())
 
 
 def _count(tally: Tally, sources: pl.DataFrame, files: pl.DataFrame) -> None:

@@ -28,7 +28,8 @@ def parse_ids(cells: pl.Series) -> pl.Series:
         text = pl.when(whole == number).then(whole.cast(pl.String)).otherwise(number.cast(pl.String))
         return cells.to_frame().select(pl.when(number.abs() < LARGEST_NUMERIC_ID).then(text)).to_series()
     cells = as_text(cells)
-    if not cells.str.contains(r"[^A-Za-z0-9_-]|^-*$").any():
+    runs = cells.rle().struct["value"]  # A client's rows mostly come together.
+    if not runs.str.contains(r"[^A-Za-z0-9_-]|^-*$").any():
         return cells
     text = tidy(pl.first()).str.replace(r"""^="(.*)"$|^'(\d+)$|^(\d+)[.,]0+$""", "$1$2$3")
     usable = pl.when(~text.str.contains(r"^-*$|^#|^\d([.,]\d+)?[eE]\+\d+$")).then(text)
