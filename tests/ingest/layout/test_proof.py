@@ -67,6 +67,21 @@ def test_a_fee_that_only_a_late_client_of_an_extract_pays_is_found(tmp_path):
     assert amounts(table(tmp_path, "client;amount;fee;balance", *lines, "2:49;-5;2;83")).count(-7) == 1
 
 
+def test_a_description_is_gathered_from_its_columns_and_lines(tmp_path):
+    text = "date;amount;Text 1;Text 2;Payee\n2025-03-13;-5;Card;Ref 1;Shop\n;;Elm St;;\n2025-03-14;-6;Fee;;\n"
+    assert read_ledger(write(tmp_path / "1.csv", text))["description"].to_list() == ["Shop Card Ref 1 Elm St", "Fee"]
+
+
+def test_lines_with_only_a_balance_reconcile_the_days_before_them(tmp_path):
+    lines = ["1:;Saldo anterior;100", "2:-5;a;", "2:-6;b;", "2:;Dia;89", "3:-9;c;", "3:;Dia;80", "4:-1;d;", "4:;Dia;79"]
+    ledger = read_ledger(table(tmp_path, "amount;text;balance", *lines))
+    assert (ledger["amount"].sum(), ledger["checked"].all(), ledger["unreconciled"].count()) == (-21, True, 0)
+
+
+def test_a_balance_that_is_left_out_may_have_another_decimal_mark(tmp_path):
+    assert amounts(table(tmp_path, "amount;balance", "-1,50;18.2", "-2,50;18.2", "-3,50;18.2")) == [-1.5, -2.5, -3.5]
+
+
 def test_each_file_of_a_layout_has_its_own_proof(tmp_path):
     table(tmp_path, "amount;fee;balance", "900;0;900", "-300;6;594", name="1.csv")
     table(tmp_path, "amount;fee;balance", "900;0;900", "-300;6;600", name="2.csv")
@@ -104,6 +119,12 @@ def test_a_column_that_changes_where_rows_were_deleted_makes_no_second_account(t
         ("amount;text;balance", ["900;a;900", ";New rate;900", "-40;b;860", "-2;c;858"]),
         ("amount;pending", ["900;False", "-60;True", "-40;False", "-2;"]),
         ("amount;info", ["900;Umsatz gebucht", "-60;Umsatz vorgemerkt", "-40;Umsatz gebucht", "-2;Umsatz gebucht"]),
+        ("amount;Contabilizzato", ["900;SI", "-60;NO", "-40;SI", "-2;SI"]),
+        ("amount_cents;text", ["90000;a", "-4000;b", "-200;c"]),
+        (
+            "value date;amount;held;balance",
+            ["2025-04-01;900;;900", "2025-04-01;-40;;860", "2025-04-01;-2;;858", ";;-9;849"],
+        ),
         ("amount;state", ["900;TX", "-40;OH", "-2;OH"]),
         ("amount;status", ["900;Completed", "-40;", "-2;BOOK", "-1;PDNG", "-1;Voided", "-1;Payment scheduled"]),
     ],

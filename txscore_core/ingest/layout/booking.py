@@ -100,7 +100,18 @@ def _booked(rows: pl.DataFrame, reading: Reading, links: pl.DataFrame, has_marks
         rows.with_columns(unmoved=False, holds=False), chain["place"], **chain["unmoved", "holds"].to_dict()
     )
     reason = pl.when("unmoved").then(pl.lit(UNMOVED)).when("holds", "blank").then(pl.lit(NO_AMOUNT))
-    rows = rows.with_columns(REASON.fill_null(reason))
+    # Where transactions have no balance, a line with nothing else states the day's.
+    is_stated = (
+        REASON.is_null()
+        & (reason == NO_AMOUNT)
+        & BALANCE.is_not_null()
+        & (BALANCE.count() < 0.9 * pl.len()).over("file")
+    )
+    rows = rows.with_columns(
+        REASON.fill_null(reason),
+        pl.col("stated").fill_null(pl.when(is_stated).then(pl.lit("closing", rows.schema["stated"]))),
+        pl.when(is_stated).then(0.0).otherwise(AMOUNT).alias("amount"),
+    )
     table, roles = reading.cells.table, reading.cells.roles
     if "status" in roles:
         is_proved = (STATUS == UNKNOWN) & pl.col("holds").any().over("file", as_text(table.column("status")))

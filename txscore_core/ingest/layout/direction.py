@@ -24,7 +24,7 @@ def money(cells: ParsedCells) -> pl.DataFrame:
     amount, other = pl.col("amount"), pl.col("other_amount")
     for at, sign in cells.layout.fees:
         fee = _sizes(cells, at)
-        only_fee = pl.col("blank") & fee["value"].ne_missing(0)
+        only_fee = pl.col("blank") & fee["value"].ne_missing(0) & (at == roles.get("fee"))
         before = pl.when(only_fee).then(0.0).otherwise(amount)
         amounts = amounts.with_columns(
             amount=(before + sign * fee["value"]).round(6),

@@ -30,11 +30,13 @@ def day_order_notes(reading: Reading, counts: pl.Series) -> list[pl.DataFrame]:
     return found
 
 
-def decimal_notes(reading: Reading, counts: pl.Series) -> list[pl.DataFrame]:
+def decimal_notes(reading: Reading, counts: pl.Series, balances: pl.Series) -> list[pl.DataFrame]:
     cells, found = reading.cells, []
     columns = {cells.roles[role] for role in NUMBERS if role in cells.roles and role != "fee"}
     for at in sorted(columns | {at for at, _ in cells.layout.fees}):
         answers = cells.numbers(at)["answer"]
+        if at == cells.roles.get("balance") and balances.has_nulls():  # One that was left out shows nothing.
+            answers = answers.set(balances.is_null(), None)
         found += notes.note(cells.table, notes.DECIMAL, answers if counts.all() else answers.set(~counts, None), at)
     if reading.decimal_comma and not cells.settings.decimal:
         proved = {file: SECOND if is_comma else FIRST for file, is_comma in reading.decimal_comma.items()}

@@ -10,8 +10,8 @@ from txscore_core.errors import private, setting
 from txscore_core.ingest.layout.cells import ParsedCells
 from txscore_core.ingest.layout.content import FEW, MOST, Content, Kind, contents
 from txscore_core.ingest.layout.header import lacking, missing_columns, rival_columns
-from txscore_core.ingest.layout.layout import Layout
-from txscore_core.ingest.layout.names import ACCOUNT_ID, has_hint, is_no_amount, money_role
+from txscore_core.ingest.layout.layout import MEMO_ROLES, Layout
+from txscore_core.ingest.layout.names import ACCOUNT_ID, has_hint, is_description, is_no_amount, money_role
 from txscore_core.ingest.vocabulary import word_key
 
 Contents = Mapping[int, Content]
@@ -24,7 +24,7 @@ SAMPLE_ROWS = 100
 # The search by the balances tries no more columns than this.
 MAX_SPARE_COLUMNS = 12
 # Columns that are named for these may hold something else.
-LOOSE_ROLES = ("type", "flag", "currency", "second_amount")
+LOOSE_ROLES = ("type", "flag", "currency", "second_amount", "booked")
 CHECKED_ROLES = ("description", "account")
 ID_AS_NAME = re.compile(r"(?!(19|20)\d\d(\d\d){0,2}$)[A-Za-z]{0,4}[-_]?\d+")
 MAYBE_CLIENTS = (
@@ -100,7 +100,10 @@ def _accounts(cells: ParsedCells, found: Contents, owner: str | None) -> Given:
     if _is_account_id(cells.layout, "client_id") and _holds_accounts(cells, found.get(roles["client_id"]), owner):
         return {"account": roles["client_id"]}
     is_checked = "account" in roles and "client_id" not in roles and not cells.settings.columns.account
-    return {"account": None} if is_checked and _is_counterparty(found.get(roles["account"])) else {}
+    if not is_checked or not (accounts := found.get(roles["account"])):
+        return {}
+    follows_payee = "payee" in roles and word_key(cells.table.title("account")) == "iban" and accounts.distinct > 1
+    return {"account": None} if follows_payee or _is_counterparty(accounts) else {}
 
 
 def _words(cells: ParsedCells, found: Contents, kinds: Kinds) -> Given:
@@ -113,7 +116,21 @@ def _words(cells: ParsedCells, found: Contents, kinds: Kinds) -> Given:
         given["type"] = flags[0]
     if (text := _description(cells, found, kinds[Kind.TEXT])) is not None:
         given["payee" if "description" in roles else "description"] = text
-    return given
+    named = found.get(roles.get("description", -1))
+    if "payee" in given and named and named.distinct == 1 and named.rows > 2:
+        given["description"] = None
+    names, taken = cells.layout.names, {*roles.values(), *given.values()}
+    memos = [
+        at
+        for at in kinds[Kind.TEXT]
+        if at not in taken and (found[at].distinct > 1 or found[at].filled < found[at].rows)
+    ]
+    memos = [
+        at
+        for at in memos
+        if is_description(names[at]) or (not any(names) and found[at].variety > 8 * found[at].distinct)
+    ]
+    return given | dict(zip(MEMO_ROLES, memos if chosen.description is None else [], strict=False))
 
 
 def _currency(cells: ParsedCells, found: Contents, kinds: Kinds, amount: int) -> Given:
@@ -194,11 +211,10 @@ def _description(cells: ParsedCells, found: Contents, texts: list[int]) -> int |
     return next((at for at in prose if found[at].variety >= MOST * max(found[one].variety for one in prose)), None)
 
 
-def _is_counterparty(accounts: Content | None) -> bool:
+def _is_counterparty(accounts: Content) -> bool:
     """Banks give the same names to the client's account and to the other side's."""
-    return accounts is not None and (
-        accounts.distinct > min(FEW, max(3, accounts.rows / 2)) or 0 < accounts.filled < MOST * accounts.rows
-    )
+    is_varied = accounts.distinct > min(FEW, max(3, accounts.rows / 2))
+    return is_varied or 0 < accounts.filled < MOST * accounts.rows
 
 
 def _may_be_clients(ids: Content | None) -> bool:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from txscore_core.ingest.layout.names import name_key
 
 MONEY = ("amount", "debit", "credit")
+MEMO_ROLES = ("memo", "second_memo")
 NUMBERS = (*MONEY, "fee", "balance")
 
 

@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 
 from txscore_core.ingest.values.shapes import CODES
-from txscore_core.ingest.vocabulary import TABLES, keys, word_key
+from txscore_core.ingest.vocabulary import TABLES, keys, pattern, word_key
 from txscore_core.settings.input import Column
 
-UNIT = re.compile(rf"(?i)\(.*?\)|\[.*?\]|[ _,]+([ie]n )?({CODES}|euros?)\W*$|^({CODES})[ _]+")
+HUNDREDTHS = rf"(?:{pattern('hints', 'hundredths')})(?:[ _]units?)?"
+UNIT = re.compile(rf"(?i)\(.*?\)|\[.*?\]|[ _,]+([ie]n )?({CODES}|euros?|{HUNDREDTHS})\W*$|^({CODES})[ _]+")
 # Banks and aggregators give this name to an account, and lenders to a client.
 ACCOUNT_ID = "account id"
 # Usual names by role, best first, separated by commas.
@@ -49,6 +50,15 @@ def has_hint(names: Iterable[str], hint: str) -> bool:
 def is_no_amount(name: str) -> bool:
     """Whether a name marks numbers such as a foreign amount or a rate."""
     return any(word_key(word).startswith(keys("hints", "not_amount")) for word in re.split(r"[\W_]+", name))
+
+
+def is_in_hundredths(name: str) -> bool:
+    return bool(re.search(rf"(?i)(?<![a-z]){HUNDREDTHS}(?![a-z])", re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def is_description(name: str) -> bool:
+    """Also for one of several, such as "Description 2"."""
+    return word_key(name).rstrip("0123456789") in (*keys("columns", "payee"), *keys("columns", "description"))
 
 
 @lru_cache(maxsize=1_024)

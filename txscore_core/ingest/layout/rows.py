@@ -5,7 +5,7 @@ import polars as pl
 from txscore_core.ingest.layout.cells import ParsedCells
 from txscore_core.ingest.layout.direction import money
 from txscore_core.ingest.layout.non_transactions import CLOSING, OPENING, set_aside, with_unlabelled_balances
-from txscore_core.ingest.layout.statuses import NOT_BOOKED, statuses
+from txscore_core.ingest.layout.statuses import NOT_BOOKED, PENDING, STATUS, statuses
 from txscore_core.ingest.values.codes import parse_categories
 from txscore_core.ingest.values.parsing import as_text
 
@@ -20,6 +20,9 @@ def parse_rows(cells: ParsedCells) -> pl.DataFrame:
     rows = table.places.with_columns(
         client_id=cells.clients(), date=dates["value"], other_date=dates["other"], status=statuses(cells)
     ).hstack(amounts := money(cells))
+    if "second_date" in roles and rows["blank"].any():  # A hold has neither an amount nor a booking date yet.
+        is_hold = pl.col("blank") & pl.col("date").is_not_null() & table.column("second_date").is_null()
+        rows = rows.with_columns(pl.col("status").fill_null(pl.when(is_hold).then(pl.lit(PENDING, STATUS))))
     if "category" in roles:
         rows = rows.with_columns(category=parse_categories(table.column("category")))
     if "exported" in roles:

@@ -16,6 +16,7 @@ FAILED, CANCELLED, PENDING, BOOKED, UNKNOWN = "failed", "cancelled", "pending", 
 STATUS = pl.Enum([FAILED, CANCELLED, PENDING, BOOKED, UNKNOWN])
 NOT_BOOKED = [FAILED, CANCELLED, PENDING]
 NEGATION = re.compile(r"\b(not|non|no|nicht|niet|nie|ikke|ej|pas|não|не)\b")
+NO = ("false", "f", "no", "n", "0", "nein", "non", "nej", "não")
 YES = ("true", "t", "yes", "y", "1")
 
 
@@ -31,6 +32,9 @@ def statuses(cells: ParsedCells) -> pl.Series:
         pending = map_distinct(
             table.column("pending"), lambda text: PENDING if plain_word(text) in YES else None, STATUS
         )
+        status = pending.fill_null(status)
+    if "booked" in cells.roles:
+        pending = map_distinct(table.column("booked"), lambda text: PENDING if plain_word(text) in NO else None, STATUS)
         status = pending.fill_null(status)
     return status
 

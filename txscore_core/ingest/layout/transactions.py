@@ -10,7 +10,7 @@ import polars as pl
 from txscore_core.ingest import notes
 from txscore_core.ingest.files import Read, read_up_to
 from txscore_core.ingest.formats.reader import read_tables
-from txscore_core.ingest.formats.table import RawTable, RefusedFile
+from txscore_core.ingest.formats.table import RefusedFile
 from txscore_core.ingest.layout.booking import with_bookings
 from txscore_core.ingest.layout.cells import ParsedCells
 from txscore_core.ingest.layout.evidence import day_order_notes, decimal_notes, proof_notes
@@ -20,12 +20,12 @@ from txscore_core.ingest.layout.inference import Spare, infer_layouts
 from txscore_core.ingest.layout.layout import MONEY
 from txscore_core.ingest.layout.proof import Reading, choose_readings
 from txscore_core.ingest.layout.statuses import FAILED, NOT_BOOKED
+from txscore_core.ingest.layout.texts import descriptions
 from txscore_core.ingest.layout.titles import files_with_title_balances, with_title_balances
 from txscore_core.ingest.ledger.rows import ROWS
 from txscore_core.ingest.notes import FileNotes, note
 from txscore_core.ingest.values.codes import parse_mccs
 from txscore_core.ingest.values.currencies import row_currencies
-from txscore_core.ingest.values.parsing import as_text
 from txscore_core.settings.input import InputSettings
 
 Parsed = tuple[pl.DataFrame, FileNotes]
@@ -94,7 +94,9 @@ def _finish(reading: Reading, spare: Spare) -> Parsed:
     rows = _with_details(cells, _with_statuses(cells, with_bookings(reading, spare)))
     rows, found = without_faults(reading, spare, _without_snapshots(reading, rows))
     counts = rows["reason"].is_null()
-    found += day_order_notes(reading, counts) + decimal_notes(reading, counts) + proof_notes(reading, rows)
+    found += (
+        day_order_notes(reading, counts) + decimal_notes(reading, counts, rows["balance"]) + proof_notes(reading, rows)
+    )
     if (currencies := row_currencies(table, cells.numbers, _breaks_in_one_balance(reading))) is not None:
         rows = rows.with_columns(currency=pl.when(counts).then(currencies))
         shown = next(table.roles[role] for role in ("currency", *MONEY) if role in table.roles)
@@ -146,25 +148,12 @@ def _with_statuses(cells: ParsedCells, rows: pl.DataFrame) -> pl.DataFrame:
 
 def _with_details(cells: ParsedCells, rows: pl.DataFrame) -> pl.DataFrame:
     table, roles = cells.table, cells.roles
-    if texts := [_text(table, role) for role in ("payee", "description") if role in roles]:
-        payee, text = texts[0], texts[-1]
-        both = pl.concat_str(payee, text, separator=" ", ignore_nulls=True).replace("", None)
-        joined = pl.when(pl.lit(text).str.contains(pl.lit(payee), literal=True)).then(text).otherwise(both)
-        rows = rows.with_columns(description=joined if len(texts) > 1 else text)
+    if (description := descriptions(table, rows)) is not None:
+        rows = rows.with_columns(description=description)
     if "mcc" in roles:
         mccs = parse_mccs(table.column("mcc"))
         rows = rows.with_columns(mcc=mccs["value"], bad_mcc=mccs["value"].is_null() & ~mccs["blank"])
     return rows.with_columns(card=table.column("card").cast(pl.Boolean)) if "card" in roles else rows
-
-
-def _text(table: RawTable, role: str) -> pl.Series:
-    """Runs of spaces stay, as they part the fields of a card's descriptor."""
-    text = as_text(table.column(role))
-    if len(odd := text.str.contains("[^ -~]").arg_true()):
-        plain = text.gather(odd).str.normalize("NFC").str.replace_all(r"[\s\p{Cc}]", " ")
-        text = text.clone().scatter(odd, plain)
-    text = text.str.strip_chars()
-    return text.replace("", None) if (text == "").any() else text
 
 
 def _with_stated_balances(rows: pl.DataFrame) -> pl.DataFrame:
