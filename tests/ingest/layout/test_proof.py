@@ -76,6 +76,7 @@ def test_lines_with_only_a_balance_reconcile_the_days_before_them(tmp_path):
     lines = ["1:;Saldo anterior;100", "2:-5;a;", "2:-6;b;", "2:;Dia;89", "3:-9;c;", "3:;Dia;80", "4:-1;d;", "4:;Dia;79"]
     ledger = read_ledger(table(tmp_path, "amount;text;balance", *lines))
     assert (ledger["amount"].sum(), ledger["checked"].all(), ledger["unreconciled"].count()) == (-21, True, 0)
+    assert read_ledger(table(tmp_path, "amount;text;balance", *lines[:2], *lines[3:]))["unreconciled"].count() == 1
 
 
 def test_a_balance_that_is_left_out_may_have_another_decimal_mark(tmp_path):

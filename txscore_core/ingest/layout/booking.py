@@ -100,18 +100,7 @@ def _booked(rows: pl.DataFrame, reading: Reading, links: pl.DataFrame, has_marks
         rows.with_columns(unmoved=False, holds=False), chain["place"], **chain["unmoved", "holds"].to_dict()
     )
     reason = pl.when("unmoved").then(pl.lit(UNMOVED)).when("holds", "blank").then(pl.lit(NO_AMOUNT))
-    # Where transactions have no balance, a line with nothing else states the day's.
-    is_stated = (
-        REASON.is_null()
-        & (reason == NO_AMOUNT)
-        & BALANCE.is_not_null()
-        & (BALANCE.count() < 0.9 * pl.len()).over("file")
-    )
-    rows = rows.with_columns(
-        REASON.fill_null(reason),
-        pl.col("stated").fill_null(pl.when(is_stated).then(pl.lit("closing", rows.schema["stated"]))),
-        pl.when(is_stated).then(0.0).otherwise(AMOUNT).alias("amount"),
-    )
+    rows = _with_day_balances(rows.with_columns(REASON.fill_null(reason)), chain)
     table, roles = reading.cells.table, reading.cells.roles
     if "status" in roles:
         is_proved = (STATUS == UNKNOWN) & pl.col("holds").any().over("file", as_text(table.column("status")))
@@ -121,6 +110,16 @@ def _booked(rows: pl.DataFrame, reading: Reading, links: pl.DataFrame, has_marks
     above = pl.when(DAY.is_not_null()).then(pl.struct("date", "other_date")).forward_fill().over("file")
     days = {name: pl.when(same_day).then(above.struct[name]).otherwise(name) for name in ("date", "other_date")}
     return rows.with_columns(**days).drop("unmoved", "holds")
+
+
+def _with_day_balances(rows: pl.DataFrame, chain: pl.DataFrame) -> pl.DataFrame:
+    """A line with only a balance, after a transaction that has none, gives that transaction its balance."""
+    follows = (pl.col("statement") == pl.col("statement").shift()) & BALANCE.shift().is_null()
+    is_balance = pl.col("blank") & BALANCE.is_not_null() & pl.col("stated").is_null() & follows
+    is_balance &= ((AMOUNT != 0) & BALANCE.is_not_null()).not_().all().over("statement")
+    lines = chain.with_columns(before=pl.col("place").shift()).filter(is_balance)
+    rows = _scatter(rows, lines["before"], **rows["balance", "other_balance"][lines["place"]].to_dict())
+    return _scatter(rows, lines["place"], reason=pl.repeat(NO_AMOUNT, len(lines), eager=True))
 
 
 def _unmoved(chain: pl.DataFrame, has_marks: bool) -> pl.Series:
