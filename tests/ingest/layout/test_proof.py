@@ -83,6 +83,17 @@ def test_a_balance_that_is_left_out_may_have_another_decimal_mark(tmp_path):
     assert amounts(table(tmp_path, "amount;balance", "-1,50;18.2", "-2,50;18.2", "-3,50;18.2")) == [-1.5, -2.5, -3.5]
 
 
+def test_one_labelled_end_proves_another_that_speaks_of_a_balance(tmp_path):
+    lines = ["900;x", "-40;y", "-2.5;x", "-8;y", "1159.75;Closing balance"]
+    assert amounts(table(tmp_path, "amount;text", "310.25;Saldo letzte Abrechnung", *lines)) == [900, -40, -2.5, -8]
+    assert amounts(table(tmp_path, "amount;text", "310.25;First deposit", *lines))[0] == 310.25
+
+
+def test_a_balance_carried_over_a_page_is_no_break(tmp_path):
+    lines = ["-5;a", "1:95;Balance carried forward", "1:95;Balance brought forward", "-6;b"]
+    assert read_ledger(table(tmp_path, "amount;text", *lines))["unreconciled"].count() == 0
+
+
 def test_each_file_of_a_layout_has_its_own_proof(tmp_path):
     table(tmp_path, "amount;fee;balance", "900;0;900", "-300;6;594", name="1.csv")
     table(tmp_path, "amount;fee;balance", "900;0;900", "-300;6;600", name="2.csv")
@@ -126,6 +137,9 @@ def test_a_column_that_changes_where_rows_were_deleted_makes_no_second_account(t
             "value date;amount;held;balance",
             ["2025-04-01;900;;900", "2025-04-01;-40;;860", "2025-04-01;-2;;858", ";;-9;849"],
         ),
+        ("amount_milliunits;text", ["900000;a", "-40000;b", "-2000;c"]),
+        ("amount;processed on", ["900;2025-03-13", "-40;2025-03-15", "-2;2025-03-15", "-60;"]),
+        ("amount;processed on", ["1:900;", "-40;2025-03-15", "-2;2025-03-15"]),
         ("amount;state", ["900;TX", "-40;OH", "-2;OH"]),
         ("amount;status", ["900;Completed", "-40;", "-2;BOOK", "-1;PDNG", "-1;Voided", "-1;Payment scheduled"]),
     ],

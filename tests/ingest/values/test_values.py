@@ -103,7 +103,7 @@ def test_dates(tmp_path, text, day):
 
 
 @pytest.mark.parametrize(
-    "text", ["2024-02-30", "0023-01-02", "9999-12-31", "1900-01-01", "13/13/2024", "soon", "7", ""]
+    "text", ["2024-02-30", "0023-01-02", "9999-12-31", "1900-01-01", "13/13/2024", "13/02/68", "soon", "7", ""]
 )
 def test_unreadable_dates_are_named(tmp_path, text):
     message = refusal(statement(tmp_path / "1.csv", ["2024-01-31", text], [1, 2]))

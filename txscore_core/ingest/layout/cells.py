@@ -7,7 +7,7 @@ import polars as pl
 
 from txscore_core.ingest.formats.table import RawTable
 from txscore_core.ingest.layout.layout import MONEY, Layout
-from txscore_core.ingest.layout.names import is_in_hundredths
+from txscore_core.ingest.layout.names import units_per_whole
 from txscore_core.ingest.values.amounts import parse_numbers
 from txscore_core.ingest.values.codes import parse_accounts, parse_ids
 from txscore_core.ingest.values.dates import parse_dates
@@ -51,8 +51,8 @@ class ParsedCells:
         if ("numbers", at) not in self._parsed:
             numbers = parse_numbers(self.table.cells.to_series(at))
             is_given = self.settings.trust_names or any(getattr(self.settings.columns, role) for role in MONEY)
-            if is_in_hundredths(self.layout.names[at]) and not is_given:
-                numbers = numbers.with_columns((pl.col("value", "other") / 100).round(6))
+            if (units := units_per_whole(self.layout.names[at])) > 1 and not is_given:
+                numbers = numbers.with_columns((pl.col("value", "other") / units).round(6))
             self._parsed["numbers", at] = numbers
         return self._parsed["numbers", at]
 

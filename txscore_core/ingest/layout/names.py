@@ -9,8 +9,9 @@ from txscore_core.ingest.values.shapes import CODES
 from txscore_core.ingest.vocabulary import TABLES, keys, pattern, word_key
 from txscore_core.settings.input import Column
 
-HUNDREDTHS = rf"(?:{pattern('hints', 'hundredths')})(?:[ _]units?)?"
-UNIT = re.compile(rf"(?i)\(.*?\)|\[.*?\]|[ _,]+([ie]n )?({CODES}|euros?|{HUNDREDTHS})\W*$|^({CODES})[ _]+")
+SMALL_UNITS = {100: pattern("hints", "hundredths"), 1_000: pattern("hints", "thousandths")}
+SMALL_UNIT = rf"(?:{'|'.join(SMALL_UNITS.values())})(?:[ _]?units?)?"
+UNIT = re.compile(rf"(?i)\(.*?\)|\[.*?\]|[ _,]+([ie]n )?({CODES}|euros?|{SMALL_UNIT})\W*$|^({CODES})[ _]+")
 # Banks and aggregators give this name to an account, and lenders to a client.
 ACCOUNT_ID = "account id"
 # Usual names by role, best first, separated by commas.
@@ -52,8 +53,13 @@ def is_no_amount(name: str) -> bool:
     return any(word_key(word).startswith(keys("hints", "not_amount")) for word in re.split(r"[\W_]+", name))
 
 
-def is_in_hundredths(name: str) -> bool:
-    return bool(re.search(rf"(?i)(?<![a-z]){HUNDREDTHS}(?![a-z])", re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))
+def units_per_whole(name: str) -> int:
+    """100 for a name such as `amount_cents`."""
+    words = re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    found = (
+        count for count, units in SMALL_UNITS.items() if re.search(rf"(?<![a-z])({units})(units?)?(?![a-z])", words)
+    )
+    return next(found, 1)
 
 
 def is_description(name: str) -> bool:

@@ -83,19 +83,23 @@ def set_aside(table: RawTable, rows: pl.DataFrame) -> pl.Series | None:
 def with_unlabelled_balances(rows: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     """In any language, a file's first and last rows are balances if the rows between lead from one to the other."""
     amount, text = pl.col("amount"), pl.col("text")
-    plain = rows.select("file", "reason", amount, text=texts).with_row_index("at").filter(pl.col("reason").is_null())
+    plain = rows.select("file", "reason", amount, text=texts).with_row_index("at")
+    plain = plain.filter(pl.col("reason").is_null() | pl.col("reason").is_in([OPENING, CLOSING]))
+    # An account that starts from nothing adds up too, so beside one labelled end the other must speak of a balance.
+    is_named = pl.col("reason").is_not_null() | text.str.contains("(?i)balance|saldo|solde|kontostand")
     ends = plain.group_by("file").agg(
         top=pl.col("at").first(),
         bottom=pl.col("at").last(),
         rise=amount.last() - amount.first(),
         between=amount.sum() - amount.first() - amount.last(),
+        is_told=(pl.col("reason").count() == 0) | (pl.col("reason").count() == 1) & is_named.first() & is_named.last(),
         is_long=pl.len() >= 6,
         is_uneven=(amount != amount.round()).any(),  # Round amounts add up by chance.
         is_apart=((text == text.first()).sum() <= 2) & ((text == text.last()).sum() <= 2),
     )
     rise, between = pl.col("rise"), pl.col("between")
     ends = ends.filter(
-        "is_long", "is_uneven", "is_apart", between.abs() > 1, (rise.abs() - between.abs()).abs() < 0.005
+        "is_told", "is_long", "is_uneven", "is_apart", between.abs() > 1, (rise.abs() - between.abs()).abs() < 0.005
     )
     reasons = rows["reason"].clone()
     for top, bottom, is_oldest_first in ends.select("top", "bottom", rise * between > 0).rows():

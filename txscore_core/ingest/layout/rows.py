@@ -20,9 +20,8 @@ def parse_rows(cells: ParsedCells) -> pl.DataFrame:
     rows = table.places.with_columns(
         client_id=cells.clients(), date=dates["value"], other_date=dates["other"], status=statuses(cells)
     ).hstack(amounts := money(cells))
-    if "second_date" in roles and rows["blank"].any():  # A hold has neither an amount nor a booking date yet.
-        is_hold = pl.col("blank") & pl.col("date").is_not_null() & table.column("second_date").is_null()
-        rows = rows.with_columns(pl.col("status").fill_null(pl.when(is_hold).then(pl.lit(PENDING, STATUS))))
+    if "second_date" in roles and table.column("second_date").has_nulls() and not cells.settings.trust_names:
+        rows = _with_holds(rows, table.column("second_date").is_null())
     if "category" in roles:
         rows = rows.with_columns(category=parse_categories(table.column("category")))
     if "exported" in roles:
@@ -36,6 +35,16 @@ def parse_rows(cells: ParsedCells) -> pl.DataFrame:
         if "description" in roles and roles.keys().isdisjoint(["balance", "client_id"]):
             rows = with_unlabelled_balances(rows, as_text(table.column("description")))
     return _with_money(cells, rows, amounts)
+
+
+def _with_holds(rows: pl.DataFrame, has_one_date: pl.Series) -> pl.DataFrame:
+    """A row that lacks its booking date is pending if it lacks its amount too, or if only the newest rows lack it."""
+    day, is_unbooked = pl.col("date"), pl.col("is_unbooked")
+    booked = day.filter(~is_unbooked)
+    is_newest = (booked.count() >= 2) & (day.filter(is_unbooked).min() >= booked.max() - pl.duration(days=3))
+    is_hold = is_unbooked & (pl.col("blank") | is_newest.over("file", "client_id"))
+    rows = rows.with_columns(is_unbooked=day.is_not_null() & has_one_date)
+    return rows.with_columns(pl.col("status").fill_null(pl.when(is_hold).then(pl.lit(PENDING, STATUS))))
 
 
 def reread(cells: ParsedCells, rows: pl.DataFrame) -> pl.DataFrame:

@@ -142,7 +142,9 @@ def _with_statuses(cells: ParsedCells, rows: pl.DataFrame) -> pl.DataFrame:
         pl.when(failed).then(None).otherwise(pl.col("other_amount", "balance", "other_balance")).name.keep(),
         failed=pl.when(failed).then(True),
         amount=pl.when(failed).then(0.0).otherwise("amount"),
-        reason=pl.when(STATUS.is_in(NOT_BOOKED) & ~failed).then(STATUS.cast(pl.String)).otherwise(REASON),
+        reason=pl.when(STATUS.is_in(NOT_BOOKED) & ~failed & pl.col("stated").is_null())
+        .then(STATUS.cast(pl.String))
+        .otherwise(REASON),
     )
 
 

@@ -18,7 +18,9 @@ def apply_stated_balances(rows: pl.DataFrame) -> pl.DataFrame:
         return rows.sort("client", "source", "date", maintain_order=True)
     opens, closes = STATED.eq_missing("opening"), STATED.eq_missing("closing")
     # A lone pair may stand anywhere, such as in a summary above the rows.
-    has_several = ((opens.sum() > 1) | (closes.sum() > 1)).over("source")
+    passed = STATED.is_null().cum_sum()
+    turns_page = (closes & opens.shift(-1) & (passed > 0) & (passed < passed.max())).any()
+    has_several = ((opens.sum() > 1) | (closes.sum() > 1) | turns_page).over("source")
     starts = pl.col("source").is_first_distinct() | has_several & (opens | closes.shift(fill_value=False))
     rows = rows.with_columns(statement=starts.cum_sum()).with_columns(
         opening=BALANCE.filter(opens).first().over("statement"),

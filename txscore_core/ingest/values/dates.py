@@ -127,6 +127,8 @@ def _read_plain(text: str) -> date | None:
 
 
 def _day(year: str, month: str, day: str) -> date | None:
+    if len(year) == 2 and 50 <= int(year) < 70:  # Likelier a Buddhist year, such as 2568, than one of 2050 to 2069.
+        return None
     number = int(year) if len(year) == 4 else EARLIEST.year + (int(year) - EARLIEST.year) % 100
     try:
         return _plausible(date(number, month_numbers().get(month) or int(month), int(day)))
