@@ -169,3 +169,74 @@ def test_a_statement_that_ends_before_the_application_misses_no_pay():
     found = features_of(statement(*PAY), as_of=date(2024, 7, 31))
     assert (found["monthly_income"], found["income_30d"], found["days_since_last"]) == (2_400, 2_400, 31)
     assert features_of(statement(*PAY), as_of=date(2024, 12, 1))["monthly_income"] == 0
+
+
+@pytest.mark.parametrize(("rhythm", "history"), [("on the 1st", 45), ("on the last day", 61), ("twice a month", 61)])
+def test_short_statements_read_the_same_on_every_day_of_the_month(rhythm, history):
+    pay_days, a_year = RHYTHMS[rhythm]
+    table = each_day(account(pay_days, 2_400 * 12 / a_year), history)
+    for name in ("monthly_income", "income_30d", "income_all"):
+        assert table.feature(name) == pytest.approx(2_400, rel=0.01), name
+
+
+@pytest.mark.parametrize(
+    "moved",
+    [
+        [(3_000, "J SMITH", 25), (-3_000, "JOHN SMITH", 23)],
+        [(3_000, "J SMITH SALARY", 25), (-2_950, "J SMITH", 12)],
+        [(3_000, "ZELLE FROM JOHN SMITH", 25), *((-500, "ZELLE TO JOHN SMITH", day) for day in range(18, 24))],
+        [(3_000, "J SMITH", 25), *((-500, "J SMITH", day) for day in range(18, 24))],
+        [*((600, "J SMITH", day) for day in range(20, 25)), (-3_000, "J SMITH", 15)],
+        [(-500, "ATM WITHDRAWAL", 25), (500, "CASH DEPOSIT", 23)],
+        [(-900, "BRAMBLE JEWELLERS", 25), (900, "BRAMBLE JEWELLERS", 12)],
+    ],
+)
+def test_money_sent_round_by_other_routes_is_no_income(moved):
+    found = features_of(statement(*PAY, *(row for each in moved for row in monthly(*each))))
+    assert (found["monthly_income"], found["income_90d"]) == pytest.approx((2_400, 2_400))
+
+
+def test_money_back_under_a_category_of_spending_is_no_income():
+    rows = statement(*PAY, *monthly(-900, "electronics", 25), *monthly(900, "electronics", 12))
+    found = features_of(rows.with_columns(category="description", description=None))
+    assert found["monthly_income"] == pytest.approx(2_400)
+
+
+def test_pay_that_is_swept_on_is_income_beside_a_small_benefit():
+    rows = statement(*PAY, *monthly(-2_400, "J SMITH", 9), *monthly(100, "CHILD BENEFIT", 4))
+    assert features_of(rows)["monthly_income"] == pytest.approx(2_500)
+
+
+@pytest.mark.parametrize("months", [3, 6, 24])
+@pytest.mark.parametrize("days_ago", [10, 20, 40])
+@pytest.mark.parametrize(
+    ("amount", "text"), [(5_000, "HALDEN & ROWE"), (1_500, "HALDEN & ROWE SALARY"), (900, "J SMITH")]
+)
+def test_a_single_bonus_or_gift_is_not_monthly_income(amount, text, days_ago, months):
+    shopping = [(day, -9 - day / 100, "TESCO STORES") for day in range(1, 30 * months, 2)]
+    rows = statement(*monthly(2_400, "HALDEN & ROWE", months=months), *shopping, (days_ago, amount, text))
+    assert features_of(rows)["monthly_income"] == pytest.approx(2_400)
+
+
+def test_commission_that_comes_every_quarter_is_income():
+    commission = monthly(3_000, "HALDEN & ROWE", months=12)[::3]
+    rows = statement(*monthly(2_400, "HALDEN & ROWE", months=12), *commission)
+    assert features_of(rows)["monthly_income"] == pytest.approx(3_400, rel=0.02)
+
+
+def test_a_first_pay_counts_beside_a_benefit():
+    rows = statement(*PAY[6:], *monthly(100, "CHILD BENEFIT", 4), (28, 2_400, "KOVARA PAYROLL"))
+    assert features_of(rows)["monthly_income"] > 400
+
+
+@pytest.mark.parametrize("before", [2_000, 3_600, 9_000])
+def test_a_new_rate_counts_in_full_once_it_has_been_paid_twice(before):
+    pay = [*monthly(2_400, "HALDEN & ROWE", months=2), *monthly(before, "HALDEN & ROWE", 71, 4)]
+    rent = [*monthly(-900, "RENT", 3, 2), *monthly(-before / 4, "RENT", 64, 4)]
+    found = features_of(statement(*pay, *rent, *PAY[6:]))
+    assert (found["monthly_income"], found["monthly_commitments"]) == pytest.approx((2_400, 900))
+
+
+def test_an_overpayment_is_no_commitment():
+    rows = statement(*PAY, *monthly(-200, "LOAN REPAYMENT", 8), (38, -3_000, "LOAN REPAYMENT"))
+    assert features_of(rows)["monthly_commitments"] == pytest.approx(200)

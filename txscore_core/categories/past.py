@@ -26,6 +26,10 @@ class Past:
     account: Ints | None  # None where nobody has a second one.
     history: Ints  # Per applicant: the age of the first transaction.
 
+    def payee_keys(self, rows: Ints | slice) -> Ints:
+        """Applicant and counterparty as one value."""
+        return self.owner[rows] * (int(self.counterparty.max()) + 1) + self.counterparty[rows]
+
     def size_hashes(self, rows: Ints) -> tuple[Ints, int]:
         """A slot for each row, the same for one applicant's equal sizes, and the number of slots. It saves a sort."""
         bits = (4 * len(rows) + 1).bit_length()

@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from txscore_core.arrays import Flags, Ints
+from txscore_core.arrays import Flags, Ints, sums
 from txscore_core.categories.kinds import ROLES
 from txscore_core.categories.past import Past, has_kind, has_role
 from txscore_core.categories.streams import Streams, find_streams
-from txscore_core.categories.transfers import equal_and_opposite, first_legs, returned
+from txscore_core.categories.transfers import equal_and_opposite, first_legs, returned, sharing_a_counterparty
+from txscore_core.settings.features import Role
 
-INCOME, TRANSFER, REPAYMENT = (ROLES.index(role) for role in ("income", "transfer", "repayment"))
+INCOME, TRANSFER, REPAYMENT, REFUND = (ROLES.index(role) for role in ("income", "transfer", "repayment", "refund"))
+BOUGHT: tuple[Role, ...] = ("ordinary", "essentials", "bills")
+OTHER_INCOME_SHARE = 0.25
 
 
 class Patterns(NamedTuple):
@@ -26,8 +29,15 @@ def find_patterns(past: Past, on_card: Flags | None) -> Patterns:
         role[on_card & incoming & ~has_role(role, "refund", "gambling", "penalty")] = REPAYMENT
     # Paying a card whose purchases are all in the ledger is no second spending. Paying a loan is.
     moved = equal_and_opposite(past, has_role(role, "ordinary", "transfer", "repayment"), across_accounts=True)
-    named = np.flatnonzero(unexplained & past.has_payee)
+    # Whoever sends money can write "salary" on it.
+    received = incoming & (unexplained | has_role(role, "income")) & past.has_payee
+    named = sharing_a_counterparty(past, received, unexplained & ~incoming)
     role[moved] = role[named[returned(past, named)]] = TRANSFER
+    role[equal_and_opposite(past, has_role(role, "cash"), across_accounts=False)] = TRANSFER
+    is_overridden = has_kind(past.kind, "ordinary")
+    received = incoming & (unexplained | past.has_payee) & has_role(role, "ordinary") & ~is_overridden
+    sellers = sharing_a_counterparty(past, received, ~incoming & ~unexplained & has_role(role, *BOUGHT))
+    role[sellers[returned(past, sellers) & incoming[sellers]]] = REFUND
 
     unpaired = has_role(role, "transfer") | unexplained & has_role(role, "ordinary")
     unpaired[moved] = False
@@ -41,8 +51,17 @@ def find_patterns(past: Past, on_card: Flags | None) -> Patterns:
     steady = streams.rows[streams.steady[streams.number] & incoming[streams.rows]]
     role[steady[unexplained[steady] & has_role(role[steady], "ordinary")]] = INCOME
     role[_wages_from_merchants(past, steady)] = INCOME
-    role[pairs[:, (role[pairs] != INCOME).all(axis=0)]] = TRANSFER
+    role[pairs[:, (role[pairs] != INCOME).all(axis=0) | _beside_other_income(past, role, pairs)]] = TRANSFER
     return Patterns(role, streams)
+
+
+def _beside_other_income(past: Past, role: Ints, pairs: Ints) -> Flags:
+    """Whether each pair went on to someone unknown, while the applicant lives on income that stays."""
+    earned = past.amount * ((role == INCOME) & (past.amount > 0))
+    owner, applicants = past.owner[pairs[0]], len(past.history)
+    passed = sums(owner, earned[pairs].sum(axis=0), applicants)
+    stayed = sums(past.owner, earned, applicants) - passed
+    return np.asarray((stayed > OTHER_INCOME_SHARE * passed)[owner] & (past.role[pairs] != TRANSFER).all(axis=0))
 
 
 def _wages_from_merchants(past: Past, steady: Ints) -> Ints:
@@ -50,7 +69,7 @@ def _wages_from_merchants(past: Past, steady: Ints) -> Ints:
     credits = steady[has_kind(past.kind[steady], "merchant credit")]
     if not len(credits):
         return credits
-    key = past.owner * (int(past.counterparty.max()) + 1) + past.counterparty
+    key = past.payee_keys(slice(None))
     shops, shop = np.unique(key[credits], return_inverse=True)
     rows = np.flatnonzero(np.isin(key, shops))
     net = np.bincount(np.searchsorted(shops, key[rows]), past.amount[rows])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from txscore_core.arrays import Flags, Floats, Ints, opens_run, run_numbers, stable_order, sums
+from txscore_core.arrays import Flags, Floats, Ints, distinct, opens_run, run_numbers, stable_order, sums
 from txscore_core.categories.kinds import ROLES
 from txscore_core.categories.past import Past, has_kind, has_role
 
@@ -22,6 +22,8 @@ BEAT_OF_GAP[0], BEAT_OF_GAP[6:9], BEAT_OF_GAP[12:20], BEAT_OF_GAP[SHORTEST_MONTH
     WHOLE_MONTH,
 )
 BEAT_DAYS = np.array([np.inf, 7, MONTH / 2, MONTH])
+SHIFT_DAYS = 5  # How far weekends and holidays may move a payment.
+LONGEST_CYCLE = 35  # Days between two monthly payments, at most.
 ON_BEAT_SHARE = 0.66
 LARGE_SHARE = 0.1  # Of a month's payments.
 STEADY, FIXED = 0.3, 0.05  # The most that half of the payments differ from the one before, as a share of the larger.
@@ -73,7 +75,31 @@ def find_streams(past: Past) -> Streams:
         groups = _grouped(rows[kept][in_date_order], group[kept][in_date_order])
         found.append(_streams_among(past, groups, least_gaps=least_gaps))
         left[found[-1].rows] = False
-    return _joined(found)
+    unfound = np.ones(len(left), dtype=np.bool_)
+    unfound[np.concatenate([each.rows for each in found])] = False
+    return _joined([*found, _seen_once(past, unfound)])
+
+
+def could_be_monthly(past: Past, rows: Ints) -> Flags:
+    """Whether the statements are too short to show the month before each row, or the month after it."""
+    age = past.age[rows]
+    return np.asarray(np.maximum(age, past.history[past.owner[rows]] - age) <= LONGEST_CYCLE)
+
+
+def _seen_once(past: Past, unfound: Flags) -> Streams:
+    """Statements of one to two months may hold a single pay or bill. Unnamed pay must be most of the money in."""
+    is_short = (past.history > MONTH) & (past.history <= 2 * LONGEST_CYCLE)
+    if not is_short.any():
+        return NO_STREAMS
+    rows = np.flatnonzero(is_short.take(past.owner) & (past.amount != 0))
+    party = distinct(2 * past.payee_keys(rows) + (past.amount[rows] < 0))[0]
+    rows = rows[(np.bincount(party).take(party) == 1) & unfound[rows] & could_be_monthly(past, rows)]
+    amount, role = past.amount[rows], past.role[rows]
+    received = sums(past.owner, np.maximum(past.amount, 0), len(past.history))[past.owner[rows]]
+    is_pay = has_role(role, "income") | has_role(role, "ordinary") & (2 * amount > received)
+    rows = rows[np.where(amount > 0, is_pay, has_role(role, "bills", "loan", "repayment"))]
+    unproved = np.zeros(len(rows), dtype=np.bool_)
+    return Streams(rows, np.arange(len(rows)), np.full(len(rows), MONTH), unproved, unproved)
 
 
 def _recurring_sizes(past: Past, rows: Ints) -> Ints:
@@ -105,7 +131,7 @@ def _streams_among(past: Past, groups: _Groups, *, least_gaps: int) -> Streams:
     rhythm = votes[WEEK:IRREGULAR, hopeful].argmax(axis=0) + WEEK
     first = np.flatnonzero(opens)[hopeful]
     # Short statements cannot show as many payments, so fewer will do.
-    possible = past.history[past.owner[rows[first]]] // BEAT_DAYS[rhythm] - 1
+    possible = (past.history[past.owner[rows[first]]] - SHIFT_DAYS) // BEAT_DAYS[rhythm] - 1
     enough = best[hopeful] >= np.minimum(possible, least_gaps + (rhythm != WHOLE_MONTH))
     if not enough.any():
         return NO_STREAMS
@@ -146,10 +172,12 @@ def _confirmed(past: Past, rows: Ints, group: Ints, rhythm_of: Ints) -> Streams:
 
     before = np.roll(size, 1)
     change = np.abs(size - before) / np.maximum(size, before) * ~opens
-    steady = mostly(change <= STEADY)
+    earlier = np.roll(size, 2)
+    after_peak = (np.abs(size - earlier) <= FIXED * size) & ~np.roll(opens, 1) & (count(regular) == 2)[number]
+    steady = mostly((change <= STEADY) | after_peak)  # One bonus among three payments spoils both changes.
     has_payee = np.logical_and.reduceat(past.has_payee[rows], np.flatnonzero(opens_day)[first])
     # Without a payee, two streams may pass for one. Their amounts then jump, or take turns.
-    takes_turns = (change > 2 * FIXED) & (size == np.roll(size, 2)) & ~np.roll(opens, 1)
+    takes_turns = (change > 2 * FIXED) & (size == earlier) & ~np.roll(opens, 1)
     only_monthly = count((beat != NO_GAP) & (gap < SHORTEST_MONTH)) == 0
     is_single = has_payee | only_monthly | (count((change > STEADY) | takes_turns) == 0)
     accepted = is_single & (steady | has_role(past.role[days[first]], "income", "bills", "loan", "repayment"))

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from txscore_core.arrays import Flags, Ints, distinct, latest_marked, opens_run, sums
-from txscore_core.categories.past import Past
+from txscore_core.categories.past import Past, has_kind
 
 MOST_DAYS_APART = 7
 ROUNDS = 3
 RETURNED_SHARE = 0.75
-MOST_ROWS_PER_ROW = 3  # One large receipt and many small payments under a vague text are pay and spending.
+# A text with so many payments for each receipt, and with such a share of all payments, names nobody.
+MOST_ROWS_PER_ROW, VAGUE_SHARE = 3, 0.4
 
 
 def equal_and_opposite(past: Past, eligible: Flags, *, across_accounts: bool) -> Ints:
@@ -68,12 +69,20 @@ def _alternating(past: Past, rows: Ints) -> Ints:
     return rows[order[np.lexsort([outgoing, turn, *day])]]
 
 
+def sharing_a_counterparty(past: Past, received: Flags, paid: Flags) -> Ints:
+    """The rows of both kinds, less most of those whose counterparty has only one kind."""
+    has_paid, has_received = np.zeros((2, int(past.counterparty.max()) + 1), dtype=np.bool_)
+    has_paid[past.counterparty[paid]], has_received[past.counterparty[received]] = True, True
+    return np.flatnonzero((received | paid) & (has_paid & has_received).take(past.counterparty))
+
+
 def returned(past: Past, rows: Ints) -> Flags:
     """For each of `rows`, whether most of the money that went its way, with its payee, also went the other way."""
-    payee, payees = distinct(past.owner[rows] * (int(past.counterparty.max()) + 1) + past.counterparty[rows])
+    payee, payees = distinct(past.payee_keys(rows))
     amount = past.amount[rows]
     own = 2 * payee + (amount < 0)
     money, count = sums(own, np.abs(amount), 2 * len(payees)), np.bincount(own, minlength=2 * len(payees))
-    other = own ^ 1
-    mirrored = (count[other] <= MOST_ROWS_PER_ROW * count[own]) & (count[own] <= MOST_ROWS_PER_ROW * count[other])
-    return np.asarray(mirrored & (money[other] >= RETURNED_SHARE * money[own]))
+    payments = np.bincount(past.owner[past.amount < 0], minlength=len(past.history))[past.owner[rows]]
+    is_vague = count[own | 1] > np.maximum(MOST_ROWS_PER_ROW * count[own & ~1], VAGUE_SHARE * payments)
+    is_person = np.bincount(payee, has_kind(past.kind[rows], "person"), len(payees))[payee] > 0
+    return np.asarray((is_person | ~is_vague) & (money[own ^ 1] >= RETURNED_SHARE * money[own]))

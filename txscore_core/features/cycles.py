@@ -12,16 +12,15 @@ import numpy as np
 
 from txscore_core.arrays import Flags, Floats, Ints, opens_run
 from txscore_core.categories.past import Past
-from txscore_core.categories.streams import MONTH, Streams
+from txscore_core.categories.streams import LONGEST_CYCLE as LONGEST_CYCLE
+from txscore_core.categories.streams import MONTH, SHIFT_DAYS, Streams
 
 WINDOWS = (30, 90, 180)  # In days; all history is the last window.
 ALL_HISTORY = 2**31 - 1
 SPANS = np.array([*WINDOWS, ALL_HISTORY])[:, None]
 MONTH_DAYS = 30
-SHIFT_DAYS = 5  # How far weekends and holidays may move a payment.
 GRACE_DAYS = 7  # A payment that is later than this leaves its cycle empty.
 ENDED_DAYS = 16  # A stream whose payment is later than this has ended.
-LONGEST_CYCLE = 35  # Days between two monthly payments, at most.
 PRECISION = 2.0**20  # Shares are multiples of its inverse, so that their sums are exact in any order.
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from txscore_core.categories.categoriser import Categoriser
-from txscore_core.features.cycles import LONGEST_CYCLE
+from txscore_core.categories.streams import LONGEST_CYCLE
 from txscore_core.records import Record
 from txscore_core.settings.features import FeatureSettings, Role
 

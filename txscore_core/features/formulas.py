@@ -3,7 +3,7 @@
 import numpy as np
 
 from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, accumulated, ratio, sums
-from txscore_core.features.cycles import LONGEST_CYCLE
+from txscore_core.categories.streams import LONGEST_CYCLE
 from txscore_core.features.facts import Facts
 from txscore_core.schema import MONEY_UNIT
 

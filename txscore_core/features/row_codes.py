@@ -44,12 +44,7 @@ class RowCodes:
         group = [_group(each, for_inputs=for_inputs) for each in distinct]
         # Sensitive spending must move a score no more, and no less, than spending that nobody could place.
         kind = ["unknown" if each.sensitive and each.kind == "ordinary" else each.kind for each in distinct]
-        label = CodedText.of_list(
-            [
-                (each.category or name or each.spending_group) if each.understood and not each.sensitive else None
-                for each, name in pairs
-            ]
-        )
+        label = CodedText.of_list([_label(each, name) for each, name in pairs])
         counterparty, has_payee = label.codes.take(pair_at).astype(np.int64), meanings.payees.is_not_null().to_numpy()
         if has_payee.any():
             counterparty[has_payee] = len(label.names) + meanings.payees.drop_nulls().rank("dense").to_numpy()
@@ -65,6 +60,13 @@ class RowCodes:
             payees=meanings.payees,
             given_categories=meanings.categories,
         )
+
+
+def _label(meaning: Meaning, category: str | None) -> str | None:
+    """What stands for the counterparty of a row with no text."""
+    if meaning.sensitive or meaning.category == UNCATEGORISED:
+        return None
+    return meaning.category or category or (meaning.spending_group if meaning.understood else None)
 
 
 def _group(meaning: Meaning, *, for_inputs: bool) -> str | None:
