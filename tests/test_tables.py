@@ -7,6 +7,7 @@ import openpyxl
 import polars as pl
 import pytest
 
+from txscore_core import tables
 from txscore_core.errors import InputError
 from txscore_core.tables import write_table
 
@@ -55,3 +56,11 @@ def test_a_full_disk_is_the_systems_own_error(tmp_path, suffix):
     with pytest.raises(OSError, match=path.name) as caught:
         write_table(pl.DataFrame({"a": [1]}), path)
     assert caught.value.errno == errno.ENOSPC
+
+
+@pytest.mark.parametrize("at_once", [1, 3, 100])
+def test_a_table_is_put_in_order_a_range_of_clients_at_a_time(monkeypatch, at_once):
+    monkeypatch.setattr(tables, "SORTED_ROWS", at_once)
+    rows = [(client, as_of, place) for place, (client, as_of) in enumerate(zip("cbbéabbB", "12112113", strict=True))]
+    table = pl.LazyFrame(rows, ["client_id", "as_of", "place"], orient="row")
+    assert tables.by_client(table).collect().rows() == sorted(rows)

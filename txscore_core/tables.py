@@ -1,16 +1,19 @@
 """Tables that users open: CSV, Excel and Parquet, in which their text stays text."""
 
 import io
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from txscore_core.errors import InputError, writing
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL = 1_048_575, 16_384, 32_767
+SORTED_ROWS = 500_000
 # A spreadsheet runs a CSV cell that starts like this as a formula, unless an apostrophe comes first.
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
@@ -31,6 +34,30 @@ def write_table(table: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
                 _defused(table).sink_csv(path)
             case _:
                 _write_workbook(table.lazy().head(EXCEL_ROWS + 1).collect(), path)
+
+
+def streamed(parts: Callable[[], Iterable[pl.DataFrame]], schema: pl.Schema) -> pl.LazyFrame:
+    """A table that is made a part at a time, as it is written."""
+
+    def source(columns: list[str] | None, keep: pl.Expr | None, *_: int | None) -> Iterator[pl.DataFrame]:
+        for rows in parts():
+            yield (rows if keep is None else rows.filter(keep)).select(columns or pl.all())
+
+    return register_io_source(source, schema=schema)
+
+
+def by_client(table: pl.LazyFrame) -> pl.LazyFrame:
+    """In order of `client_id` and `as_of`. A range of clients is sorted at a time, so that memory stays small."""
+    client = pl.col("client_id")
+    limits = table.select(client).collect().to_series().sort().gather_every(SORTED_ROWS, SORTED_ROWS)
+
+    def between(first: str | None, stop: str | None) -> pl.LazyFrame:
+        rows = table.filter(client >= first) if first else table
+        rows = rows.filter(client < stop) if stop else rows
+        return rows.sort("client_id", "as_of", maintain_order=True)
+
+    first, *others = starmap(between, pairwise([None, *limits, None]))
+    return streamed(lambda: (part.collect() for part in (first, *others)), table.collect_schema()) if others else first
 
 
 def csv_text(table: pl.DataFrame) -> str:

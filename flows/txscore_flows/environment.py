@@ -1,4 +1,4 @@
-"""txscore's home folder, and the defaults that Prefect and JAX read when they are imported.
+"""txscore's home folder, and the defaults that Prefect, JAX and Polars read when they are imported.
 
 Importing this module makes the one and sets the others. A variable that the user has set is left alone.
 """
@@ -30,6 +30,8 @@ DEFAULTS = {
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
     # Idle OpenMP threads would otherwise spin on cores that other tasks need.
     "OMP_WAIT_POLICY": "passive",
+    # Polars would hand freed memory back to the system just before the next batch asks for it again.
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:3000",
 }
 
 

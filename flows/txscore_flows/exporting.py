@@ -12,6 +12,7 @@ from txscore_core.model.pipeline import apply_model, read_for_model
 from txscore_core.outcomes.pipeline import applications_from
 from txscore_core.outputs import Output
 from txscore_core.settings import Settings
+from txscore_core.tables import by_client
 from txscore_flows.environment import HOME
 from txscore_flows.flow import Outcome, flow
 from txscore_flows.parameters import ABSOLUTE, DEFAULTS, Applications, Dated, OutTable, Overwrite, Paths, output_path
@@ -49,7 +50,7 @@ def features(
         publish_reading(run, ledger)
         table = tables_of(shard.result() for shard in shards)
         statuses = dict(table.group_by("status").len().sort("status").collect().iter_rows())
-        output.write_table(table.sort("client_id", "as_of", maintain_order=True))
+        output.write_table(by_client(table))
     counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
     lines = [*describe(ledger), f"Applications: {counts}.", f"Features: {output.path}"]
     if statuses.keys() == {"no_data"}:

@@ -5,6 +5,7 @@ import polars as pl
 from txscore_core.model.pipeline import SCORES_FILE, apply_model, read_for_model
 from txscore_core.outputs import Output
 from txscore_core.settings import Settings
+from txscore_core.tables import by_client
 from txscore_flows.environment import HOME
 from txscore_flows.flow import Outcome, flow
 from txscore_flows.parameters import DEFAULTS, Applications, Dated, ModelFolder, OutTable, Overwrite, Paths, output_path
@@ -50,7 +51,7 @@ def score(
             *([f"Decisions: {_counts(scores, 'decision')[1]}."] if settings.policy.cut_offs else []),
         ]
         run.publish("scores", "Applications by status", "\n\n".join(found))
-        output.write_table(scores.sort("client_id", "as_of", maintain_order=True))
+        output.write_table(by_client(scores))
     lines = [*describe(applied.ledger), *found, f"Scores: {output.path}"]
     if statuses == ["no_data"]:
         return Outcome(output.path, [*lines, NOBODY_SCORED], "No data")

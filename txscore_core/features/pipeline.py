@@ -12,19 +12,26 @@ from txscore_core.settings import FeatureSettings, Settings
 from txscore_core.store import Artifact, Contents, step
 
 MONEY_FILE, TABLE_FILE, PLAN_FILE = "money.parquet", "table.parquet", "plan.json"
+BUILDING = "Building features"
 
 
 def features_of(
     run: Runner, ledger: Pending[Ledger], applications: Stored | None, settings: FeatureSettings | FeatureDefinitions
 ) -> list[Stored]:
     """One stage. With no `applications`, every client applies once."""
+    shards = start_features(run, ledger, applications, settings)
+    run.wait(BUILDING, shards)
+    return shards
+
+
+def start_features(
+    run: Runner, ledger: Pending[Ledger], applications: Stored | None, settings: FeatureSettings | FeatureDefinitions
+) -> list[Stored]:
     unreadable = ledger.result().unreadable
-    shards = [
+    return [
         run.submit(build_features, shard, applications, unreadable, settings, of=f"shard {number}", after=[ledger])
         for number, shard in enumerate(ledger.result().shards, start=1)
     ]
-    run.wait("Building features", shards)
-    return shards
 
 
 @step

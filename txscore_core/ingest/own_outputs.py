@@ -53,8 +53,11 @@ def kind_in(path: Path) -> Kind | None:
     from txscore_core.settings.input import InputSettings
 
     with path.open("rb") as stream:
-        if re.match(OWN_DOCUMENT, stream.read(2_000), re.DOTALL):
-            return Kind.DOCUMENT
+        head = stream.read(2_000)
+    if re.match(OWN_DOCUMENT, head, re.DOTALL):
+        return Kind.DOCUMENT
+    if kind_of(head.decode(errors="replace").split(",")) is Kind.SCORES:  # They are large, and replaced often.
+        return Kind.SCORES
     settings = InputSettings()
     if isinstance(table := next(read_tables([str(path)], transactions_finder(settings)), None), RawTable):
         if table.layout.names == PLAIN_COLUMNS:

@@ -9,7 +9,7 @@ import polars as pl
 from xxhash import xxh3_128_hexdigest
 
 from txscore_core.errors import InputError, Origin, option, worded
-from txscore_core.features.pipeline import features_of
+from txscore_core.features.pipeline import BUILDING, start_features
 from txscore_core.features.table import FeatureTable
 from txscore_core.ingest.ledger.stored import Ledger, Shard
 from txscore_core.ingest.pipeline import ingest
@@ -92,12 +92,14 @@ def read_for_model(
 def apply_model(
     run: Runner, inputs: ModelInputs, to_each_shard: Callable[..., Artifact] = score_applications
 ) -> Applied:
-    """Two stages."""
-    ledger, tables = inputs.ledger.result(), features_of(run, inputs.ledger, inputs.applications, inputs.model.features)
+    """Two stages. They overlap, so that no core waits for the last shard's features."""
+    ledger = inputs.ledger.result()
+    tables = start_features(run, inputs.ledger, inputs.applications, inputs.model.features)
     shards = [
         run.submit(to_each_shard, inputs.stored, features, ledger.unreadable, of=f"shard {number}")
         for number, features in enumerate(tables, start=1)
     ]
+    run.wait(BUILDING, tables)
     run.wait("Scoring", shards)
     return Applied(inputs.stored, ledger, shards)
 

@@ -36,6 +36,10 @@ class Cited(NamedTuple):
     values: Floats
     contributions: Floats
 
+    @classmethod
+    def joined(cls, chunks: Sequence["Cited"]) -> "Cited":
+        return cls._make(map(np.hstack, zip(*chunks, strict=True)))
+
 
 class ReasonFinder:
     """`inputs` come in order of the evidence for them, the strongest first."""

@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +24,7 @@ from txscore_core.model.folder import MODEL_ARRAYS, MODEL_RECORD, read_sealed, s
 from txscore_core.model.policy import POLICY_FILE, decide, policy_inputs, wanted_columns
 from txscore_core.model.reading import READING_FILE, SavedReading
 from txscore_core.model.reason_codes import WORDING_FILE, with_wording
-from txscore_core.model.reasons import ReasonFinder
+from txscore_core.model.reasons import Cited, ReasonFinder
 from txscore_core.model.record import ModelRecord
 from txscore_core.model.scale import probability
 from txscore_core.model.wording import CODES, FIGURES, WORDINGS, ReasonColumns
@@ -165,13 +166,17 @@ class ScoringModel:
         """The log-odds and the reasons of each of the table's rows: NaN and none, except at `rows`."""
         log_odds, reasons = np.full(len(table.rows), np.nan), ReasonColumns(len(table.rows), self._edits)
         per_log_odds = self.record.scale.points_per_log_odds if self.record.model_type == "scorecard" else None
+        found = defaultdict[int, list[tuple[Ints, Cited]]](list)
         for number, part, inputs in self._served(table, rows, self.plan.matrix(table, rows)):
             contributions = self.blends[number].contributions(inputs)
             log_odds[rows[part]] = self.blends[number].base + contributions.sum(axis=0)
             if explain and len(inputs):
                 finder = self._finders[number]
                 cite = finder.by_points_lost if per_log_odds else finder.against_the_average
-                reasons.add(rows[part], cite(contributions, inputs), finder.grounds, per_log_odds)
+                found[number].append((rows[part], cite(contributions, inputs)))
+        for number, chunks in found.items():  # Each ground is put in words once, for all the chunks.
+            served, cited = zip(*chunks, strict=True)
+            reasons.add(np.hstack(served), Cited.joined(cited), self._finders[number].grounds, per_log_odds)
         return log_odds, reasons
 
     def contributions(self, table: FeatureTable, rows: Ints | None = None) -> pl.DataFrame:

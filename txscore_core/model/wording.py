@@ -19,7 +19,7 @@ FIGURES, CODES, WORDINGS = (
 
 
 class ReasonColumns:
-    """Collects what is cited, a chunk of applications at a time."""
+    """Collects what is cited, one blend's applications at a time."""
 
     def __init__(self, applications: int, edits: Mapping[str, str]) -> None:
         self._texts = np.full((3, REASONS, applications), None)
@@ -28,7 +28,7 @@ class ReasonColumns:
     def add(self, rows: Ints, cited: Cited, grounds: Sequence[Ground], points_per_log_odds: float | None) -> None:
         """With `points_per_log_odds`, a figure ends with the points that it lost and not with the typical value."""
         for place in np.unique(cited.grounds[cited.grounds != NO_REASON]):
-            ground, where = grounds[place], np.nonzero(cited.grounds == place)
+            ground, where = grounds[place], np.divmod(np.flatnonzero(cited.grounds == place), len(rows))
             lost = None if points_per_log_odds is None else cited.contributions[where] * points_per_log_odds
             figures, codes, wordings = self._texts
             cells = where[0], rows[where[1]]
@@ -43,7 +43,8 @@ class ReasonColumns:
 def _figures(ground: Ground, values: Floats, points_lost: Floats | None) -> list[str]:
     wording, unit = ground.input.wording.rstrip(","), ground.input.unit
     typical, (low, high) = (in_words(ground.input.typical, unit), (in_words(each, unit) for each in ground.input.usual))
-    endings = [f"typical: {low} to {high}" if at else f"typical: {typical}" for at in values == ground.input.typical]
+    either = f"typical: {typical}", f"typical: {low} to {high}"
+    endings = [either[at] for at in (values == ground.input.typical).tolist()]
     if points_lost is not None:
         endings = [f"points lost: {points:.0f}" for points in points_lost.tolist()]
     return [f"{wording}: {in_words(value, unit)} ({end})" for value, end in zip(values.tolist(), endings, strict=True)]

@@ -6,6 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -20,9 +22,9 @@ from txscore_core.ingest.layout.layout import Layout
 SEPARATORS = "\t;|,"
 LINE = re.compile(rb'((?:[^"\n]+|"[^"]{0,200}"|")*+)\n')
 # Some banks write ="007", so that a spreadsheet keeps the cell as text.
-FORMULA_QUOTE = re.compile(rf'(?<![^\n{SEPARATORS}])=(?=")'.encode())
+FORMULA_QUOTE = re.compile(rf'(?<![^\n{SEPARATORS}])=(?=")')
 MAX_LINE_BYTES, MAX_STRAY_LINE = 130_000, 2_000
-BLOCKS = 128  # A piece is decoded in blocks that fit in the processor's cache.
+BLOCKS = 16  # A piece is read in blocks, since each copy of a whole one takes fresh memory.
 STRAY_QUOTE = "row {} has a quotation mark out of place ({}). Correct it."
 TOO_LONG = f"it has a line longer than the limit of {MAX_LINE_BYTES:,} bytes. Check that it is a table."
 
@@ -33,7 +35,7 @@ class Body:
 
     file: int
     first_row: int
-    text: bytes
+    blocks: Sequence[bytes]
     titles: Sequence[Sequence[str]] = ()
 
     def run(self, rows: int) -> RowRun:
@@ -45,14 +47,14 @@ def read_texts(files: Mapping[int, bytes], finder: HeaderFinder) -> Iterator[Raw
     by_first_line: dict[bytes, list[Body]] = {}  # Most files start with a header that has been seen.
     for file, data in files.items():
         try:
-            text = _whole_lines(open_text(io.BytesIO(data)).read().encode())
+            text = _whole_lines(open_text(io.BytesIO(data)).read())
             line, _, rest = text.partition(b"\n")
             if line in by_first_line:
-                by_first_line[line].append(Body(file, 2, rest))
+                by_first_line[line].append(Body(file, 2, [rest]))
                 continue
             layout, body = _split_header(file, text, finder)
             bodies[layout].append(body)
-            if len(body.text) == len(rest):
+            if len(body.blocks[0]) == len(rest):
                 by_first_line[line] = bodies[layout]
         except InputError as error:
             yield RefusedFile(file, error)
@@ -65,32 +67,33 @@ def read_texts(files: Mapping[int, bytes], finder: HeaderFinder) -> Iterator[Raw
 
 def read_large_text(file: int, path: Path, finder: HeaderFinder) -> Iterator[RawTable | RefusedFile]:
     with open_text(path.open("rb")) as stream:
-        layout, body = _split_header(file, _next_piece(stream), finder)
-        body = Body(file, body.first_row, body.text)  # Titles speak of the whole file, not of its first piece.
-        while body.text:
+        blocks = iter(partial(_next_block, stream), b"")
+        layout, body = _split_header(file, next(blocks, b""), finder)
+        # Titles speak of the whole file, not of its first piece.
+        body = Body(file, body.first_row, [*body.blocks, *islice(blocks, BLOCKS - 1)])
+        while any(body.blocks):
             (table,) = _parse(layout, [body])
             yield table
             if isinstance(table, RefusedFile):
                 return
-            body = Body(file, body.first_row + table.cells.height, _next_piece(stream))
+            body = Body(file, body.first_row + table.cells.height, [*islice(blocks, BLOCKS)])
 
 
-def _next_piece(stream: io.TextIOBase) -> bytes:
-    blocks = [stream.read(PIECE_BYTES // BLOCKS).encode() for _ in range(BLOCKS)]
-    lines = [stream.readline(MAX_LINE_BYTES)]
-    if len(lines[0]) == MAX_LINE_BYTES:
+def _next_block(stream: io.TextIOBase) -> bytes:
+    lines = [stream.read(PIECE_BYTES // BLOCKS), stream.readline(MAX_LINE_BYTES)]
+    if len(lines[1]) == MAX_LINE_BYTES:
         raise InputError(TOO_LONG)
-    quotes = sum(block.count(b'"') for block in blocks if b'"' in block) + lines[0].count('"')
+    quotes = sum(line.count('"') for line in lines if '"' in line)
     while quotes % 2 and len(lines) < 1_000:  # Inside a quoted line break, or past a stray quote.
         lines.append(stream.readline(MAX_LINE_BYTES))
         quotes += lines[-1].count('"')
-    return _whole_lines(b"".join([*blocks, *map(str.encode, lines)])) if blocks[0] else b""
+    return _whole_lines("".join(lines)) if lines[0] else b""
 
 
-def _whole_lines(text: bytes) -> bytes:
-    text = text.removeprefix("\ufeff".encode())
-    text = FORMULA_QUOTE.sub(b"", text) if b"=" in text and b'="' in text else text
-    return text if text.endswith(b"\n") else text + b"\n"
+def _whole_lines(text: str) -> bytes:
+    text = text.removeprefix("\ufeff")
+    text = FORMULA_QUOTE.sub("", text) if "=" in text and '="' in text else text
+    return (text if text.endswith("\n") else text + "\n").encode()
 
 
 def _split_header(file: int, text: bytes, finder: HeaderFinder) -> tuple[Layout, Body]:
@@ -102,7 +105,7 @@ def _split_header(file: int, text: bytes, finder: HeaderFinder) -> tuple[Layout,
 
     def below(above: int, layout: Layout) -> tuple[Layout, Body]:
         titles = [_cells(line, layout.separator) for line in top[: max(above - 1, 0)]]
-        return layout, Body(file, above + 1, text[ends[above] :], titles)
+        return layout, Body(file, above + 1, [text[ends[above] :]], titles)
 
     while len(top) < HEADER_SEARCH_ROWS and (line := LINE.match(text, ends[-1], ends[-1] + MAX_LINE_BYTES)):
         top.append(line[1].decode(errors="replace"))
@@ -129,7 +132,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _parse(layout: Layout, bodies: Sequence[Body]) -> Iterator[RawTable | RefusedFile]:
     """Halves the files until the irregular ones stand alone, so that the others stay quick."""
-    runs = [body.run(body.text.count(b"\n")) for body in bodies]
+    runs = [body.run(sum(block.count(b"\n") for block in body.blocks)) for body in bodies]
     cells = _parse_regular(layout, bodies)
     if cells is not None and cells.height == sum(run.rows for run in runs):
         yield RawTable(layout, cells, runs)
@@ -158,7 +161,7 @@ def _check_line_breaks(layout: Layout, cells: pl.DataFrame, first_row: int) -> N
 
 def _parse_regular(layout: Layout, bodies: Sequence[Body]) -> pl.DataFrame | None:
     header = layout.separator.join(positions(len(layout.names))) + "\n"
-    text = b"".join([header.encode(), *(body.text for body in bodies)])
+    text = b"".join([header.encode(), *(block for body in bodies for block in body.blocks)])
     if b'"' in text and f'{layout.separator} "'.encode() in text:  # Polars takes such a quote for text.
         return None
     try:
@@ -169,7 +172,7 @@ def _parse_regular(layout: Layout, bodies: Sequence[Body]) -> pl.DataFrame | Non
 
 def _parse_irregular(layout: Layout, body: Body) -> pl.DataFrame:
     """For stray quotes, padded quotes, and rows with more cells than the header."""
-    text = re.sub(rf'" +(?=[{re.escape(layout.separator)}\n])', '"', body.text.decode(errors="replace"))
+    text = re.sub(rf'" +(?=[{re.escape(layout.separator)}\n])', '"', b"".join(body.blocks).decode(errors="replace"))
     lines, rows = list(io.StringIO(text)), list[list[str]]()
     reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True, strict=True)
     while (first := reader.line_num) < len(lines):

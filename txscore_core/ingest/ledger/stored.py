@@ -1,12 +1,11 @@
 """A stored ledger: references to parsed parts, and how to take their rows. Shards hold whole clients."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from uuid import uuid4
 
 import polars as pl
 import xxhash
-from polars.io.plugins import register_io_source
 from pydantic import BaseModel
 
 from txscore_core.ingest.layout.conventions import Conventions, Corrections
@@ -16,6 +15,7 @@ from txscore_core.keys import content_key
 from txscore_core.runner import side_by_side
 from txscore_core.schema import LEDGER
 from txscore_core.store import Artifact, Store, as_bytes
+from txscore_core.tables import streamed
 
 # Parts are sorted by bucket, so a shard reads its own range of each and nothing is shuffled.
 BUCKETS = 1 << 15
@@ -169,13 +169,7 @@ class Ledger:
 
     def scan(self) -> pl.LazyFrame:
         """The whole LEDGER, a shard at a time. Each client's rows are together, in one fixed order."""
-
-        def shards(columns: list[str] | None, keep: pl.Expr | None, *_: int | None) -> Iterator[pl.DataFrame]:
-            for shard in self.shards:
-                rows = shard.read().sort(pl.all())
-                yield (rows if keep is None else rows.filter(keep)).select(columns or pl.all())
-
-        return register_io_source(shards, schema=LEDGER)
+        return streamed(lambda: (shard.read().sort(pl.all()) for shard in self.shards), LEDGER)
 
     def problems_of(self, client: str) -> list[InputProblem]:
         """Why a client is unreadable. Empty where their bad row is not among the examples that were kept."""

@@ -16,7 +16,8 @@ ANSWER = pl.Enum([FIRST, SECOND, OPEN])
 def by_distinct(cells: pl.Series, parse: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
     """Parses each distinct text once. Rows of empty cells are null."""
     distinct = cells.unique().drop_nulls()
-    return parse(distinct)[cells.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32)]
+    places = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32)
+    return pl.DataFrame([column[places] if column.count() else column.clear(len(cells)) for column in parse(distinct)])
 
 
 def map_distinct(cells: pl.Series, parse: Callable[[str], object], kind: pl.DataType) -> pl.Series:

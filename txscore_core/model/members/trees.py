@@ -25,12 +25,18 @@ class Trees(Member):
         totals = np.zeros(inputs.shape, dtype=np.int32)
         starts = np.flatnonzero(opens_run(self.slot_input))
         offsets = np.arange(len(self.slot_tree)) * self.slot_values.shape[1]
+        decisions = self._decisions(inputs).T
         for first in range(0, inputs.shape[1] if len(starts) else 0, CHUNK_ROWS):
-            chunk = inputs[:, first : first + CHUNK_ROWS].T
-            both_ways = np.hstack([np.fmax(chunk, -np.inf), np.fmin(chunk, np.inf)])
-            goes_right = both_ways.take(self.node_input, axis=1) > self.node_threshold
-            decisions = np.packbits(goes_right, axis=1, bitorder="little")
-            values = self.slot_values.take(decisions.take(self.slot_tree, axis=1) + offsets)
+            values = self.slot_values.take(decisions[first : first + CHUNK_ROWS].take(self.slot_tree, axis=1) + offsets)
             summed = np.add.reduceat(values, starts, axis=1, dtype=np.int32)
             totals[self.slot_input[starts], first : first + CHUNK_ROWS] = summed.T
         return totals * LOG_ODDS_UNIT
+
+    def _decisions(self, inputs: InputMatrix) -> Ints:
+        """A byte for each tree and application."""
+        both_ways = np.vstack([np.fmax(inputs, -np.inf), np.fmin(inputs, np.inf)])
+        decisions = np.zeros((len(self.node_input) // NODES, inputs.shape[1]), dtype=np.uint8)
+        for node in reversed(range(NODES)):
+            decisions += decisions
+            decisions += both_ways.take(self.node_input[node::NODES], axis=0) > self.node_threshold[node::NODES, None]
+        return decisions
