@@ -55,9 +55,9 @@ class Flow(Generic[P]):
             if isinstance(chosen, OwnServer) and not dask:
                 work = partial(_relay, work, name.replace("_", "-"), shown, origin, chosen)
             else:
-                from txscore_flows.recording import Call, run_in_prefect
+                from txscore_flows.recording import OwnRun, run_in_prefect
 
-                work = partial(run_in_prefect, self, Call(work, origin), shown, chosen)
+                work = partial(run_in_prefect, self, OwnRun(work, origin), shown, chosen)
         outcome = work()
         return replace(outcome, lines=[worded(line, origin) for line in outcome.lines])
 

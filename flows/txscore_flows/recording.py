@@ -30,7 +30,7 @@ RUN_LOGGERS = ("prefect.flow_runs", "prefect.task_runs")
 
 
 @dataclass
-class Call:
+class OwnRun:
     """A run that began in this process. Its true parameters and its result go round Prefect, not through it."""
 
     work: Callable[[], Outcome]
@@ -38,10 +38,10 @@ class Call:
     result: Outcome | Exception | None = None
 
 
-_call: ContextVar[Call | None] = ContextVar("call", default=None)
+_call: ContextVar[OwnRun | None] = ContextVar("call", default=None)
 
 
-def run_in_prefect(flow: Flow[...], call: Call, shown: dict[str, Any], chosen: Server) -> Outcome:
+def run_in_prefect(flow: Flow[...], call: OwnRun, shown: dict[str, Any], chosen: Server) -> Outcome:
     token = _call.set(call)
     try:
         with connected(chosen), log_to_dashboard_only():
@@ -107,12 +107,12 @@ def _run(flow: Flow[...], typed: dict[str, Any]) -> Any:
         return conclude(run, Ending.of(call.result, call.origin))
 
 
-def _deployed(flow: Flow[...], typed: dict[str, Any]) -> Call:
+def _deployed(flow: Flow[...], typed: dict[str, Any]) -> OwnRun:
     """This process exists for the one run, so its whole log is ours to keep free of tracebacks."""
     logging.getLogger(RUN_LOGGERS[0]).addFilter(_is_news)
     folder = Path(os.environ.get("TXSCORE_FOLDER", ""))
     origin = Origin.COMMAND if "auto-scheduled" in flow_run.tags else Origin.FORM
-    return Call(lambda: flow.body(**dict(flow.checked(form.as_meant(flow, typed), folder))), origin)
+    return OwnRun(lambda: flow.body(**dict(flow.checked(form.as_meant(flow, typed), folder))), origin)
 
 
 def conclude(run: UUID, ending: Ending) -> Any:

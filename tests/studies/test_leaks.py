@@ -9,13 +9,13 @@ import pytest
 from tests.studies.helpers import noise_portfolio, portfolio_of, run_study, synthetic_portfolio
 from txscore_core.settings import FilterSettings, Settings
 from txscore_core.studies.cells import run_cell
-from txscore_core.studies.grid import Cell, Representation, Split, Treatment
+from txscore_core.studies.grid import Cell, Representation, StudySplit, Treatment
 from txscore_core.studies.records import PaperFindings, ThesisFindings
 from txscore_core.studies.representations import Inputs, learn_representation
 from txscore_core.studies.rows import Rows
 from txscore_core.synthetic import SyntheticPortfolio
 
-SPLIT = Split(3, None, 0)
+SPLIT = StudySplit(3, None, 0)
 ONE_AUTOENCODER = {"regularizers": ["stabilized"], "windows": [(0.2, 0.8)], "sweep": []}
 
 

@@ -15,7 +15,7 @@ from txscore_core.autoencoder.neighbors import anchor_sums, first_axis_sum, near
 from txscore_core.autoencoder.ordering import argmin, argsort, take
 
 
-class Kind(NamedTuple):
+class RegularizerKind(NamedTuple):
     centered: bool
     """Distances run to the densest defaulter, not to each defaulter's own neighbours."""
     stabilized: bool
@@ -23,9 +23,9 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "stabilized": Kind(centered=True, stabilized=True),
-    "barycenter": Kind(centered=True, stabilized=False),
-    "neighbor": Kind(centered=False, stabilized=False),
+    "stabilized": RegularizerKind(centered=True, stabilized=True),
+    "barycenter": RegularizerKind(centered=True, stabilized=False),
+    "neighbor": RegularizerKind(centered=False, stabilized=False),
 }
 
 
@@ -45,7 +45,7 @@ class Cluster(NamedTuple):
 class Regularizer:
     """The choices that shape the compiled code. `locate` searches without gradients; `penalty` has them."""
 
-    kind: Kind
+    kind: RegularizerKind
     boundary: str
     margin: float
     neighbors: int

@@ -16,7 +16,7 @@ from txscore_core.categories.kinds import KINDS
 from txscore_core.categories.meanings import Meanings
 from txscore_core.categories.payees import Cleaning
 from txscore_core.categories.phrases import SCHEMA, Phrases
-from txscore_core.categories.reader import Reader, Reading, TextRules
+from txscore_core.categories.reader import Reader, TextClues, TextRules
 from txscore_core.categories.roles import RoleTables
 from txscore_core.categories.text_model import TextModel
 from txscore_core.categories.word_lists import TABLES
@@ -114,10 +114,12 @@ class Categoriser:
             index, texts.payees[text_at], categories, meaning_at, meanings, rules.fold_sensitive, rules.fold_income
         )
 
-    def _read(self, texts: pl.Series, money_in: Flags) -> Reading:
+    def _read(self, texts: pl.Series, money_in: Flags) -> TextClues:
         if texts.null_count() < len(texts) and self._reader:
             return self._reader.read(texts, money_in)
-        return Reading(np.zeros(len(texts), np.int8), pl.Series([None], dtype=pl.String), np.zeros(1, np.int8), [None])
+        return TextClues(
+            np.zeros(len(texts), np.int8), pl.Series([None], dtype=pl.String), np.zeros(1, np.int8), [None]
+        )
 
     def _category_clues(self, names: list[str]) -> list[tuple[Clue, Clue]]:
         """Each category's clue for money out, and for money in. They are remembered, since every batch has the same."""

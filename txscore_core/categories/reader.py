@@ -31,7 +31,7 @@ class TextRules(Record):
     payee_groups: dict[str, SpendingGroup]
 
 
-class Reading(NamedTuple):
+class TextClues(NamedTuple):
     """The distinct things that some texts say. `text_at` has an entry for each text, and points into the next two."""
 
     text_at: Ints
@@ -46,7 +46,7 @@ class Reader:
     phrases: Phrases
     model: TextModel | None
 
-    def read(self, texts: pl.Series, money_in: Flags) -> Reading:
+    def read(self, texts: pl.Series, money_in: Flags) -> TextClues:
         row, plain = self._plain(texts)
         row, (text, is_in) = combinations(row, money_in)
         plain, payees = plain[text], self.rules.cleaning.payees(plain)[text]
@@ -60,7 +60,7 @@ class Reader:
         payee_at, names = distinct_texts(shown)
         order = names.arg_sort()
         index, (payee_at, description_at) = combinations(np.argsort(order.to_numpy()).take(payee_at), description_at)
-        return Reading(index.take(row), names.set(names == "", None)[order[payee_at]], description_at, descriptions)
+        return TextClues(index.take(row), names.set(names == "", None)[order[payee_at]], description_at, descriptions)
 
     def _description(
         self, money_in: int, phrase: int, seller: int, guess: int, own_role: int, own_group: int, has_words: int

@@ -45,7 +45,7 @@ class RoleTotals:
 
 
 @dataclass(frozen=True)
-class Flow:
+class MoneyFlow:
     """Money in one direction with some roles, such as income, as positive sums."""
 
     rows: Flags
@@ -67,9 +67,9 @@ class Facts:
     rows: Histories
     days: Days
     roles: RoleTotals
-    income: Flow
-    spending: Flow
-    paid_in: Flow  # Income, and what the client paid into a card or loan account.
+    income: MoneyFlow
+    spending: MoneyFlow
+    paid_in: MoneyFlow  # Income, and what the client paid into a card or loan account.
     pay_days: PayDays
     monthly_income: Floats
     monthly_commitments: Floats
@@ -88,12 +88,12 @@ def facts_of(rows: Histories, rules: FeatureRules) -> Facts:
     past, days, roles = rows.past, Days.of(rows.past), _role_totals(rows)
     months = Months.of(days, rows.end)
 
-    def flow(direction: int, left_out: set[Role]) -> Flow:
+    def flow(direction: int, left_out: set[Role]) -> MoneyFlow:
         counted = tuple(role for role in ROLES if role not in left_out)
         flags = has_role(past.role, *counted) & (past.amount < 0 if direction == OUT else past.amount > 0)
         money = np.abs(past.amount) * flags
         daily = days.daily(money)
-        return Flow(
+        return MoneyFlow(
             flags,
             daily,
             (roles.paid if direction == OUT else roles.received)(*counted),
@@ -147,7 +147,7 @@ def _by_month(rows: Histories, days: Days, months: Months, money: Floats, daily:
     return (totals + sums(cells.ravel(), spread.ravel(), totals.size).reshape(totals.shape)) / MONEY_UNIT
 
 
-def _pay_days(days: Days, income: Flow, spending: Flow) -> PayDays:
+def _pay_days(days: Days, income: MoneyFlow, spending: MoneyFlow) -> PayDays:
     paid = income.daily > (PAY_DAY_SHARE * MONEY_UNIT * income.total[-1] / days.months[-1])[days.owner]
     latest = np.maximum(latest_marked(paid), days.first[days.owner])
     soon_after = paid[latest] & (days.age[latest] - days.age < 7)

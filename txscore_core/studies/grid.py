@@ -51,7 +51,7 @@ class Configuration:
 
 
 @dataclass(frozen=True)
-class Split:
+class StudySplit:
     """Cross-validation, or with `test_share` one split, whose test rows are fold 0."""
 
     folds: int
@@ -61,7 +61,7 @@ class Split:
 
 @dataclass(frozen=True)
 class Representation:
-    split: Split
+    split: StudySplit
     labels: Labels
     fold: int | None
     """Learned without this fold's rows; or from every row, as the sources did."""
@@ -104,7 +104,7 @@ class PlannedCell(Record):
 
 class StudyPlan(Record):
     study: Study
-    split: Split
+    split: StudySplit
     cells: tuple[PlannedCell, ...]
 
     def representations(self) -> list[Representation]:
@@ -132,9 +132,9 @@ class Design:
 def lay_out(design: Design, settings: Settings) -> StudyPlan:
     """Cells in an order in which each follows its baseline."""
     if settings.study.split == "holdout":
-        split = Split(1, design.test_share, settings.seed)
+        split = StudySplit(1, design.test_share, settings.seed)
     else:
-        split = Split(settings.study.folds, None, settings.seed)
+        split = StudySplit(settings.study.folds, None, settings.seed)
     subsets = max(each.subset or 0 for each in design.configurations)
     sharing: dict[tuple[bool, Treatment], list[Configuration]] = defaultdict(list)
     for each in dict.fromkeys(design.configurations):
@@ -153,7 +153,7 @@ def lay_out(design: Design, settings: Settings) -> StudyPlan:
     return StudyPlan(study=design.study, split=split, cells=tuple(cells))
 
 
-def _treatments(each: Configuration, split: Split, subsets: int, settings: Settings) -> Iterable[Treatment]:
+def _treatments(each: Configuration, split: StudySplit, subsets: int, settings: Settings) -> Iterable[Treatment]:
     """One for each fold; or, as published, one that is split only after it has been applied."""
     for fold in range(split.folds) if each.protocol == "leak_free" else [None]:
         plain = Representation(split, each.labels, fold, each.features)

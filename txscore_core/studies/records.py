@@ -4,7 +4,7 @@ from datetime import date
 
 from txscore_core.evaluation.records import Gain, Interval, ThresholdMetrics, Verdict
 from txscore_core.records import Record
-from txscore_core.studies.grid import Configuration, Split
+from txscore_core.studies.grid import Configuration, StudySplit
 
 
 class PortfolioSummary(Record):
@@ -45,7 +45,7 @@ class Leak(Record):
 
 class StudyFindings(Record):
     portfolio: PortfolioSummary
-    split: Split
+    split: StudySplit
     verdict: Verdict
     sentences: list[str]
     """What follows the verdict's summary."""

@@ -14,7 +14,7 @@ from txscore_core.errors import InputError, setting
 from txscore_core.evaluation.clients import Array, Clients, client_numbers
 from txscore_core.settings import FilterSettings
 from txscore_core.store import Artifact, Contents
-from txscore_core.studies.grid import Representation, Split
+from txscore_core.studies.grid import Representation, StudySplit
 from txscore_core.studies.portfolio import Columns, Portfolio
 from txscore_core.studies.records import FilterTraining, Snapshot
 from txscore_core.studies.rows import Rows, standardized
@@ -39,7 +39,7 @@ class Inputs:
         return cls(Rows(values, labels, np.arange(len(table))), clients, folds)
 
 
-def fold_of_each(labels: Array, clients: Clients, split: Split) -> Array:
+def fold_of_each(labels: Array, clients: Clients, split: StudySplit) -> Array:
     if split.test_share is None:
         return assign_folds(labels, clients, split.folds, split.seed)
     return np.where(hold_out(labels, clients, split.test_share, split.seed), 0, -1)

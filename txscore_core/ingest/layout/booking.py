@@ -4,7 +4,7 @@ import polars as pl
 
 from txscore_core.ingest.layout.chain import AMOUNT, BALANCE, MOVED, STEP, explains, oldest_first, statements, steps
 from txscore_core.ingest.layout.inference import Spare
-from txscore_core.ingest.layout.proof import Reading
+from txscore_core.ingest.layout.proof import ProvedReading
 from txscore_core.ingest.layout.statuses import BOOKED, NOT_BOOKED, PENDING, UNKNOWN
 from txscore_core.ingest.values.parsing import as_text
 
@@ -14,7 +14,7 @@ PENDING_DAYS = 14
 DAY, STATUS, REASON = pl.col("date"), pl.col("status"), pl.col("reason")
 
 
-def with_bookings(reading: Reading, spare: Spare) -> pl.DataFrame:
+def with_bookings(reading: ProvedReading, spare: Spare) -> pl.DataFrame:
     """The reading's rows, corrected where the balances prove it. `against` marks a balance that was turned round."""
     rows, links = reading.rows, reading.links
     proved = reading.proved_files
@@ -40,7 +40,7 @@ def with_bookings(reading: Reading, spare: Spare) -> pl.DataFrame:
     return _booked(rows, reading, links.filter("is_proved"), has_marks)
 
 
-def _in_order(rows: pl.DataFrame, reading: Reading, links: pl.DataFrame) -> pl.DataFrame:
+def _in_order(rows: pl.DataFrame, reading: ProvedReading, links: pl.DataFrame) -> pl.DataFrame:
     """The statements of `links`, oldest row first, with the rows that are said not to be booked."""
     layout, newest = reading.cells.layout, pl.col("newest_first")
     comma = [file for file, is_comma in reading.decimal_comma.items() if is_comma]
@@ -54,7 +54,7 @@ def _in_order(rows: pl.DataFrame, reading: Reading, links: pl.DataFrame) -> pl.D
     return chain.with_columns(rows["status", "blank"][chain["place"]])
 
 
-def _signed_by_steps(rows: pl.DataFrame, chain: pl.DataFrame, reading: Reading, spare: Spare) -> pl.DataFrame:
+def _signed_by_steps(rows: pl.DataFrame, chain: pl.DataFrame, reading: ProvedReading, spare: Spare) -> pl.DataFrame:
     """Unsigned amounts go the way that the balance went. Where it does not show, a column of flags may."""
     chain = chain.filter(STATUS.is_in(NOT_BOOKED).not_().fill_null(True))
     chain = chain.with_columns(written=AMOUNT.sign(), amount=AMOUNT.abs()).with_columns(**steps())
@@ -83,7 +83,7 @@ def _signed_by_steps(rows: pl.DataFrame, chain: pl.DataFrame, reading: Reading, 
     return rows.with_columns(pl.col("amount", "other_amount") * side.fill_null(1), unsigned=lost).drop("side")
 
 
-def _booked(rows: pl.DataFrame, reading: Reading, links: pl.DataFrame, has_marks: bool) -> pl.DataFrame:
+def _booked(rows: pl.DataFrame, reading: ProvedReading, links: pl.DataFrame, has_marks: bool) -> pl.DataFrame:
     chain = _in_order(rows, reading, links).with_columns(**steps())
     # Whatever its status says, a row moved money if the balance shows it. The newest pending rows may yet fall away.
     is_last_pending = (STATUS.ne_missing(PENDING) & pl.col("stated").is_null()).cum_sum(reverse=True).over(

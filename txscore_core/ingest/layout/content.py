@@ -17,7 +17,7 @@ MOST = 0.8
 FEW = 12
 
 
-class Kind(Enum):
+class CellKind(Enum):
     EMPTY = auto()
     DATE = auto()
     MONEY = auto()
@@ -48,19 +48,19 @@ class Content(NamedTuple):
     variety: int
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> CellKind:
         most = MOST * self.filled
         if not self.filled:
-            return Kind.EMPTY
+            return CellKind.EMPTY
         if self.dates >= most:
-            return Kind.DATE
+            return CellKind.DATE
         if self.numbers >= most:
-            return Kind.MONEY if self.money else Kind.WHOLE_NUMBER
+            return CellKind.MONEY if self.money else CellKind.WHOLE_NUMBER
         if self.debit_flags + self.credit_flags == self.filled:
-            return Kind.FLAG
+            return CellKind.FLAG
         if self.not_booked and 2 * (self.booked + self.not_booked) >= self.filled:
-            return Kind.STATUS
-        return Kind.CURRENCY if self.currencies == self.filled else Kind.TEXT
+            return CellKind.STATUS
+        return CellKind.CURRENCY if self.currencies == self.filled else CellKind.TEXT
 
 
 def contents(

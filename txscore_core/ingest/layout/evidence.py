@@ -7,7 +7,7 @@ import polars as pl
 
 from txscore_core.ingest import notes
 from txscore_core.ingest.layout.layout import NUMBERS
-from txscore_core.ingest.layout.proof import Reading
+from txscore_core.ingest.layout.proof import ProvedReading
 from txscore_core.ingest.values.dates import day_order, note_dates, parse_dates
 from txscore_core.ingest.values.parsing import FIRST, OPEN, SECOND, as_text
 
@@ -17,7 +17,7 @@ DATE_IN_TEXT = re.compile(r"(?<![\d/.-])\d\d?([-/.])\d\d?\1(?:\d{4}|\d\d)(?![\d/
 ANSWER = pl.col("answer")
 
 
-def day_order_notes(reading: Reading, counts: pl.Series) -> list[pl.DataFrame]:
+def day_order_notes(reading: ProvedReading, counts: pl.Series) -> list[pl.DataFrame]:
     """`counts` marks the transactions. A file whose own dates leave the order open may show it in another way."""
     cells, at = reading.cells, reading.cells.roles["date"]
     found = note_dates(cells.table, cells.dates(at), at)
@@ -30,7 +30,7 @@ def day_order_notes(reading: Reading, counts: pl.Series) -> list[pl.DataFrame]:
     return found
 
 
-def decimal_notes(reading: Reading, counts: pl.Series, balances: pl.Series) -> list[pl.DataFrame]:
+def decimal_notes(reading: ProvedReading, counts: pl.Series, balances: pl.Series) -> list[pl.DataFrame]:
     cells, found = reading.cells, []
     columns = {cells.roles[role] for role in NUMBERS if role in cells.roles and role != "fee"}
     for at in sorted(columns | {at for at, _ in cells.layout.fees}):
@@ -44,7 +44,7 @@ def decimal_notes(reading: Reading, counts: pl.Series, balances: pl.Series) -> l
     return found
 
 
-def proof_notes(reading: Reading, rows: pl.DataFrame) -> list[pl.DataFrame]:
+def proof_notes(reading: ProvedReading, rows: pl.DataFrame) -> list[pl.DataFrame]:
     """For `inspect`: how many of each file's balances follow from its amounts, and where its signs come from."""
     links = reading.links.filter(pl.col("file").is_in(reading.proved_files)) if reading.scores else reading.links
     counted = [(notes.BALANCES, notes.LINK, links, "links"), (notes.BALANCES, notes.BREAK, links, "breaks")]
@@ -71,13 +71,13 @@ def _settled(found: list[pl.DataFrame], answers: Mapping[int, str]) -> pl.DataFr
     return same.with_columns(answer=pl.Series([answers[file] for file in same["file"]], dtype=pl.String))
 
 
-def _by_dots(reading: Reading, rows: pl.Series) -> dict[int, str]:
+def _by_dots(reading: ProvedReading, rows: pl.Series) -> dict[int, str]:
     """The countries that write 04.05.2024 all put the day first."""
     dotted = as_text(reading.cells.table.column("date")).str.contains(r"^\s*\d\d?\. ?\d\d?\.")
     return dict.fromkeys(reading.cells.files.filter(rows & dotted).unique(), FIRST)
 
 
-def _by_row_order(reading: Reading, rows: pl.Series) -> dict[int, str]:
+def _by_row_order(reading: ProvedReading, rows: pl.Series) -> dict[int, str]:
     def is_sorted(day: pl.Expr) -> pl.Expr:
         return (day == day.sort()).all() | (day == day.sort(descending=True)).all()
 
@@ -94,7 +94,7 @@ def _by_row_order(reading: Reading, rows: pl.Series) -> dict[int, str]:
     return {file: FIRST if is_first else SECOND for file, is_first in files.select("file", "first").rows()}
 
 
-def _by_titles(reading: Reading, rows: pl.Series) -> dict[int, str]:
+def _by_titles(reading: ProvedReading, rows: pl.Series) -> dict[int, str]:
     """A period such as "01/03/2024 to 31/03/2024" above the header."""
     files = set(reading.cells.files.filter(rows).unique())
     runs = [run for run in reading.cells.table.runs if run.file in files]
@@ -103,7 +103,7 @@ def _by_titles(reading: Reading, rows: pl.Series) -> dict[int, str]:
     return dict(_agreed(dates["file"], parse_dates(dates["text"], None)["answer"]))
 
 
-def _by_second_date(reading: Reading, rows: pl.Series) -> dict[int, str]:
+def _by_second_date(reading: ProvedReading, rows: pl.Series) -> dict[int, str]:
     cells = reading.cells
     if "second_date" not in cells.roles:
         return {}

@@ -8,7 +8,7 @@ from txscore_core.ingest.layout.direction import flag_role
 from txscore_core.ingest.layout.inference import Spare
 from txscore_core.ingest.layout.layout import NUMBERS
 from txscore_core.ingest.layout.names import has_hint
-from txscore_core.ingest.layout.proof import Reading
+from txscore_core.ingest.layout.proof import ProvedReading
 from txscore_core.ingest.layout.statuses import UNKNOWN
 from txscore_core.ingest.values import codes
 from txscore_core.ingest.values.amounts import UNREADABLE_NUMBER
@@ -35,7 +35,7 @@ OPEN_FEE = (
 )
 
 
-def without_faults(reading: Reading, spare: Spare, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
+def without_faults(reading: ProvedReading, spare: Spare, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
     """Notes each fault of a transaction, and clears its row's amount."""
     table = reading.cells.table
     faults = [(at, faulty, message) for at, faulty, message in _faults(reading, spare, rows) if faulty.any()]
@@ -52,7 +52,7 @@ def without_faults(reading: Reading, spare: Spare, rows: pl.DataFrame) -> tuple[
     return rows.with_columns(amount=pl.when(~unusable.fill_null(False)).then("amount")), found
 
 
-def _faults(reading: Reading, spare: Spare, rows: pl.DataFrame) -> list[tuple[int, pl.Series, str]]:
+def _faults(reading: ProvedReading, spare: Spare, rows: pl.DataFrame) -> list[tuple[int, pl.Series, str]]:
     """A column's position, the rows that are at fault in it, and why."""
     cells, roles = reading.cells, reading.cells.roles
     has_money = ~rows["failed"].fill_null(False) if "failed" in rows else True
@@ -91,7 +91,7 @@ def _faults(reading: Reading, spare: Spare, rows: pl.DataFrame) -> list[tuple[in
     return faults
 
 
-def _may_be_flags(reading: Reading, rows: pl.DataFrame, at: int) -> pl.Series:
+def _may_be_flags(reading: ProvedReading, rows: pl.DataFrame, at: int) -> pl.Series:
     """In files with no signs and no proof: the first row with each word of a column that has two, or of a type."""
     is_signed = ((pl.col("amount") < 0) | pl.col("directed")).any().over("file")
     is_open = ~is_signed & ~pl.col("file").is_in(reading.proved_files) & pl.col("reason").is_null()
@@ -104,7 +104,7 @@ def _may_be_flags(reading: Reading, rows: pl.DataFrame, at: int) -> pl.Series:
     return texts.select((is_flag & word.is_first_distinct() & word.is_not_null()).over("file")).to_series()
 
 
-def _odd_ends(reading: Reading, rows: pl.DataFrame) -> pl.Series:
+def _odd_ends(reading: ProvedReading, rows: pl.DataFrame) -> pl.Series:
     """A file's first or last row, if it leaves two columns empty that all others fill, and no balance proves it."""
     counts = pl.col("counts")
     empty = reading.cells.table.cells.select(pl.all().is_null()).with_columns(

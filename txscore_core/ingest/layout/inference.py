@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from txscore_core.errors import private, setting
 from txscore_core.ingest.layout.cells import ParsedCells
-from txscore_core.ingest.layout.content import FEW, MOST, Content, Kind, contents
+from txscore_core.ingest.layout.content import FEW, MOST, CellKind, Content, contents
 from txscore_core.ingest.layout.header import lacking, missing_columns, rival_columns
 from txscore_core.ingest.layout.layout import MEMO_ROLES, Layout
 from txscore_core.ingest.layout.names import ACCOUNT_ID, has_hint, is_description, is_no_amount, money_role
 from txscore_core.ingest.vocabulary import word_key
 
 Contents = Mapping[int, Content]
-Kinds = dict[Kind, list[int]]
+Kinds = dict[CellKind, list[int]]
 Given = dict[str, int | None]
 Roles = tuple[tuple[str, int], ...]
 
@@ -67,13 +67,16 @@ def _infer(cells: ParsedCells, found: Contents, owner: str | None) -> tuple[Give
     checked = {roles.get(role) for role in [*CHECKED_ROLES, "debit", "credit"]}
     for at, content in found.items():
         kinds[content.kind] += [] if at in checked else [at]
-    money = kinds[Kind.MONEY] + [at for at in kinds[Kind.WHOLE_NUMBER] if money_role(layout.names[at])]
+    money = kinds[CellKind.MONEY] + [at for at in kinds[CellKind.WHOLE_NUMBER] if money_role(layout.names[at])]
     money = sorted(at for at in money if found[at].nonzero and not is_no_amount(layout.names[at]))
-    unused = [at for at in kinds[Kind.EMPTY] + kinds[Kind.MONEY] if not found[at].nonzero]
-    numbers = list(dict.fromkeys([*money, *kinds[Kind.WHOLE_NUMBER], *unused]))[:MAX_SPARE_COLUMNS]
+    unused = [at for at in kinds[CellKind.EMPTY] + kinds[CellKind.MONEY] if not found[at].nonzero]
+    numbers = list(dict.fromkeys([*money, *kinds[CellKind.WHOLE_NUMBER], *unused]))[:MAX_SPARE_COLUMNS]
     amounts = _amounts(layout, found, [at for at in numbers if found[at].nonzero] or numbers[:2])
     words = [
-        at for kind in (Kind.TEXT, Kind.FLAG, Kind.WHOLE_NUMBER) for at in kinds[kind] if 1 < found[at].distinct <= FEW
+        at
+        for kind in (CellKind.TEXT, CellKind.FLAG, CellKind.WHOLE_NUMBER)
+        for at in kinds[kind]
+        if 1 < found[at].distinct <= FEW
     ]
     given, doubt = _dates(roles, found, kinds) | _accounts(cells, found, owner) | _words(cells, found, kinds), None
     if "amount" in lacking(roles):
@@ -91,7 +94,7 @@ def _infer(cells: ParsedCells, found: Contents, owner: str | None) -> tuple[Give
 
 
 def _dates(roles: Mapping[str, int], found: Contents, kinds: Kinds) -> Given:
-    fullest = sorted(kinds[Kind.DATE], key=lambda at: found[at].filled < found[at].rows)
+    fullest = sorted(kinds[CellKind.DATE], key=lambda at: found[at].filled < found[at].rows)
     return {} if "date" in roles else dict(zip(["date", "second_date"], fullest, strict=False))
 
 
@@ -109,12 +112,12 @@ def _accounts(cells: ParsedCells, found: Contents, owner: str | None) -> Given:
 def _words(cells: ParsedCells, found: Contents, kinds: Kinds) -> Given:
     """The status, the flag and the description."""
     roles, chosen, given = cells.roles, cells.settings.columns, Given()
-    if kinds[Kind.STATUS] and "status" not in roles and chosen.status != "":
-        given["status"] = kinds[Kind.STATUS][0]
-    flags = [at for at in kinds[Kind.FLAG] if _is_flag(found[at])]
+    if kinds[CellKind.STATUS] and "status" not in roles and chosen.status != "":
+        given["status"] = kinds[CellKind.STATUS][0]
+    flags = [at for at in kinds[CellKind.FLAG] if _is_flag(found[at])]
     if flags and roles.keys().isdisjoint(["flag", "debit"]) and chosen.flag != "" and roles.get("type") not in flags:
         given["type"] = flags[0]
-    if (text := _description(cells, found, kinds[Kind.TEXT])) is not None:
+    if (text := _description(cells, found, kinds[CellKind.TEXT])) is not None:
         given["payee" if "description" in roles else "description"] = text
     named = found.get(roles.get("description", -1))
     if "payee" in given and named and named.distinct == 1 and named.rows > 2:
@@ -122,7 +125,7 @@ def _words(cells: ParsedCells, found: Contents, kinds: Kinds) -> Given:
     names, taken = cells.layout.names, {*roles.values(), *given.values()}
     memos = [
         at
-        for at in kinds[Kind.TEXT]
+        for at in kinds[CellKind.TEXT]
         if at not in taken and (found[at].distinct > 1 or found[at].filled < found[at].rows)
     ]
     memos = [
@@ -136,10 +139,10 @@ def _words(cells: ParsedCells, found: Contents, kinds: Kinds) -> Given:
 def _currency(cells: ParsedCells, found: Contents, kinds: Kinds, amount: int) -> Given:
     """Whatever its name, the nearest column of currencies is the amount's, so that a mix of them is noticed."""
     named = cells.roles.get("currency")
-    given: Given = {"currency": None} if named in kinds[Kind.DATE] else {}  # "Valuta" is a value date in German.
+    given: Given = {"currency": None} if named in kinds[CellKind.DATE] else {}  # "Valuta" is a value date in German.
     if cells.settings.columns.currency is not None or cells.settings.trust_names:
         return given
-    full = [at for at in kinds[Kind.CURRENCY] if found[at].filled == found[at].rows]
+    full = [at for at in kinds[CellKind.CURRENCY] if found[at].filled == found[at].rows]
     full = [at for at in full if not is_no_amount(cells.layout.names[at])]
     nearest = min(full, key=lambda at: abs(at - amount - 0.25), default=None)
     if nearest is not None and (named is None or given or (nearest == amount + 1 and found[nearest].distinct > 1)):
@@ -220,7 +223,7 @@ def _is_counterparty(accounts: Content) -> bool:
 def _may_be_clients(ids: Content | None) -> bool:
     return (
         ids is not None
-        and ids.kind is Kind.WHOLE_NUMBER
+        and ids.kind is CellKind.WHOLE_NUMBER
         and ids.filled == ids.rows
         and 1 < ids.distinct <= ids.rows / 2
     )
@@ -235,5 +238,5 @@ def _holds_accounts(cells: ParsedCells, ids: Content | None, owner: str | None) 
     """Whether a column of account ids lists the accounts of the one client whom the file's path names."""
     if not ids or not owner or ids.distinct > FEW or cells.settings.columns.client_id or cells.settings.trust_names:
         return False
-    is_own_file = bool(ID_AS_NAME.fullmatch(owner)) and (ids.distinct > 1 or ids.kind is Kind.TEXT)
+    is_own_file = bool(ID_AS_NAME.fullmatch(owner)) and (ids.distinct > 1 or ids.kind is CellKind.TEXT)
     return is_own_file or has_hint(cells.layout.names, "money_out_positive")

@@ -42,7 +42,7 @@ class Score(NamedTuple):
         return self.run >= CERTAIN_RUN or (self.links > 0 and self.breaks <= BREAKS_PER_LINK * self.links)
 
 
-class Reading(NamedTuple):
+class ProvedReading(NamedTuple):
     """Files under their final layout, their parsed rows, and what the balances say of them."""
 
     cells: ParsedCells
@@ -60,11 +60,11 @@ class Reading(NamedTuple):
     def score(self, file: int) -> Score:
         return self.scores.get(file, Score())
 
-    def only(self, files: set[int]) -> "Reading":
+    def only(self, files: set[int]) -> "ProvedReading":
         return _check(cells := self.cells.only(files), parse_rows(cells))
 
 
-def choose_readings(cells: ParsedCells, spare: Spare, changes: int = 0) -> Iterator[Reading]:
+def choose_readings(cells: ParsedCells, spare: Spare, changes: int = 0) -> Iterator[ProvedReading]:
     """The files in groups, each under the layout that its balances support best."""
     reading = _check(cells, parse_rows(cells))
     best = _best_changes(reading, spare) if changes < MAX_CHANGES and not cells.layout.source else {}
@@ -79,7 +79,7 @@ def choose_readings(cells: ParsedCells, spare: Spare, changes: int = 0) -> Itera
         yield reading.only(rest)
 
 
-def _best_changes(reading: Reading, spare: Spare) -> dict[int, Layout]:
+def _best_changes(reading: ProvedReading, spare: Spare) -> dict[int, Layout]:
     """For each file that one change improves, the layout with the best one."""
     cells = reading.cells
     has_fee = "fee" in cells.roles and not cells.layout.fees  # It may hide on a row that no balance checks.
@@ -99,7 +99,7 @@ def _best_changes(reading: Reading, spare: Spare) -> dict[int, Layout]:
     return best
 
 
-def _trial(reading: Reading, files: set[int]) -> Reading:
+def _trial(reading: ProvedReading, files: set[int]) -> ProvedReading:
     """The rows to try changes on: of each file's first clients, and only their first rows to look for a balance."""
     cells, client = reading.cells, pl.col("client_id")
     chosen = pl.col("file").is_in(files)
@@ -166,18 +166,20 @@ def _alternatives(cells: ParsedCells, spare: Spare, has_balances: bool) -> Itera
         yield layout.changed(balance_in_date_order=True)
 
 
-def _check(cells: ParsedCells, rows: pl.DataFrame) -> Reading:
+def _check(cells: ParsedCells, rows: pl.DataFrame) -> ProvedReading:
     if cells.layout.source or rows["balance"].null_count() == rows.height:
-        return Reading(cells, rows, rows.clear(), LINKS.to_frame(), {}, {})
+        return ProvedReading(cells, rows, rows.clear(), LINKS.to_frame(), {}, {})
     chain, links, scores = _links(rows, cells.layout, False)
     if not (rows["other_amount"].count() or rows["other_balance"].count()):
-        return Reading(cells, rows, chain, links, scores, {})
+        return ProvedReading(cells, rows, chain, links, scores, {})
     others = _links(rows, cells.layout, True)[2]
     pairs = {file: (score, others[file]) for file, score in scores.items()}
     comma = {file: two.links > one.links for file, (one, two) in pairs.items() if one.links != two.links}
     if files := [file for file, is_comma in comma.items() if is_comma]:
         chain, links, scores = _links(rows, cells.layout, pl.col("file").is_in(files))
-    return Reading(cells, rows, chain, links, scores, {file: comma[file] for file in comma if scores[file].proves})
+    return ProvedReading(
+        cells, rows, chain, links, scores, {file: comma[file] for file in comma if scores[file].proves}
+    )
 
 
 def _links(

@@ -18,7 +18,7 @@ from txscore_core.ingest.layout.faults import without_faults
 from txscore_core.ingest.layout.header import NotAStatementError, lacking, transactions_finder
 from txscore_core.ingest.layout.inference import Spare, infer_layouts
 from txscore_core.ingest.layout.layout import MONEY
-from txscore_core.ingest.layout.proof import Reading, choose_readings
+from txscore_core.ingest.layout.proof import ProvedReading, choose_readings
 from txscore_core.ingest.layout.statuses import FAILED, NOT_BOOKED
 from txscore_core.ingest.layout.texts import descriptions
 from txscore_core.ingest.layout.titles import files_with_title_balances, with_title_balances
@@ -73,7 +73,7 @@ def _parse(cells: ParsedCells) -> Iterator[Parsed]:
                 yield _finish(reading if sound == files else reading.only(sound), spare)
 
 
-def _readings(cells: ParsedCells, spare: Spare) -> Iterator[Reading]:
+def _readings(cells: ParsedCells, spare: Spare) -> Iterator[ProvedReading]:
     """Files with no balances among their rows may have some in their titles."""
     for reading in choose_readings(cells, spare):
         table = reading.cells.table
@@ -89,7 +89,7 @@ def _whole_file(file: int, topic: str, message: str) -> Parsed:
     return _compact(ROWS.to_frame()), FileNotes.of_whole_file(file, topic, message)
 
 
-def _finish(reading: Reading, spare: Spare) -> Parsed:
+def _finish(reading: ProvedReading, spare: Spare) -> Parsed:
     cells, table = reading.cells, reading.cells.table
     rows = _with_details(cells, _with_statuses(cells, with_bookings(reading, spare)))
     rows, found = without_faults(reading, spare, _without_snapshots(reading, rows))
@@ -109,14 +109,14 @@ def _finish(reading: Reading, spare: Spare) -> Parsed:
     return _compact(rows), FileNotes(pieces, pl.concat([notes.NOTES.to_frame(), *found]))
 
 
-def _breaks_in_one_balance(reading: Reading) -> dict[int, int]:
+def _breaks_in_one_balance(reading: ProvedReading) -> dict[int, int]:
     """For the files in which one running balance takes in every row."""
     if reading.cells.layout.balance_per_account or "client_id" in reading.cells.roles:
         return {}
     return {file: reading.scores[file].breaks for file in reading.proved_files}
 
 
-def _without_snapshots(reading: Reading, rows: pl.DataFrame) -> pl.DataFrame:
+def _without_snapshots(reading: ProvedReading, rows: pl.DataFrame) -> pl.DataFrame:
     """One balance on every row of a statement is that of the day of the export, and says nothing of the past."""
     files = [file for file, score in reading.scores.items() if score.breaks > 1 and not score.links]
     if not files or "client_id" in reading.cells.roles:

@@ -9,7 +9,7 @@ import polars as pl
 
 from txscore_core.arrays import Flags, Ints, opens_run
 from txscore_core.ingest.ledger.sources import DAY, MAX_ACCOUNTS, are_different
-from txscore_core.ingest.ledger.twins import TEXTS, Pair, Rows
+from txscore_core.ingest.ledger.twins import TEXTS, Pair, RowArrays
 
 
 def without_copies(rows: pl.DataFrame) -> pl.DataFrame:
@@ -42,7 +42,7 @@ def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _compare_sources(frame: pl.DataFrame) -> tuple[Flags, Flags]:
     """Which rows are kept, and at which a client passes the limit."""
-    rows, twin, client = Rows(frame), frame["twin"].to_numpy(writable=True), frame["client"].to_numpy()
+    rows, twin, client = RowArrays(frame), frame["twin"].to_numpy(writable=True), frame["client"].to_numpy()
     opens = opens_run(frame["source"].to_numpy())
     source, edges = np.cumsum(opens) - 1, [*np.flatnonzero(opens).tolist(), len(frame)]
     export, number = (frame[name].filter(opens).to_list() for name in ("export", "account"))

@@ -25,7 +25,7 @@ ROUND_FROM = 20
 DETAIL = {"balance": 8, "description": 4, "category": 2, "mcc": 1}
 
 
-class Rows:
+class RowArrays:
     """The columns as arrays. Twins have one `key`, and `details` is a hash of a row's TEXTS."""
 
     def __init__(self, frame: pl.DataFrame) -> None:
@@ -55,7 +55,7 @@ class Pair:
     Each method gives an entry per twin.
     """
 
-    def __init__(self, rows: Rows, earlier: range, later: range) -> None:
+    def __init__(self, rows: RowArrays, earlier: range, later: range) -> None:
         self._rows, self._first = rows, rows.day[later.start]
         self._last = min(rows.day[earlier[-1]], rows.day[later[-1]])
         self._started_together = rows.day[earlier.start] == self._first

@@ -10,7 +10,7 @@ from typing import Any
 from txscore_core.errors import InputError
 from txscore_core.ingest.formats import entries
 from txscore_core.ingest.formats.open_banking import berlin_group, plaid, truelayer, uk
-from txscore_core.ingest.formats.open_banking.records import Record, records_in
+from txscore_core.ingest.formats.open_banking.records import JsonObject, records_in
 from txscore_core.ingest.formats.table import RawTable
 from txscore_core.ingest.layout.header import HeaderFinder, NotAStatementError
 
@@ -27,7 +27,7 @@ NAMES = "Plaid, TrueLayer, the Berlin Group or UK Open Banking"
 
 
 def read(file: int, source: bytes | Path, finder: HeaderFinder) -> Iterator[RawTable]:
-    by_service: dict[Any, list[Record]] = defaultdict(list)
+    by_service: dict[Any, list[JsonObject]] = defaultdict(list)
     for record in records_in(_documents(entries.text_of(source))):
         by_service[next((service for service in SERVICES if service.is_transaction(record)), None)].append(record)
     others = by_service.pop(None, [])
@@ -60,7 +60,7 @@ def _documents(text: str) -> list[Any]:
     return documents
 
 
-def _no_transactions(records: list[Record]) -> InputError:
+def _no_transactions(records: list[JsonObject]) -> InputError:
     """Lists of accounts, empty responses and notes are passed over."""
     if any(record.fields.get(name) for record in records[:1] for name in ERRORS):
         return InputError("it holds an error from the service in place of transactions. Fetch it again.")
@@ -69,7 +69,7 @@ def _no_transactions(records: list[Record]) -> InputError:
     return NotAStatementError("it lists no transactions.")
 
 
-def _may_be_a_transaction(record: Record) -> bool:
+def _may_be_a_transaction(record: JsonObject) -> bool:
     if OTHER_LISTS.fullmatch(record.under) or {"accounttype", "cardtype", "available"} & record.fields.keys():
         return False
     if any("amount" in name for name in record.fields):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from txscore_core.errors import InputError
 from txscore_core.ingest.formats import entries
 from txscore_core.ingest.formats.entries import Entry, Stated
-from txscore_core.ingest.formats.open_banking.records import Record
+from txscore_core.ingest.formats.open_banking.records import JsonObject
 
 NAME = "the Berlin Group"
 DAYS = ("bookingdate", "bookingdatetime", "transactiondate", "valuedate", "valuedatetime")
@@ -19,12 +19,12 @@ BOOKED_BALANCES = ("closingbooked", "interimbooked", "clbd", "itbd")
 MIN_UNSIGNED, MAX_BALANCES = 4, 20
 
 
-def is_transaction(record: Record) -> bool:
+def is_transaction(record: JsonObject) -> bool:
     return isinstance(record.fields.get("transactionamount"), dict)
 
 
-def read(transactions: Sequence[Record], others: Sequence[Record]) -> list[Entry]:
-    by_list: dict[int, list[Record]] = defaultdict(list)
+def read(transactions: Sequence[JsonObject], others: Sequence[JsonObject]) -> list[Entry]:
+    by_list: dict[int, list[JsonObject]] = defaultdict(list)
     for record in transactions:
         by_list[id(record.siblings)].append(record)
     by_account: dict[str | None, list[Entry]] = defaultdict(list)
@@ -47,7 +47,7 @@ def read(transactions: Sequence[Record], others: Sequence[Record]) -> list[Entry
     return found
 
 
-def _transaction(record: Record, account: str | None) -> Entry:
+def _transaction(record: JsonObject, account: str | None) -> Entry:
     code = record.text("status") or "BOOK"
     status = entries.PENDING if record.under in ("pending", "information") else entries.STATUSES.get(code, code)
     amount = _amount(record, "transactionamount.amount", "creditdebitindicator")
@@ -65,11 +65,11 @@ def _transaction(record: Record, account: str | None) -> Entry:
     )
 
 
-def _amount(record: Record, path: str, indicator: str) -> float:
+def _amount(record: JsonObject, path: str, indicator: str) -> float:
     return record.directed(path, indicator) if record.text(indicator) else record.amount(path)
 
 
-def _balance_after(record: Record) -> float | None:
+def _balance_after(record: JsonObject) -> float | None:
     kind = record.text("balanceaftertransaction.balancetype")
     for path in ("balanceaftertransaction.balanceamount.amount", "balanceaftertransaction.amount"):
         if record.text(path) and (kind is None or kind.lower() in BOOKED_BALANCES):
@@ -77,7 +77,7 @@ def _balance_after(record: Record) -> float | None:
     return None
 
 
-def _check_signs(records: Sequence[Record], rows: Sequence[Entry]) -> None:
+def _check_signs(records: Sequence[JsonObject], rows: Sequence[Entry]) -> None:
     """A few banks write every amount as positive, or a card's purchases."""
     payments = [
         row.amount or 0
@@ -88,14 +88,14 @@ def _check_signs(records: Sequence[Record], rows: Sequence[Entry]) -> None:
         raise InputError("its payments to others are positive, so money in cannot be told from money out. Export CSV.")
 
 
-def _looks_like_a_payment(record: Record) -> bool:
+def _looks_like_a_payment(record: JsonObject) -> bool:
     if record.text("creditdebitindicator", "debtorname"):
         return False
     is_purchase = record.text("proprietarybanktransactioncode") == "PURCHASE"
     return is_purchase or bool(record.text("creditorname", "merchantcategorycode", "cardacceptorid"))
 
 
-def _closing(rows: Sequence[Entry], balances: Sequence[Record]) -> Stated:
+def _closing(rows: Sequence[Entry], balances: Sequence[JsonObject]) -> Stated:
     for record in balances:
         if entries.is_timely(entries.optional_day(record.text("referencedate", "lastchangedatetime")), rows):
             return Stated(None, _amount(record, "balanceamount.amount", "creditdebitindicator"))

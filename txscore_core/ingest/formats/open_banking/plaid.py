@@ -5,20 +5,20 @@ from collections.abc import Sequence
 
 from txscore_core.ingest.formats import entries
 from txscore_core.ingest.formats.entries import Entry, Stated
-from txscore_core.ingest.formats.open_banking.records import Record, check_all_or_none
+from txscore_core.ingest.formats.open_banking.records import JsonObject, check_all_or_none
 
 NAME = "Plaid"
 DEBTS = ("credit", "loan")
 OWN_FIELDS = {"isocurrencycode", "pendingtransactionid", "personalfinancecategory", "paymentchannel", "pending"}
 
 
-def is_transaction(record: Record) -> bool:
+def is_transaction(record: JsonObject) -> bool:
     names = record.fields.keys()
     has_id = "accountid" in names or "transactionid" in names
     return "amount" in names and "date" in names and has_id and "quantity" not in names and bool(OWN_FIELDS & names)
 
 
-def read(transactions: Sequence[Record], others: Sequence[Record]) -> list[Entry]:
+def read(transactions: Sequence[JsonObject], others: Sequence[JsonObject]) -> list[Entry]:
     check_all_or_none(transactions, "pending")
     accounts = {record.text("accountid"): record for record in others if "balances" in record.fields}
     by_account = defaultdict(list)
@@ -34,9 +34,9 @@ def read(transactions: Sequence[Record], others: Sequence[Record]) -> list[Entry
     return found
 
 
-def _current(transactions: Sequence[Record], others: Sequence[Record]) -> list[Record]:
+def _current(transactions: Sequence[JsonObject], others: Sequence[JsonObject]) -> list[JsonObject]:
     """The latest version of each. A change to a transaction of another file is left out, or it would count twice."""
-    current: dict[str | int, Record] = {}
+    current: dict[str | int, JsonObject] = {}
     for number, record in enumerate(transactions):
         key = record.text("transactionid") or number
         if record.under != "modified" or key in current:
@@ -45,7 +45,7 @@ def _current(transactions: Sequence[Record], others: Sequence[Record]) -> list[R
     return [record for key, record in current.items() if key not in removed]
 
 
-def _transaction(record: Record, card: bool) -> Entry:
+def _transaction(record: JsonObject, card: bool) -> Entry:
     status = entries.PENDING if record.get("pending") in (True, "true", "True") else entries.BOOKED
     category = record.text("personalfinancecategory.detailed", "personalfinancecategory.primary", "category")
     return Entry(
@@ -61,11 +61,11 @@ def _transaction(record: Record, card: bool) -> Entry:
     )
 
 
-def _is_debt(account: Record) -> bool:
+def _is_debt(account: JsonObject) -> bool:
     return account.text("type") in DEBTS
 
 
-def _closing(account: Record, is_up_to_date: bool) -> Stated:
+def _closing(account: JsonObject, is_up_to_date: bool) -> Stated:
     is_asset_report = "historicalbalances" in account.fields
     if not (is_up_to_date or is_asset_report) or not account.text("balances.current"):
         return Stated()

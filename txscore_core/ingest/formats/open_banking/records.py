@@ -18,12 +18,12 @@ def _key(name: str) -> str:
 
 
 @dataclass(slots=True)
-class Record:
+class JsonObject:
     """An object, the name that it stands `under`, and the list of which it is item `number`."""
 
     fields: dict[str, Any]
     under: str
-    parent: "Record | None"
+    parent: "JsonObject | None"
     siblings: list[Any] | None
     number: int
 
@@ -64,29 +64,29 @@ class Record:
 
     def inherited(self, *paths: str) -> str | None:
         """The text in this object, or in the nearest of those that hold it."""
-        record: Record | None = self
+        record: JsonObject | None = self
         while record and not (text := record.text(*paths)):
             record = record.parent
         return text if record else None
 
 
-def check_all_or_none(records: Sequence[Record], name: str) -> None:
+def check_all_or_none(records: Sequence[JsonObject], name: str) -> None:
     """Where transactions say whether they are booked, one that does not may be pending."""
     lacking = [record for record in records if name not in record.fields]
     if 0 < len(lacking) < len(records):
         raise entries.damaged(lacking[0].place, f"no field {name!r}, unlike the others")
 
 
-def records_in(documents: list[Any]) -> Iterator[Record]:
+def records_in(documents: list[Any]) -> Iterator[JsonObject]:
     """Every object in the order written, except the parts of one that has an amount."""
-    waiting: list[tuple[Any, str, Record | None, list[Any] | None, int]] = [(documents, "", None, None, 1)]
+    waiting: list[tuple[Any, str, JsonObject | None, list[Any] | None, int]] = [(documents, "", None, None, 1)]
     while waiting:
         value, under, parent, siblings, number = waiting.pop()
         if isinstance(value, list):
             inner = [(item, under, parent, value, n) for n, item in enumerate(value, 1) if type(item) in (dict, list)]
             waiting += reversed(inner)
             continue
-        record = Record({_key(name): field for name, field in value.items()}, under, parent, siblings, number)
+        record = JsonObject({_key(name): field for name, field in value.items()}, under, parent, siblings, number)
         yield record
         if "amount" not in record.fields and "transactionamount" not in record.fields:
             named = reversed(record.fields.items())

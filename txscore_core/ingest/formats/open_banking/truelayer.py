@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from txscore_core.ingest.formats import entries
 from txscore_core.ingest.formats.entries import Entry
-from txscore_core.ingest.formats.open_banking.records import Record
+from txscore_core.ingest.formats.open_banking.records import JsonObject
 
 NAME = "TrueLayer"
 
 
-def is_transaction(record: Record) -> bool:
+def is_transaction(record: JsonObject) -> bool:
     return {"amount", "timestamp", "transactiontype"} <= record.fields.keys()
 
 
-def read(transactions: Sequence[Record], others: Sequence[Record]) -> list[Entry]:
+def read(transactions: Sequence[JsonObject], others: Sequence[JsonObject]) -> list[Entry]:
     """Each list of results is one account's, and only its signs show that it is a card."""
     leaning: dict[int, float] = {}
     amounts = [record.directed("amount", "transactiontype") for record in transactions]
@@ -26,7 +26,7 @@ def read(transactions: Sequence[Record], others: Sequence[Record]) -> list[Entry
     ]
 
 
-def _transaction(record: Record, amount: float, card: bool) -> Entry:
+def _transaction(record: JsonObject, amount: float, card: bool) -> Entry:
     is_pending = "pending" in (record.under, (record.text("status") or "").lower())
     status = entries.PENDING if is_pending else entries.BOOKED
     balance = record.amount("runningbalance.amount") if record.text("runningbalance.amount") else None

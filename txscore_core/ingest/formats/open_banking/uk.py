@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from txscore_core.ingest.formats import entries
 from txscore_core.ingest.formats.entries import Entry
-from txscore_core.ingest.formats.open_banking.records import Record, check_all_or_none
+from txscore_core.ingest.formats.open_banking.records import JsonObject, check_all_or_none
 
 NAME = "UK Open Banking"
 STATUSES = entries.STATUSES | {"BOOKED": entries.BOOKED, "PENDING": entries.PENDING, "REJECTED": entries.FAILED}
@@ -13,18 +13,18 @@ BOOKED_BALANCES = ("interimbooked", "closingbooked", "interimcleared", "closingc
 DEBTS = ("CreditCard", "ChargeCard", "Loan", "Mortgage", "CARD", "LOAN", "MORT")
 
 
-def is_transaction(record: Record) -> bool:
+def is_transaction(record: JsonObject) -> bool:
     names = record.fields.keys()
     return isinstance(record.fields.get("amount"), dict) and ("bookingdatetime" in names or "valuedatetime" in names)
 
 
-def read(transactions: Sequence[Record], others: Sequence[Record]) -> list[Entry]:
+def read(transactions: Sequence[JsonObject], others: Sequence[JsonObject]) -> list[Entry]:
     check_all_or_none(transactions, "status")
     cards = {record.text("accountid") for record in others if record.text("accountsubtype", "accounttypecode") in DEBTS}
     return [_transaction(record, record.text("accountid") in cards) for record in transactions]
 
 
-def _transaction(record: Record, card: bool) -> Entry:
+def _transaction(record: JsonObject, card: bool) -> Entry:
     code = record.text("status") or "BOOK"
     status = STATUSES.get(code.upper(), code)
     amount = record.directed("amount.amount", "creditdebitindicator")

@@ -27,7 +27,7 @@ class Ends(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class SignedRows:
     """In cents, oldest row first. A row that moves no money has the amount 0."""
 
     amounts: tuple[int, ...]
@@ -48,7 +48,7 @@ class Group(NamedTuple):
     part: Hashable = None
 
 
-def prove(rows: Sequence[Row], ends: Ends, header: Line | None, is_card: bool) -> Reading | None:
+def prove(rows: Sequence[Row], ends: Ends, header: Line | None, is_card: bool) -> SignedRows | None:
     """The rows are oldest first."""
     columns = sorted({column for row in rows for column, _ in row.columns})
     for balance_column in [*columns[:0:-1][:2], None]:
@@ -80,7 +80,7 @@ Terms = Sequence[Sequence[tuple[Group, int]]]
 Balances = Sequence[Amount | None]
 
 
-def _best(readings: Iterator[tuple[int, Reading]]) -> Reading | None:
+def _best(readings: Iterator[tuple[int, SignedRows]]) -> SignedRows | None:
     found = [*readings]
     least = min((cost for cost, _ in found), default=0)
     best = {reading.amounts: reading for cost, reading in found if cost == least <= MAX_COST and any(reading.amounts)}
@@ -89,7 +89,7 @@ def _best(readings: Iterator[tuple[int, Reading]]) -> Reading | None:
 
 def _by_group(
     rows: Sequence[Row], terms: Terms, balances: Balances, ends: Ends, is_card: bool, last_column: int
-) -> Iterator[tuple[int, Reading]]:
+) -> Iterator[tuple[int, SignedRows]]:
     """Each group goes in or out. A column, such as amounts in another currency, may also be no movement at all."""
     groups = sorted({group for row in terms for group, _ in row}, key=str)
     needed = {row[0][0].column for row, place in zip(terms, rows, strict=True) if len(row) == 1 and place.line.date}
@@ -112,7 +112,7 @@ def _by_group(
                 yield _cost(factor, polarity, is_card), reading
 
 
-def _by_row(terms: Terms, balances: Balances, ends: Ends, is_card: bool) -> Iterator[tuple[int, Reading]]:
+def _by_row(terms: Terms, balances: Balances, ends: Ends, is_card: bool) -> Iterator[tuple[int, SignedRows]]:
     """One column with no signs, so that each row's direction shows only in the balance."""
     if any(group.sign for row in terms for group, _ in row):
         return
@@ -131,7 +131,9 @@ def _by_row(terms: Terms, balances: Balances, ends: Ends, is_card: bool) -> Iter
             yield from ((0, one) for one in _chained(iter(moves), balances, ends, polarity, is_named=False))
 
 
-def _chained(moves: Iterator[int], balances: Balances, ends: Ends, polarity: int, is_named: bool) -> Iterator[Reading]:
+def _chained(
+    moves: Iterator[int], balances: Balances, ends: Ends, polarity: int, is_named: bool
+) -> Iterator[SignedRows]:
     """The reading, if these movements meet every balance."""
     amounts, total, start, is_covered = [], 0, None, False
     for move, balance in zip(moves, balances, strict=True):
@@ -148,13 +150,13 @@ def _chained(moves: Iterator[int], balances: Balances, ends: Ends, polarity: int
         for opening in openings:
             first = _value(opening, polarity)
             if first + total in closings and (total or len({*ends.openings, *ends.closings}) > 1):
-                yield Reading(tuple(amounts), values, first, first + total, polarity < 0, is_named)
+                yield SignedRows(tuple(amounts), values, first, first + total, polarity < 0, is_named)
         return
     is_opened, is_closed = bool(openings), start + total in closings
     checks = sum(balance is not None for balance in balances) - 1 + is_opened + is_closed
     if (is_opened or not ends.needs_opening) and (is_closed or (is_covered and not ends.needs_closing)) and checks > 1:
         met = start if is_opened else None, start + total if is_closed else None
-        yield Reading(tuple(amounts), values, *met, polarity < 0, is_named)
+        yield SignedRows(tuple(amounts), values, *met, polarity < 0, is_named)
 
 
 def _value(balance: Amount, polarity: int) -> int:

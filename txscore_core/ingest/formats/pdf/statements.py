@@ -12,7 +12,7 @@ from txscore_core.ingest.formats.pdf import dates, phrases
 from txscore_core.ingest.formats.pdf.balances import Role, StatedBalance, stated_balances
 from txscore_core.ingest.formats.pdf.extraction import MAX_SECONDS
 from txscore_core.ingest.formats.pdf.lines import IN, OUT, Amount, Line
-from txscore_core.ingest.formats.pdf.proof import Ends, Reading, prove
+from txscore_core.ingest.formats.pdf.proof import Ends, SignedRows, prove
 from txscore_core.ingest.formats.pdf.rows import Row, column_choices, header_of, lift_dates, row_choices, side_under
 
 NOT_PROVED = (
@@ -33,7 +33,7 @@ class Statement:
     """The rows are in the order printed, and the reading is oldest first."""
 
     rows: list[Row]
-    reading: Reading
+    reading: SignedRows
     is_newest_first: bool
     is_card: bool
 
@@ -176,7 +176,7 @@ class Document:
         return False
 
 
-def _check_direction(reading: Reading, is_card: bool) -> None:
+def _check_direction(reading: SignedRows, is_card: bool) -> None:
     """Balances add up just as well with every sign reversed, so a card that does not say so could pass for income."""
     moves = [amount for amount in reading.amounts if amount]
     share_in = sum(amount > 0 for amount in moves) / max(1, len(moves))
