@@ -240,3 +240,28 @@ def test_a_new_rate_counts_in_full_once_it_has_been_paid_twice(before):
 def test_an_overpayment_is_no_commitment():
     rows = statement(*PAY, *monthly(-200, "LOAN REPAYMENT", 8), (38, -3_000, "LOAN REPAYMENT"))
     assert features_of(rows)["monthly_commitments"] == pytest.approx(200)
+
+
+@pytest.mark.parametrize("text", [True, False])
+@pytest.mark.parametrize("days", [-11, 10])
+def test_one_pay_far_from_its_day_is_no_missed_pay(days, text):
+    pay_days = RHYTHMS["on the last day"][0].copy()
+    pay_days[pay_days == np.datetime64("2024-06-30")] += days
+    assert each_day(account(pay_days, 2_400.0, text=text), 200).feature("monthly_income") == pytest.approx(2_400, 0.01)
+
+
+def test_a_first_job_counts_in_full_once_it_has_paid_twice():
+    found = features_of(statement(*monthly(2_400, "KOVARA PAYROLL", months=2), *PAY[6:]))
+    assert found["monthly_income"] == pytest.approx(2_400)
+
+
+@pytest.mark.parametrize(("newest", "oldest"), [(55, 200), (1, 65)])
+def test_pay_counts_in_full_when_its_account_s_statements_cover_less(newest, oldest):
+    main = [(*each[:3], {"account": "1"}) for each in PAY if newest <= each[0] <= oldest]
+    found = features_of(statement(*main, *((*each, {"account": "2"}) for each in PAY[6:])))
+    assert (found["monthly_income"], found["income_30d"], found["income_all"]) == pytest.approx([2_400] * 3)
+
+
+def test_pay_that_stops_in_an_otherwise_idle_account_is_gone():
+    pay = monthly(2_400, "HALDEN & ROWE", 71, 12, account="1")
+    assert features_of(statement(*pay, *((*each, {"account": "2"}) for each in PAY[6:])))["monthly_income"] == 0

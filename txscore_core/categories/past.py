@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from txscore_core.arrays import Flags, Floats, Ints
+from txscore_core.arrays import Flags, Floats, Ints, distinct
 from txscore_core.categories.kinds import KINDS, ROLES
 from txscore_core.settings.features import Role
 
 KIND_NAMES = tuple(KINDS)
+# A busy account that falls silent just before the application has a statement that ends there.
+LEAST_SILENCE, MOST_SILENCE, SILENT_GAPS = 7, 45, 8
+MOST_ACCOUNT_SILENCE = 92  # While another account goes on. Some banks send a statement each quarter.
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,22 @@ class Past:
     has_payee: Flags
     account: Ints | None  # None where nobody has a second one.
     history: Ints  # Per applicant: the age of the first transaction.
+
+    def covered(self, rows: Ints) -> tuple[Ints, Ints]:
+        """The ages from which and to which the statements of each row's own account reach."""
+        history = self.history[self.owner[rows]]
+        if self.account is None or not len(rows):
+            return history, np.zeros_like(history)
+        account, accounts = distinct(self.owner * (int(self.account.max()) + 1) + self.account)
+        oldest, newest = np.zeros(len(accounts), self.age.dtype), np.full(len(accounts), self.age.max())
+        np.maximum.at(oldest, account, self.age)
+        np.minimum.at(newest, account, self.age)
+        own = account[rows]
+        oldest, newest, count = oldest[own], newest[own], np.bincount(account)[own]
+        is_one_of_several = np.bincount(accounts // (int(self.account.max()) + 1))[self.owner[rows]] > 1
+        silent = np.where(is_one_of_several, np.maximum(LEAST_SILENCE, SILENT_GAPS * (oldest - newest) / count), np.inf)
+        ended = (newest > silent) & (newest <= MOST_ACCOUNT_SILENCE) & (count > SILENT_GAPS)
+        return np.where((history - oldest > silent) & (count > SILENT_GAPS), oldest, history), ended * (newest - 1)
 
     def payee_keys(self, rows: Ints | slice) -> Ints:
         """Applicant and counterparty as one value."""

@@ -131,7 +131,11 @@ def _streams_among(past: Past, groups: _Groups, *, least_gaps: int) -> Streams:
     rhythm = votes[WEEK:IRREGULAR, hopeful].argmax(axis=0) + WEEK
     first = np.flatnonzero(opens)[hopeful]
     # Short statements cannot show as many payments, so fewer will do.
-    possible = (past.history[past.owner[rows[first]]] - SHIFT_DAYS) // BEAT_DAYS[rhythm] - 1
+    began, ended = past.covered(rows[first])
+    possible = (began - ended - SHIFT_DAYS) // BEAT_DAYS[rhythm] - 1
+    # Nor can a job that has just begun, which only its words can tell from chance.
+    is_new_pay = has_role(past.role[rows[first]], "income") & past.has_payee[rows[first]]
+    possible = np.where(is_new_pay, np.minimum(possible, past.age[rows[first]] // BEAT_DAYS[rhythm] - 1), possible)
     enough = best[hopeful] >= np.minimum(possible, least_gaps + (rhythm != WHOLE_MONTH))
     if not enough.any():
         return NO_STREAMS
@@ -146,7 +150,13 @@ def _beats(past: Past, rows: Ints, opens: Flags) -> Ints:
     gap = _gaps(past.age.take(rows), opens)
     if past.calendar_age is not past.age:
         gap *= gap == _gaps(past.calendar_age.take(rows), opens)
-    return BEAT_OF_GAP.take(gap, mode="clip")
+    beat = BEAT_OF_GAP.take(gap, mode="clip")
+    # A monthly payment that came well before its day, as at Christmas, or well after: two gaps make two months.
+    long = np.flatnonzero((gap > LONGEST_CYCLE) & (gap < 1.5 * MONTH))
+    for short in (long - 1, np.minimum(long + 1, len(gap) - 1)):
+        two_months = np.abs(gap[long] + gap[short] - 2 * MONTH) <= SHIFT_DAYS
+        beat[long[two_months]] = beat[short[two_months]] = WHOLE_MONTH
+    return beat
 
 
 def _gaps(age: Ints, opens: Flags) -> Ints:
@@ -187,7 +197,10 @@ def _confirmed(past: Past, rows: Ints, group: Ints, rhythm_of: Ints) -> Streams:
     weeks = np.array([0, 7, 14, 28])[rhythm[first]]
     in_weeks = mostly(gap % 7 == 0) & (count(gap * regular) < (weeks + 0.5) * count(regular)) & (count(regular) > 1)
     period = np.where(in_weeks, weeks, BEAT_DAYS[rhythm[first]])
-    kept = (_on_beat(past.age[days], group, beat, rhythm) & accepted[number])[payment]
+    # The latest payment has no later one to vouch for it, so it may be early, or follow a missed one.
+    beats = gap / BEAT_DAYS[rhythm]
+    is_latest = np.roll(opens, -1) & (beats > 0.5) & (beats < 2.5) & (change <= FIXED)
+    kept = ((_on_beat(past.age[days], group, beat, rhythm) | is_latest) & accepted[number])[payment]
     renumbered = (np.cumsum(accepted) - 1)[number[payment[kept]]]
     return Streams(rows[kept], renumbered, period[accepted], steady[accepted], fixed[accepted])
 

@@ -43,14 +43,16 @@ class Cycles:
         first = np.flatnonzero(opens_run(number))
         last = np.append(first[1:], len(rows))[: len(first)] - 1
         period, history = streams.period[number], past.history[past.owner[rows]]
-        cycle = _cycles_back(past.age[rows], past.calendar_age[rows], period, last[number])
+        began, ended = past.covered(rows[last])
+        age = past.age[rows] - ended[number]
+        cycle = _cycles_back(age, past.calendar_age[rows] - ended[number], period, last[number])
         length = period * MONTH_DAYS / MONTH
         began_earlier = (cycle == cycle[first][number]) & (
-            history - past.age[rows[first]][number] <= period + SHIFT_DAYS
+            (began - past.age[rows[first]])[number] <= period + SHIFT_DAYS
         )
         start, stop = cycle * length, np.where(began_earlier, np.inf, (cycle + 1) * length)
         shares = _shares(start, stop, length, np.minimum(np.maximum(history, MONTH_DAYS), SPANS))
-        running = (start[last] == 0) | (past.age[rows[last]] <= streams.period + ENDED_DAYS)
+        running = (start[last] == 0) | (age[last] <= streams.period + ENDED_DAYS)
         return cls(streams, start, stop, length, shares, first, last, running)
 
     @property

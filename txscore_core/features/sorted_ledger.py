@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from txscore_core.arrays import Flags, Floats, Ints
+from txscore_core.categories.past import LEAST_SILENCE, MOST_SILENCE, SILENT_GAPS
 from txscore_core.coded import CodedText
 from txscore_core.errors import InputError
 from txscore_core.schema import APPLICATIONS, LARGEST_AMOUNT, LEDGER
@@ -12,8 +13,6 @@ DAY_BITS = 32
 WHOLE_CLIENT = 1 << (DAY_BITS - 1)
 # At either end of a history, this many rows may have a mistyped date: one that lies far beyond all the others.
 MOST_STRAYS, LEAST_STRAY_DAYS, STRAY_GAPS = 3, 180, 20
-# A busy account that falls silent just before the application has a statement that ends there.
-LEAST_SILENCE, MOST_SILENCE, SILENT_GAPS = 7, 45, 8
 
 
 class SortedLedger:
