@@ -33,9 +33,11 @@ def saved_and_loaded(blend):
     return Blend.load(BlendRecord.model_validate_json(blend.record.model_dump_json()), np.load(file), 0)
 
 
-def blend_of(kind, member, weight):
+def blend_of(kind, member, weight, floor=0):
     members = {"only": MemberRecord(kind=kind, weight=weight, summary="")}
-    return Blend(BlendRecord(intercept=-2, members=members, directions={}, filtered=False), {"only": member})
+    return Blend(
+        BlendRecord(intercept=-2, floor=floor, members=members, directions={}, filtered=False), {"only": member}
+    )
 
 
 @each_kind
@@ -54,8 +56,9 @@ def test_a_saved_member_gives_identical_contributions(kind):
 
 
 @each_kind
-def test_an_application_scores_alone_as_in_a_batch(kind):
-    blend = blend_of(FITS[kind].kind, FITS[kind].member(), weight=0.7)
+@pytest.mark.parametrize("floor", [0, 0.04])
+def test_an_application_scores_alone_as_in_a_batch(kind, floor):
+    blend = blend_of(FITS[kind].kind, FITS[kind].member(), weight=0.7, floor=floor)
     alone = [blend.contributions(NEW[:, [column]]).sum(axis=0)[0] for column in range(70)]
     assert alone == blend.contributions(NEW).sum(axis=0)[:70].tolist()
 

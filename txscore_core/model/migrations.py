@@ -59,7 +59,7 @@ def _format_1_blend(choices: dict[str, Any], inputs: list[dict[str, Any]]) -> di
     """Format 1 had the intercept and the weights inside its tables."""
     members = {kind: {"kind": kind, "weight": 1, "summary": "Saved with its weight"} for kind in ("trees", "bands")}
     directions = {each["name"]: direction for each, direction in zip(inputs, choices["directions"], strict=True)}
-    return {"intercept": 0, "members": members, "directions": directions, "filtered": choices["filtered"]}
+    return {"intercept": 0, "floor": 0, "members": members, "directions": directions, "filtered": choices["filtered"]}
 
 
 def _format_1_arrays(saved: bytes) -> bytes:

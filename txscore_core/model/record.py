@@ -18,6 +18,7 @@ class BlendRecord(Record):
     """The log-odds of default are the intercept and the weighted sum of the members' margins."""
 
     intercept: float
+    floor: float  # No PD is lower. Above zero, the sum is the log-odds of the risk beyond it.
     members: dict[str, MemberRecord]
     # The inputs that its members read, the best-evidenced first, and the only way that each may move risk.
     directions: dict[str, Direction]

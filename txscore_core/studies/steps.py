@@ -20,7 +20,7 @@ from txscore_core.studies.records import PortfolioSummary
 from txscore_core.studies.representations import Inputs, learn_representation
 from txscore_core.studies.results import Results, results_table
 from txscore_core.studies.thesis_findings import thesis_findings
-from txscore_core.studies.threads import one_thread
+from txscore_core.training.threads import one_thread
 
 # The thesis stops its logistic regression at 100 iterations, converged or not.
 warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.linear_model\._logistic")

@@ -10,8 +10,9 @@ from scipy.special import ndtr
 
 from txscore_core.arrays import Flags, Floats, InputMatrix, Ints
 from txscore_core.evaluation.ranking import Ranking
-from txscore_core.model.blend import Blend
+from txscore_core.model.blend import Blend, with_floor
 from txscore_core.model.record import BlendRecord, MemberRecord
+from txscore_core.training.floor import Floor, fit_floor
 from txscore_core.training.learners.learner import Fit, Learner, Lesson
 from txscore_core.training.learners.ranks import RankLearner
 from txscore_core.training.learners.steps import StepLearner
@@ -36,6 +37,7 @@ class CrossFit:
     fits: Mapping[str, Sequence[Fit]]
     intercept: float
     weights: Floats
+    log_odds: Floats  # Of the held-out rows.
     ranking: Ranking
 
 
@@ -48,7 +50,7 @@ class FittedBlend:
     def log_odds(self, candidates: InputMatrix) -> Floats:
         inputs = candidates[self.places]
         margins = [each.weight * self.fits[name].margin(inputs) for name, each in self.record.members.items()]
-        return np.asarray(sum(margins, np.full(inputs.shape[1], self.record.intercept)))
+        return with_floor(sum(margins, np.full(inputs.shape[1], self.record.intercept)), self.record.floor)
 
     def blend(self) -> Blend:
         return Blend(self.record, {name: fit.member() for name, fit in self.fits.items()})
@@ -78,14 +80,17 @@ class Blender:
         intercept, weights = penalised_fit(
             margins, folds.labels[order], PRIOR_STRENGTH, least=LEAST_WEIGHT * prior, prior=prior
         )
-        return CrossFit(kept, fits, intercept, weights, ranking(linear_margin(margins, weights) + intercept))
+        log_odds = linear_margin(margins, weights) + intercept
+        return CrossFit(kept, fits, intercept, weights, log_odds, ranking(log_odds))
 
     def refit(self, inner: CrossFit, *, filtered: bool) -> FittedBlend:
         fits = {name: learner.refit(inner.kept, inner.fits[name]) for name, learner in self.learners.items()}
-        return self._fitted(fits, inner, filtered)
+        folds, straight = self.lesson.folds, self._model_type == "scorecard"  # Its points must simply add up.
+        floor = Floor() if straight else fit_floor(inner.log_odds, folds.labels[np.concatenate(folds.held())])
+        return self._fitted(fits, inner, floor, filtered)
 
     def first_fold(self, inner: CrossFit) -> FittedBlend:
-        return self._fitted({name: fits[0] for name, fits in inner.fits.items()}, inner, filtered=False)
+        return self._fitted({name: fits[0] for name, fits in inner.fits.items()}, inner, Floor(), filtered=False)
 
     def pilot(self) -> tuple["Blender", Ints] | None:
         """The same learners on a few of the rows and inputs, and those rows; None unless that saves much time."""
@@ -97,12 +102,18 @@ class Blender:
         lesson = Lesson(values[some].take(small.used, axis=1), small, directions[some], seed, threads)
         return Blender(self._model_type, lesson, list(self._directions)[some], self._places[some]), small.used
 
-    def _fitted(self, fits: Mapping[str, Fit], inner: CrossFit, filtered: bool) -> FittedBlend:
+    def _fitted(self, fits: Mapping[str, Fit], inner: CrossFit, floor: Floor, filtered: bool) -> FittedBlend:
         members = {
-            name: MemberRecord(kind=fit.kind, weight=weight, summary=fit.summary())
+            name: MemberRecord(kind=fit.kind, weight=weight * floor.slope, summary=fit.summary())
             for (name, fit), weight in zip(fits.items(), inner.weights, strict=True)
         }
-        record = BlendRecord(intercept=inner.intercept, members=members, directions=self._directions, filtered=filtered)
+        record = BlendRecord(
+            intercept=floor.shift + floor.slope * inner.intercept,
+            floor=floor.pd,
+            members=members,
+            directions=self._directions,
+            filtered=filtered,
+        )
         return FittedBlend(record, fits, self._places)
 
 

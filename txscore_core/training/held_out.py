@@ -120,6 +120,8 @@ def _choices(model: ScoringModel) -> dict[str, str]:
         "Points": f"{scale.base_points:g} at odds of {scale.base_odds:g}:1, {scale.points_to_double:g} to double",
         "Sensitive spending": sensitive,
     }
+    if main.floor:
+        choices["Lowest PD"] = f"{main.floor:.2%}, since even the safest applications defaulted about that often"
     if others:
         choices["Without balances"] = "a second blend serves such applicants, with the status “thin”"
     families = {each.family for each in inputs}

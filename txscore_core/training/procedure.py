@@ -97,6 +97,7 @@ def _fit(
     from txscore_core.training.learners.learner import Lesson
     from txscore_core.training.points import in_whole_points
     from txscore_core.training.selection import select
+    from txscore_core.training.threads import one_thread
 
     table, train = training.table, training.training_rows(split)
     rows = train["row"].to_numpy()
@@ -111,7 +112,8 @@ def _fit(
     values, sample = plan.filled(plan.matrix(table, rows[folds.used])), folds.sample
 
     def fit_blends(tried: list[Candidate]) -> "Blends":
-        places, directions = select(values[:, sample], folds.labels[sample], folds.clients[sample], tried)
+        with one_thread():  # Folds run side by side already, and BLAS's idle threads would only spin.
+            places, directions = select(values[:, sample], folds.labels[sample], folds.clients[sample], tried)
         lesson = Lesson(values[places], folds, directions, recipe.seed, threads)
         blender = Blender(recipe.model_type, lesson, [plan.inputs[place].name for place in places], places)
         blends = with_filter_trial(

@@ -1,7 +1,7 @@
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import txscore_core.studies.steps  # noqa: F401  # Loads the libraries to limit.
-from txscore_core.studies.threads import one_thread
+from txscore_core.training.threads import one_thread
 
 
 def most_blas_threads():
