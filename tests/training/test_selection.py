@@ -52,6 +52,14 @@ def test_a_category_that_only_mirrors_another_stays_out():
     assert select(values, labels, clients, tried([0, 0], of_category=True)).places.tolist() == [1]
 
 
+def test_an_undeclared_input_that_only_stands_in_for_a_declared_one_stays_out():
+    random = np.random.default_rng(0)
+    income, noise, cash = random.normal(size=(3, 3_000)).astype(np.float32)
+    labels = (cash / 2 - income + random.logistic(size=3_000) > 2).astype(int)
+    values = np.array([income + noise / 4, income, cash])
+    assert select(values, labels, np.arange(3_000), tried([0, -1, 0])).places.tolist() == [1, 2]
+
+
 def test_one_clients_many_applications_are_not_more_evidence():
     random = np.random.default_rng(0)
     values, labels = random.normal(size=(50, 200)).astype(np.float32), (random.random(200) < 0.2).astype(int)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, ndtr
+from scipy.special import expit, ndtr, ndtri
 
 from txscore_core.arrays import Flags, Floats, InputMatrix, Ints
 from txscore_core.training.eligibility import Candidate
@@ -15,6 +15,7 @@ from txscore_core.training.logistic import base_log_odds
 DECLARED_RATE, LEARNED_RATE = 0.15, 0.05
 NEWTON_STEPS = 4  # Each round starts from the last one's fit.
 FALSE_TOPIC_CHANCE = 0.05  # That any category enters by luck.
+STAND_IN_CHANCE = 0.01  # That another undeclared input seems to add something when it does not.
 
 
 class Selection(NamedTuple):
@@ -38,10 +39,11 @@ def select(values: InputMatrix, labels: Ints, clients: Ints, candidates: Sequenc
         shown[group] = _discoveries(p_values[group], rate)
     reasons = [each.reasons[direction] for each, direction in zip(candidates, directions.tolist(), strict=True)]
     topics = np.unique([" ".join(reason) for reason in reasons], return_inverse=True)[1]
-    # Categories are many, and one goes up as another goes down, so each must add to what the others tell.
-    doubtful = (declared == 0) & (of_category == 1)
-    entered = shown & ~doubtful
-    # Each round admits the category with the best score test beside a logistic regression on all that has entered.
+    # An undeclared input may only stand in for another, as low spending does for low income, so it must add to them.
+    entered = shown & (declared == 1)
+    categories = max(1, np.count_nonzero((declared == 0) & (of_category == 1)))
+    needed = -ndtri(np.where(of_category, FALSE_TOPIC_CHANCE / categories, STAND_IN_CHANCE))
+    # Each round admits the topic with the best score test beside a logistic regression on all that has entered.
     margin = np.full(len(labels), base_log_odds(labels), dtype=np.float32)
     while (waiting := np.flatnonzero(shown & ~entered)).size:
         design = np.vstack([np.ones_like(margin), *_summaries(scores, z, topics, entered)])
@@ -51,9 +53,9 @@ def select(values: InputMatrix, labels: Ints, clients: Ints, candidates: Sequenc
         pd = expit(margin)
         left = scores[waiting] - _fitted(design, pd, scores[waiting])
         own = left @ (labels - pd).astype(np.float32) / np.sqrt(left**2 @ _spread(pd) + 1) * np.sqrt(size / len(labels))
-        if ndtr(-own.max()) * np.count_nonzero(doubtful) > FALSE_TOPIC_CHANCE:
+        if (spare := own - needed[waiting]).max() < 0:
             break
-        entered |= shown & (topics == topics[waiting[own.argmax()]])
+        entered |= shown & (topics == topics[waiting[spare.argmax()]])
     order = np.flatnonzero(entered)[np.argsort(-z[entered], kind="stable")]
     return Selection(places[order], directions[order])
 
