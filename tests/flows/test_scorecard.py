@@ -36,7 +36,8 @@ def test_a_scorecard_is_trained_scored_in_other_words_and_redone_by_hand(tmp_pat
 
     card, scores, features = map(pl.read_csv, ("card/scorecard.csv", "s.csv", "f.csv"))
     assert not {"cash_withdrawals", "debt_collection"} & set(card["reason_code"])
-    assert set(scores.filter(reason_code_1="gambling")["reason_wording_1"]) == {"Jeux"}
+    cited = (scores.filter(pl.col(f"reason_code_{n}") == "gambling")[f"reason_wording_{n}"] for n in range(1, 5))
+    assert set(pl.concat(cited)) == {"Jeux"}
     values = features.unpivot(card["characteristic"].unique(), index="client_id", variable_name="characteristic")
     value = pl.col("value").cast(pl.Float64)
     inside = (value > pl.col("lower").fill_null(-1e30)) & (value <= pl.col("upper").fill_null(1e30))

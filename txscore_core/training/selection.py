@@ -41,7 +41,7 @@ def select(values: InputMatrix, labels: Ints, clients: Ints, candidates: Sequenc
     topics = np.unique([" ".join(reason) for reason in reasons], return_inverse=True)[1]
     # An undeclared input may only stand in for another, as low spending does for low income, so it must add to them.
     entered = shown & (declared == 1)
-    categories = max(1, np.count_nonzero((declared == 0) & (of_category == 1)))
+    categories = np.count_nonzero((declared == 0) & (of_category == 1)) or 1
     needed = -ndtri(np.where(of_category, FALSE_TOPIC_CHANCE / categories, STAND_IN_CHANCE))
     # Each round admits the topic with the best score test beside a logistic regression on all that has entered.
     margin = np.full(len(labels), base_log_odds(labels), dtype=np.float32)
