@@ -6,7 +6,7 @@ import pytest
 from tests.features.helpers import AS_OF, applying, features_of, monthly, statement
 from txscore_core.errors import worded
 from txscore_core.features.definitions import FeatureDefinitions
-from txscore_core.features.described import applicant_transactions, describe_ledger
+from txscore_core.features.described import DescribedLedger, applicant_transactions
 from txscore_core.features.unknown_money import unknown_lines
 from txscore_core.settings import FeatureSettings
 
@@ -16,7 +16,7 @@ SAVINGS = {"account": "2002"}
 
 def found(*rows, column="role"):
     """For each description and direction, what its rows were found to be."""
-    described, _ = describe_ledger(statement(*rows), DEFINITIONS)
+    described = DescribedLedger(statement(*rows), DEFINITIONS).rows()
     by_text = described.group_by("description", incoming=pl.col("amount") > 0).agg(pl.col(column).unique())
     return {(text, "in" if incoming else "out"): set(values) for text, incoming, values in by_text.iter_rows()}
 
@@ -73,14 +73,14 @@ def test_a_payment_into_a_loan_account_stays_a_repayment():
 
 
 def test_the_ledger_s_columns_come_in_the_published_order():
-    described, _ = describe_ledger(statement((1, -5, "TESCO STORES 2211")), DEFINITIONS)
+    described = DescribedLedger(statement((1, -5, "TESCO STORES 2211")), DEFINITIONS).rows()
     assert described.columns[5:10] == ["balance", "description", "payee", "role", "spending_group"]
     assert described["role", "spending_group"].row(0) == ("essentials", "groceries")
 
 
 def test_unknown_payees_are_listed_by_size_and_withheld_from_records():
     rows = statement((9, 600, "ACME SALARY"), (5, -100, "QWOP"), (4, -200, "ZZYX 12"), (2, -100, "ZZYX 77"))
-    text = "\n".join(unknown_lines(describe_ledger(rows, DEFINITIONS)[1]))
+    text = "\n".join(unknown_lines(DescribedLedger(rows, DEFINITIONS).money()))
     first, _, _, largest, second = worded(text).splitlines()
     assert first == "Understood: 60.0% of the money."
     assert (largest.split(), second.split()[-1]) == (["30.0%", "2", "0", "300", "ZZYX"], "QWOP")

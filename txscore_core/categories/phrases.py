@@ -60,7 +60,7 @@ class Phrases:
         """For each phrase found, its text's position and its row in the table. A longer phrase hides a shorter."""
         phrases, hits = self._longest_first, []
         if len(searchable) < FEW_TEXTS:
-            words = pl.Series(list(set("".join(searchable.to_list()).split("_"))), dtype=pl.String)
+            words = searchable.str.split("_").explode().unique()
             phrases = phrases.filter(phrases["word"].is_in(words.implode()))
         for other_way, positions in (("in", np.flatnonzero(~money_in)), ("out", np.flatnonzero(money_in))):
             listed = phrases.filter(phrases["money"].ne_missing(other_way))

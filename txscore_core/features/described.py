@@ -19,23 +19,31 @@ SAID = ("payee", "role", "spending_group", "kind")
 RHYTHM = pl.Enum([*PERIODS])
 
 
-def describe_ledger(ledger: pl.DataFrame, definitions: FeatureDefinitions) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The ledger with each row's SAID columns and `rhythm`, by its client's whole history; and a frame of MONEY."""
-    ordered = SortedLedger(ledger, None, skips_unobserved=definitions.rules.skips_unobserved)
-    meanings = definitions.categoriser.apply(ordered.frame)
-    codes = RowCodes.of(meanings, for_inputs=True)
-    role, understood = codes.role.take(codes.entry), codes.understood.take(codes.entry)
-    rhythm = np.full(len(ledger), len(PERIODS), dtype=np.int8)
-    for rows in batches(ordered, codes, finds_patterns=definitions.rules.finds_patterns):
-        role[rows.ledger_rows], understood[rows.ledger_rows] = rows.past.role, rows.understood
-        rhythm[rows.ledger_rows] = _rhythms(rows)
-    said = _with_patterns(meanings.columns(*SAID, "sensitive"), role, role != codes.role.take(codes.entry))
-    described = ordered.frame.hstack(said).with_columns(rhythm=pl.Series([*PERIODS, None], dtype=RHYTHM)[rhythm])
-    leading = [*LEDGER.names()[:6], "description", "payee", "role", "spending_group"]
-    amount = ordered.frame["amount"].to_numpy()
-    return described.select(*leading, pl.exclude(*leading, "sensitive")), money_by_payee(
-        amount, ~understood & (amount != 0), codes
-    )
+class DescribedLedger:
+    """What each row means, by its client's whole history."""
+
+    def __init__(self, ledger: pl.DataFrame, definitions: FeatureDefinitions) -> None:
+        ordered = SortedLedger(ledger, None, skips_unobserved=definitions.rules.skips_unobserved)
+        self._frame, self._meanings = ordered.frame, definitions.categoriser.apply(ordered.frame)
+        self._codes = codes = RowCodes.of(self._meanings, for_inputs=True)
+        self._role, self._understood = codes.role.take(codes.entry), codes.understood.take(codes.entry)
+        self._rhythm = np.full(len(ledger), len(PERIODS), dtype=np.int8)
+        for rows in batches(ordered, codes, finds_patterns=definitions.rules.finds_patterns):
+            self._role[rows.ledger_rows], self._understood[rows.ledger_rows] = rows.past.role, rows.understood
+            self._rhythm[rows.ledger_rows] = _rhythms(rows)
+
+    def rows(self) -> pl.DataFrame:
+        """The ledger with each row's SAID columns and `rhythm`."""
+        changed = self._role != self._codes.role.take(self._codes.entry)
+        said = _with_patterns(self._meanings.columns(*SAID, "sensitive"), self._role, changed)
+        rows = self._frame.hstack(said).with_columns(rhythm=pl.Series([*PERIODS, None], dtype=RHYTHM)[self._rhythm])
+        leading = [*LEDGER.names()[:6], "description", "payee", "role", "spending_group"]
+        return rows.select(*leading, pl.exclude(*leading, "sensitive"))
+
+    def money(self) -> pl.DataFrame:
+        """A frame of MONEY."""
+        amount = self._frame["amount"].to_numpy()
+        return money_by_payee(amount, ~self._understood & (amount != 0), self._codes)
 
 
 def applicant_transactions(

@@ -62,11 +62,11 @@ def described(run: Runner, ledger: Ledger, settings: FeatureSettings, *, with_ro
 
 @step
 def describe_shard(shard: Shard, settings: FeatureSettings, with_rows: bool) -> Contents:
-    from txscore_core.features.described import describe_ledger
+    from txscore_core.features.described import DescribedLedger
 
     ledger = shard.read()
-    rows, money = describe_ledger(ledger.sort(pl.all()) if with_rows else ledger, FeatureDefinitions.of(settings))
-    return {MONEY_FILE: money, **({TABLE_FILE: rows} if with_rows else {})}
+    found = DescribedLedger(ledger.sort(pl.all()) if with_rows else ledger, FeatureDefinitions.of(settings))
+    return {MONEY_FILE: found.money(), **({TABLE_FILE: found.rows()} if with_rows else {})}
 
 
 def tables_of(shards: Iterable[Artifact]) -> pl.LazyFrame:

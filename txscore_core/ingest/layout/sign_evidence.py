@@ -46,7 +46,7 @@ def statement_signs(rows: pl.LazyFrame, files: pl.DataFrame) -> pl.DataFrame:
     )
     if (rest := found.filter(~is_plain)).is_empty():
         return plain
-    rows = rows.filter(pl.col("file").is_in(rest["file"].unique().implode()))
+    rows = rows.filter(pl.col(name).is_in(rest[name].unique().implode()) for name in STATEMENT)
     rows = rows.select(*STATEMENT, DAY, AMOUNT, "category", "description", "mcc", "balance", "against")
     rows = rows.join(rest.lazy().drop("positive", "negative"), on=STATEMENT)
     return pl.concat([plain, rest.join(_by_words(rows), on=STATEMENT)], how="diagonal_relaxed")

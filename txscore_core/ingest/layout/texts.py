@@ -32,5 +32,5 @@ def _text(table: RawTable, role: str) -> pl.Series:
     if len(odd := text.str.contains("[^ -~]").arg_true()):
         plain = text.gather(odd).str.normalize("NFC").str.replace_all(r"[\s\p{Cc}]", " ")
         text = text.clone().scatter(odd, plain)
-    text = text.str.strip_chars()
+    text = text.str.strip_chars(" ")
     return text.replace("", None) if (text == "").any() else text
