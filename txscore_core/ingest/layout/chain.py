@@ -5,7 +5,9 @@ This only ranks the readings of one file, in the order of its rows. Reconciling 
 
 import polars as pl
 
+from txscore_core.arrays import stable_order
 from txscore_core.ingest.layout.layout import Layout
+from txscore_core.ingest.runs import groups_of
 
 # Money in whole thousandths, so that running sums are exact.
 UNIT, CENT = 1_000, 10
@@ -36,10 +38,10 @@ def statements(rows: pl.DataFrame, layout: Layout, *, other: pl.Expr | bool = Fa
     place = pl.int_range(pl.len(), dtype=pl.UInt32).alias("place")
     columns = [*keys, "date", "stated", "directed", "unflagged", "in_chain"]
     chain = rows.select(*columns, place, thousandths("amount").fill_null(0), thousandths("balance")).filter("in_chain")
-    starts = pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in keys)
-    if layout.balance_in_date_order or (len(keys) > 1 and chain.select(keys).filter(starts).is_duplicated().any()):
-        chain = chain.sort(*keys, *(["date"] if layout.balance_in_date_order else []), maintain_order=True)
-    return chain.with_columns(statement=starts.cum_sum().cast(pl.UInt32) - 1)
+    chain = chain.with_columns(statement=pl.Series(groups_of(chain.select(keys))[0], dtype=pl.UInt32))
+    if layout.balance_in_date_order:
+        return chain.sort("statement", "date", maintain_order=True)
+    return chain if chain["statement"].is_sorted() else chain[stable_order(chain["statement"].to_numpy())]
 
 
 def oldest_first(chain: pl.DataFrame, newest_first: bool) -> pl.DataFrame:

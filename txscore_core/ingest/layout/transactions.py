@@ -22,7 +22,7 @@ from txscore_core.ingest.layout.proof import ProvedReading, choose_readings
 from txscore_core.ingest.layout.statuses import FAILED, NOT_BOOKED
 from txscore_core.ingest.layout.texts import descriptions
 from txscore_core.ingest.layout.titles import files_with_title_balances, with_title_balances
-from txscore_core.ingest.ledger.rows import ROWS
+from txscore_core.ingest.ledger.rows import ROWS, compact
 from txscore_core.ingest.notes import FileNotes, note
 from txscore_core.ingest.values.codes import parse_mccs
 from txscore_core.ingest.values.currencies import row_currencies
@@ -86,7 +86,7 @@ def _readings(cells: ParsedCells, spare: Spare) -> Iterator[ProvedReading]:
 
 
 def _whole_file(file: int, topic: str, message: str) -> Parsed:
-    return _compact(ROWS.to_frame()), FileNotes.of_whole_file(file, topic, message)
+    return compact(ROWS.to_frame()), FileNotes.of_whole_file(file, topic, message)
 
 
 def _finish(reading: ProvedReading, spare: Spare) -> Parsed:
@@ -106,7 +106,7 @@ def _finish(reading: ProvedReading, spare: Spare) -> Parsed:
         rows = _with_stated_balances(rows)
     layout = table.layout.model_dump_json()
     pieces = pl.DataFrame([(run.file, layout, run.rows) for run in table.runs], notes.PIECES, orient="row")
-    return _compact(rows), FileNotes(pieces, pl.concat([notes.NOTES.to_frame(), *found]))
+    return compact(rows), FileNotes(pieces, pl.concat([notes.NOTES.to_frame(), *found]))
 
 
 def _breaks_in_one_balance(reading: ProvedReading) -> dict[int, int]:
@@ -184,8 +184,3 @@ def _with_stated_balances(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _only(value: pl.Expr) -> pl.Expr:
     return pl.when(value.min() == value.max()).then(value.min()).over("file", "client_id")
-
-
-def _compact(rows: pl.DataFrame) -> pl.DataFrame:
-    filled = {column.name for column in rows if column.null_count() < rows.height} | {"file", "client_id"}
-    return rows.select(pl.col(name).cast(kind) for name, kind in ROWS.items() if name in filled)
