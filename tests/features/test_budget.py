@@ -265,3 +265,38 @@ def test_pay_counts_in_full_when_its_account_s_statements_cover_less(newest, old
 def test_pay_that_stops_in_an_otherwise_idle_account_is_gone():
     pay = monthly(2_400, "HALDEN & ROWE", 71, 12, account="1")
     assert features_of(statement(*pay, *((*each, {"account": "2"}) for each in PAY[6:])))["monthly_income"] == 0
+
+
+@pytest.mark.parametrize(
+    ("coming", "going"), [("KESTREL FUNDS", "KESTREL FUNDS"), ("ACH CREDIT KOVARA PAYDAY", "ACH DEBIT KOVARA PAYDAY")]
+)
+def test_money_that_is_paid_back_with_interest_was_a_loan(coming, going):
+    found = features_of(statement(*PAY, *monthly(400, coming, 25), *monthly(-500, going, 5)))
+    assert (found["monthly_income"], found["monthly_commitments"]) == pytest.approx((2_400, 500))
+    assert found["new_loans_90d"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [(40, 400, "ZELLE FROM JOHN SMITH"), (20, -500, "ZELLE TO JOHN SMITH")],
+        [(60, -30, "ZZYX"), (40, 400, "ZZYX"), (20, -500, "ZZYX")],
+        [(40, 400, "ZZYX"), (20, -400, "ZZYX")],
+    ],
+)
+def test_money_that_goes_both_ways_between_friends_is_no_loan(rows):
+    assert features_of(statement(*PAY, *rows))["new_loans_all"] == 0
+
+
+@pytest.mark.parametrize("payer", ["AVIVA PENSION", "NEST PENSION", "STANDARD LIFE PENSION"])
+def test_a_pension_from_a_savings_firm_is_income(payer):
+    assert features_of(statement(*monthly(900, payer), *PAY[6:]))["monthly_income"] == pytest.approx(900)
+
+
+def test_a_day_s_order_settles_neither_a_loan_nor_which_account_is_paid():
+    rolled = [(60, 400, "ZZYX"), (40, -500, "ZZYX"), (40, 400, "ZZYX"), (20, -500, "ZZYX")]
+    ended = [(*each[:3], {"account": "1"}) for each in PAY if each[0] > 55]
+    split = monthly(300, "HALDEN & ROWE", 71, 4, account="2")
+    rows = statement(*rolled, *ended, *split, *((*each, {"account": "2"}) for each in PAY[6:]))
+    assert features_of(rows)["new_loans_all"] > 0
+    assert features_of(rows) == pytest.approx(features_of(rows.reverse()), nan_ok=True)

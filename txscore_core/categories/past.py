@@ -29,21 +29,21 @@ class Past:
     account: Ints | None  # None where nobody has a second one.
     history: Ints  # Per applicant: the age of the first transaction.
 
-    def covered(self, rows: Ints) -> tuple[Ints, Ints]:
-        """The ages from which and to which the statements of each row's own account reach."""
-        history = self.history[self.owner[rows]]
-        if self.account is None or not len(rows):
-            return history, np.zeros_like(history)
-        account, accounts = distinct(self.owner * (int(self.account.max()) + 1) + self.account)
-        oldest, newest = np.zeros(len(accounts), self.age.dtype), np.full(len(accounts), self.age.max())
+    def covered(self, rows: Ints, first: Ints) -> tuple[Ints, Ints]:
+        """For the groups of `rows` that start at `first`, the ages from and to which their accounts' statements go."""
+        if self.account is None or not len(first):
+            return self.history[self.owner[rows[first]]], np.zeros(len(first), dtype=np.int64)
+        width = int(self.account.max()) + 1
+        account, keys = distinct(self.owner * width + self.account)
+        owner, count = keys // width, np.bincount(account)
+        oldest, newest = np.zeros(len(keys), self.age.dtype), np.full(len(keys), self.age.max())
         np.maximum.at(oldest, account, self.age)
         np.minimum.at(newest, account, self.age)
-        own = account[rows]
-        oldest, newest, count = oldest[own], newest[own], np.bincount(account)[own]
-        is_one_of_several = np.bincount(accounts // (int(self.account.max()) + 1))[self.owner[rows]] > 1
-        silent = np.where(is_one_of_several, np.maximum(LEAST_SILENCE, SILENT_GAPS * (oldest - newest) / count), np.inf)
-        ended = (newest > silent) & (newest <= MOST_ACCOUNT_SILENCE) & (count > SILENT_GAPS)
-        return np.where((history - oldest > silent) & (count > SILENT_GAPS), oldest, history), ended * (newest - 1)
+        can_tell = (np.bincount(owner)[owner] > 1) & (count > SILENT_GAPS)
+        silent = np.where(can_tell, np.maximum(LEAST_SILENCE, SILENT_GAPS * (oldest - newest) / count), np.inf)
+        began = np.where(self.history[owner] - oldest > silent, oldest, self.history[owner])
+        ended = np.where((newest > silent) & (newest <= MOST_ACCOUNT_SILENCE), newest - 1, 0)
+        return np.maximum.reduceat(began[account[rows]], first), np.minimum.reduceat(ended[account[rows]], first)
 
     def payee_keys(self, rows: Ints | slice) -> Ints:
         """Applicant and counterparty as one value."""

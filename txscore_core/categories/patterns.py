@@ -9,11 +9,16 @@ from txscore_core.arrays import Flags, Ints, sums
 from txscore_core.categories.kinds import ROLES
 from txscore_core.categories.past import Past, has_kind, has_role
 from txscore_core.categories.streams import Streams, find_streams
-from txscore_core.categories.transfers import equal_and_opposite, first_legs, returned, sharing_a_counterparty
+from txscore_core.categories.transfers import equal_and_opposite, first_legs, lent, returned, sharing_a_counterparty
 from txscore_core.settings.features import Role
 
-INCOME, TRANSFER, REPAYMENT, REFUND = (ROLES.index(role) for role in ("income", "transfer", "repayment", "refund"))
-BOUGHT: tuple[Role, ...] = ("ordinary", "essentials", "bills")
+INCOME, TRANSFER, REPAYMENT, LOAN = (ROLES.index(role) for role in ("income", "transfer", "repayment", "loan"))
+# What money in is, from a payee who was paid as much under one of these roles.
+MONEY_BACK: dict[Role, tuple[Role, ...]] = {
+    "refund": ("ordinary", "essentials", "bills"),
+    "loan": ("loan", "repayment"),
+    "gambling": ("gambling",),
+}
 OTHER_INCOME_SHARE = 0.25
 
 
@@ -29,15 +34,8 @@ def find_patterns(past: Past, on_card: Flags | None) -> Patterns:
         role[on_card & incoming & ~has_role(role, "refund", "gambling", "penalty")] = REPAYMENT
     # Paying a card whose purchases are all in the ledger is no second spending. Paying a loan is.
     moved = equal_and_opposite(past, has_role(role, "ordinary", "transfer", "repayment"), across_accounts=True)
-    # Whoever sends money can write "salary" on it.
-    received = incoming & (unexplained | has_role(role, "income")) & past.has_payee
-    named = sharing_a_counterparty(past, received, unexplained & ~incoming)
-    role[moved] = role[named[returned(past, named)]] = TRANSFER
-    role[equal_and_opposite(past, has_role(role, "cash"), across_accounts=False)] = TRANSFER
-    is_overridden = has_kind(past.kind, "ordinary")
-    received = incoming & (unexplained | past.has_payee) & has_role(role, "ordinary") & ~is_overridden
-    sellers = sharing_a_counterparty(past, received, ~incoming & ~unexplained & has_role(role, *BOUGHT))
-    role[sellers[returned(past, sellers) & incoming[sellers]]] = REFUND
+    _mark_money_back(past, role, unexplained)
+    role[moved] = TRANSFER
 
     unpaired = has_role(role, "transfer") | unexplained & has_role(role, "ordinary")
     unpaired[moved] = False
@@ -53,6 +51,24 @@ def find_patterns(past: Past, on_card: Flags | None) -> Patterns:
     role[_wages_from_merchants(past, steady)] = INCOME
     role[pairs[:, (role[pairs] != INCOME).all(axis=0) | _beside_other_income(past, role, pairs)]] = TRANSFER
     return Patterns(role, streams)
+
+
+def _mark_money_back(past: Past, role: Ints, unexplained: Flags) -> None:
+    """Give their roles to the rows of payees with whom money went both ways."""
+    incoming, is_open = past.amount > 0, has_role(role, "ordinary", "income")
+    # Whoever sends money can write "salary" on it.
+    received = incoming & is_open & (unexplained | has_role(role, "income")) & past.has_payee
+    named = sharing_a_counterparty(past, received, unexplained & ~incoming)
+    role[named[returned(past, named)]] = TRANSFER
+    paid = ~incoming & (unexplained | has_kind(past.kind, "purchase"))
+    role[lent(past, sharing_a_counterparty(past, received & unexplained, paid))] = LOAN
+    role[equal_and_opposite(past, has_role(role, "cash"), across_accounts=False)] = TRANSFER
+
+    is_overridden = has_kind(past.kind, "ordinary")
+    received = incoming & (unexplained | past.has_payee) & has_role(role, "ordinary") & ~is_overridden
+    for name, paid_as in MONEY_BACK.items():
+        rows = sharing_a_counterparty(past, received, ~incoming & ~unexplained & has_role(past.role, *paid_as))
+        role[rows[returned(past, rows) & incoming[rows]]] = ROLES.index(name)
 
 
 def _beside_other_income(past: Past, role: Ints, pairs: Ints) -> Flags:

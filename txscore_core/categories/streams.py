@@ -123,18 +123,23 @@ def _by_amount(past: Past, rows: Ints, keys: Ints) -> tuple[Ints, Flags, Floats]
 
 def _streams_among(past: Past, groups: _Groups, *, least_gaps: int) -> Streams:
     rows, opens = groups
+    if not len(rows):
+        return NO_STREAMS
     group, beat = run_numbers(opens), _beats(past, rows, opens)
-    count = int(group[-1]) + 1 if len(rows) else 0
+    count = int(group[-1]) + 1
     votes = np.bincount(beat * np.int64(count) + group, minlength=5 * count).reshape(5, count)
     best = np.maximum(np.maximum(votes[WEEK], votes[HALF_MONTH]), votes[WHOLE_MONTH])
     hopeful = np.flatnonzero(best >= np.maximum(ON_BEAT_SHARE * votes[WEEK:].sum(axis=0), 1))
     rhythm = votes[WEEK:IRREGULAR, hopeful].argmax(axis=0) + WEEK
-    first = np.flatnonzero(opens)[hopeful]
+    starts = np.flatnonzero(opens)
+    first = starts[hopeful]
     # Short statements cannot show as many payments, so fewer will do.
-    began, ended = past.covered(rows[first])
+    began, ended = (ages[hopeful] for ages in past.covered(rows, starts))
     possible = (began - ended - SHIFT_DAYS) // BEAT_DAYS[rhythm] - 1
     # Nor can a job that has just begun, which only its words can tell from chance.
-    is_new_pay = has_role(past.role[rows[first]], "income") & past.has_payee[rows[first]]
+    is_new_pay = (
+        has_role(past.role[rows[first]], "income") & np.logical_and.reduceat(past.has_payee.take(rows), starts)[hopeful]
+    )
     possible = np.where(is_new_pay, np.minimum(possible, past.age[rows[first]] // BEAT_DAYS[rhythm] - 1), possible)
     enough = best[hopeful] >= np.minimum(possible, least_gaps + (rhythm != WHOLE_MONTH))
     if not enough.any():

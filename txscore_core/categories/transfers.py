@@ -3,12 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from txscore_core.arrays import Flags, Ints, distinct, latest_marked, opens_run, sums
+from txscore_core.arrays import Flags, Ints, distinct, latest_marked, opens_run, run_numbers, sums
 from txscore_core.categories.past import Past, has_kind
 
 MOST_DAYS_APART = 7
 ROUNDS = 3
 RETURNED_SHARE = 0.75
+LOAN_DAYS, LOAN_COST = (5, 45), (1.08, 1.45)  # When a short loan is repaid, and with how many times its sum.
 # A text with so many payments for each receipt, and with such a share of all payments, names nobody.
 MOST_ROWS_PER_ROW, VAGUE_SHARE = 3, 0.4
 
@@ -78,6 +79,8 @@ def sharing_a_counterparty(past: Past, received: Flags, paid: Flags) -> Ints:
 
 def returned(past: Past, rows: Ints) -> Flags:
     """For each of `rows`, whether most of the money that went its way, with its payee, also went the other way."""
+    if not len(rows):
+        return np.zeros(0, dtype=np.bool_)
     payee, payees = distinct(past.payee_keys(rows))
     amount = past.amount[rows]
     own = 2 * payee + (amount < 0)
@@ -86,3 +89,17 @@ def returned(past: Past, rows: Ints) -> Flags:
     is_vague = count[own | 1] > np.maximum(MOST_ROWS_PER_ROW * count[own & ~1], VAGUE_SHARE * payments)
     is_person = np.bincount(payee, has_kind(past.kind[rows], "person"), len(payees))[payee] > 0
     return np.asarray((is_person | ~is_vague) & (money[own ^ 1] >= RETURNED_SHARE * money[own]))
+
+
+def lent(past: Past, rows: Ints) -> Ints:
+    """Those of `rows` whose payee is no friend, and was only paid what it had just sent, with interest."""
+    rows = rows[np.lexsort([past.amount[rows], -past.age[rows], past.payee_keys(rows)])]
+    opens, amount, age = opens_run(past.payee_keys(rows)), past.amount[rows], past.calendar_age[rows]
+    sent, days = np.roll(amount, 1), np.roll(age, 1) - age
+    with_interest = (sent > 0) & (-amount >= LOAN_COST[0] * sent) & (-amount <= LOAN_COST[1] * sent)
+    repays = ~opens & with_interest & (days >= LOAN_DAYS[0]) & (days <= LOAN_DAYS[1])
+    outstanding = (amount > 0) & np.roll(opens, -1) & ~opens
+    payee = run_numbers(opens)
+    to_friend = (amount < 0) & has_kind(past.kind[rows], "person")
+    others = np.bincount(payee, ~(repays | np.roll(repays, -1) | outstanding) | to_friend)
+    return np.asarray(rows[others[payee] == 0])

@@ -49,7 +49,9 @@ def monthly_income(past: Past, cycles: Cycles, is_income: Flags) -> MonthlyParts
     loose = is_income.copy()
     loose[cycles.rows] = False
     running = sums(earner, level * cycles.running, len(past.history))
-    usual = _without_one_offs(past, np.flatnonzero(loose), running, stream_rows[cycles.running & (level > 0)])
+    usual = _without_one_offs(
+        past, np.flatnonzero(loose), running, cycles.rows[cycles.running[cycles.streams.number] & (parts > 0)]
+    )
     lately = np.minimum(past.history, PAY_DAYS + MONTH)
     streamed = _averaged(past, cycles.rows[is_income[cycles.rows]], lately).totals(past)
     main = MAIN_SHARE * (streamed + _averaged(past, usual, lately).totals(past))

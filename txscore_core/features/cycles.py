@@ -43,7 +43,7 @@ class Cycles:
         first = np.flatnonzero(opens_run(number))
         last = np.append(first[1:], len(rows))[: len(first)] - 1
         period, history = streams.period[number], past.history[past.owner[rows]]
-        began, ended = past.covered(rows[last])
+        began, ended = past.covered(rows, first)
         age = past.age[rows] - ended[number]
         cycle = _cycles_back(age, past.calendar_age[rows] - ended[number], period, last[number])
         length = period * MONTH_DAYS / MONTH
