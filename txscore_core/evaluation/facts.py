@@ -26,6 +26,7 @@ class FilterFacts(Record):
     mode: Literal["auto", "always", "never"]
     used: bool  # In the final model.
     folds_used: int
+    pilot: bool = False  # Whether, in some folds, the arms were only small pilots.
     radius: float | None = None
     device: str | None = None
     note: str = ""

@@ -20,6 +20,9 @@ from txscore_core.training.summary import OUT_OF_TIME, Split
 from txscore_core.training.training_set import TrainingSet
 
 Tests = Mapping[Split, Tested]
+PILOT_NOTE = {
+    "The filter's trial": "stopped after a small pilot showed no gain; its AUCs are the pilot's, and so lower"
+}
 
 
 def validate_model(
@@ -36,15 +39,17 @@ def validate_model(
     batch = ScoredBatch.of(model, training.table, unreadable.to_list()).where(rows[LABEL].is_not_null())
     held = held_out(model, training, tests)
     drivers, profile = describe(model, training, held["pd"].to_numpy())
+    pilot = bool(((held["pd"] != held["pd_unfiltered"]) & (held["pd"] != held["pd_filtered"])).any())
     facts = ModelFacts(
         model_id=model.model_id,
-        choices=_choices(model) | _pilot_note(held),
+        choices=_choices(model) | (PILOT_NOTE if pilot else {}),
         drivers=drivers,
         grades=[Grade(name=name, pd_low=low, pd_high=high) for name, low, high in model.record.scale.grades()],
         filter=FilterFacts(
             mode=provenance.settings.filter.mode,
             used=model.record.blends[0].filtered,
             folds_used=sum(test.blend.filtered for split, test in tests.items() if split.kind == "fold"),
+            pilot=pilot,
             radius=screening.boundary.radius if screening else None,
             device=screening.boundary.device if screening else None,
             note=screening.boundary.failure if screening else "",
@@ -95,14 +100,6 @@ def held_out_listing(
 def _with_rows(training: TrainingSet, predictions: pl.DataFrame) -> pl.DataFrame:
     own = training.table.rows.select(*APPLICATIONS, LABEL, pl.selectors.starts_with(AUDIT, BOOK))
     return own[predictions["row"]].hstack(predictions.drop("row"))
-
-
-def _pilot_note(held: pl.DataFrame) -> dict[str, str]:
-    if held.select(((pl.col("pd") != pl.col("pd_unfiltered")) & (pl.col("pd") != pl.col("pd_filtered"))).any()).item():
-        return {
-            "The filter's trial": "stopped after a small pilot showed no gain; its AUCs are the pilot's, and so lower"
-        }
-    return {}
 
 
 def _choices(model: ScoringModel) -> dict[str, str]:
