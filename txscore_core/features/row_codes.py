@@ -64,9 +64,9 @@ class RowCodes:
 
 def _label(meaning: Meaning, category: str | None) -> str | None:
     """What stands for the counterparty of a row with no text."""
-    if meaning.sensitive or meaning.category == UNCATEGORISED:
-        return None
-    return meaning.category or category or (meaning.spending_group if meaning.understood else None)
+    if meaning.sensitive or not meaning.understood:
+        return category
+    return meaning.category or category or meaning.spending_group
 
 
 def _group(meaning: Meaning, *, for_inputs: bool) -> str | None:
