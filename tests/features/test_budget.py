@@ -300,3 +300,8 @@ def test_a_day_s_order_settles_neither_a_loan_nor_which_account_is_paid():
     rows = statement(*rolled, *ended, *split, *((*each, {"account": "2"}) for each in PAY[6:]))
     assert features_of(rows)["new_loans_all"] > 0
     assert features_of(rows) == pytest.approx(features_of(rows.reverse()), nan_ok=True)
+
+
+def test_two_invoices_beside_a_small_benefit_are_no_one_offs():
+    rows = statement(*PAY[6:], *monthly(100, "CHILD BENEFIT", 4), (40, 7_000, "ZZYX"), (130, 5_000, "KOVARA"))
+    assert features_of(rows)["monthly_income"] > 2_000

@@ -13,7 +13,7 @@ from txscore_core.settings.features import Role
 OWED: tuple[Role, ...] = ("bills", "loan", "repayment", "collections")
 PAY_DAYS, IRREGULAR_INCOME_DAYS = 180, 365  # What each figure is averaged over, at most.
 BILL_DAYS, IRREGULAR_BILL_DAYS = 90, 180
-MAIN_SHARE = 0.5
+MAIN_SHARE, LEAST_SHARE = 0.5, 0.2  # Of income without its one-offs, and with them: two invoices may be a living.
 MOST_ONE_OFFS = 2
 ONE_OFF_SIZES = (1, 0.2)  # In months of regular income. Small extra earnings must not make a windfall look usual.
 SETTLED_DAYS = 56  # For which a new amount must have been paid, before it replaces the old one.
@@ -54,7 +54,10 @@ def monthly_income(past: Past, cycles: Cycles, is_income: Flags) -> MonthlyParts
     )
     lately = np.minimum(past.history, PAY_DAYS + MONTH)
     streamed = _averaged(past, cycles.rows[is_income[cycles.rows]], lately).totals(past)
-    main = MAIN_SHARE * (streamed + _averaged(past, usual, lately).totals(past))
+    main = np.maximum(
+        MAIN_SHARE * (streamed + _averaged(past, usual, lately).totals(past)),
+        LEAST_SHARE * _averaged(past, rows, lately).totals(past),
+    )
     recent = sums(earner, level * (cycles.start[cycles.last] < IRREGULAR_INCOME_DAYS), len(main))
     is_regular = np.maximum(recent, streamed) > main
     counted = (cycles.running & is_regular[earner])[cycles.streams.number] & (parts > 0)
