@@ -13,7 +13,7 @@ from txscore_core.errors import InputError, writing
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL = 1_048_575, 16_384, 32_767
-SORTED_ROWS = 500_000
+SORTED_ROWS = 200_000
 # A spreadsheet runs a CSV cell that starts like this as a formula, unless an apostrophe comes first.
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
