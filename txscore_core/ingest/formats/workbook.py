@@ -86,13 +86,17 @@ def _find_table(book: fastexcel.ExcelReader, finder: HeaderFinder) -> _SheetTabl
             table = _under_header(book, name, above + 1, finder) if above else None
             table = replace(table, titles=top[: above - 1]) if table and above else None
         found += [table] if table else []
-    if not found:
-        dated = [name for name, top in tops.items() if first_transaction(top)]
-        for name in dated or [max(tops, key=lambda name: len(tops[name]), default="")]:
-            layout, above = finder.locate(top := tops.get(name, []))
-            sheet = _load(book, name, above + 1)
-            titles = top[: max(above - 1, 0)]
-            found.append(_SheetTable(name, layout, above + 1, sheet.to_polars(), sheet.visible == "visible", titles))
+    # A sheet with no known header still counts if it is as wide as one that has: it may be the next page.
+    widths, known = {table.cells.width for table in found}, {table.sheet for table in found}
+    firsts = {name: first_transaction(top) for name, top in tops.items() if name not in known}
+    dated = [name for name, first in firsts.items() if first and (not found or first[1] in widths)]
+    if found and finder.section != "columns":
+        dated = []
+    for name in dated or ([] if found else [max(tops, key=lambda name: len(tops[name]), default="")]):
+        layout, above = finder.locate(top := tops.get(name, []))
+        sheet = _load(book, name, above + 1)
+        titles = top[: max(above - 1, 0)]
+        found.append(_SheetTable(name, layout, above + 1, sheet.to_polars(), sheet.visible == "visible", titles))
     found = [table for table in found if table.visible] or found
     found = [table for table in found if table.cells.height] or found[:1]
     if len(found) > 1:

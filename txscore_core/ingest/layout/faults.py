@@ -8,6 +8,7 @@ from txscore_core.ingest.layout.direction import flag_role
 from txscore_core.ingest.layout.inference import Spare
 from txscore_core.ingest.layout.layout import NUMBERS
 from txscore_core.ingest.layout.names import has_hint
+from txscore_core.ingest.layout.open_questions import open_questions
 from txscore_core.ingest.layout.proof import ProvedReading
 from txscore_core.ingest.layout.statuses import UNKNOWN
 from txscore_core.ingest.values import codes
@@ -88,7 +89,7 @@ def _faults(reading: ProvedReading, spare: Spare, rows: pl.DataFrame) -> list[tu
     if "fee" in roles and not cells.layout.fees and not cells.settings.trust_names:
         is_open = ~rows["file"].is_in(reading.proved_files) & (cells.numbers(roles["fee"])["value"] != 0)
         faults.append((roles["fee"], is_open.fill_null(False) & has_money, OPEN_FEE))
-    return faults
+    return [*faults, *open_questions(reading, spare, rows)]
 
 
 def _may_be_flags(reading: ProvedReading, rows: pl.DataFrame, at: int) -> pl.Series:

@@ -24,7 +24,7 @@ SAMPLE_ROWS = 100
 # The search by the balances tries no more columns than this.
 MAX_SPARE_COLUMNS = 12
 # Columns that are named for these may hold something else.
-LOOSE_ROLES = ("type", "flag", "currency", "second_amount", "booked")
+LOOSE_ROLES = ("type", "flag", "currency", "second_amount", "booked", "succeeded")
 CHECKED_ROLES = ("description", "account")
 ID_AS_NAME = re.compile(r"(?!(19|20)\d\d(\d\d){0,2}$)[A-Za-z]{0,4}[-_]?\d+")
 MAYBE_CLIENTS = (
@@ -94,7 +94,11 @@ def _infer(cells: ParsedCells, found: Contents, owner: str | None) -> tuple[Give
 
 
 def _dates(roles: Mapping[str, int], found: Contents, kinds: Kinds) -> Given:
-    fullest = sorted(kinds[CellKind.DATE], key=lambda at: found[at].filled < found[at].rows)
+    """The fullest column, but not one with few days, such as the statement's own date."""
+    most = max((found[at].distinct for at in kinds[CellKind.DATE]), default=0)
+    fullest = sorted(
+        kinds[CellKind.DATE], key=lambda at: (2 * found[at].distinct < most, found[at].filled < found[at].rows)
+    )
     return {} if "date" in roles else dict(zip(["date", "second_date"], fullest, strict=False))
 
 

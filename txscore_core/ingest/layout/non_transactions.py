@@ -26,16 +26,22 @@ LABELS = {
     TOTALS: pattern("labels", "totals"),
 }
 # A fuel company, a shoe shop and a last instalment go by these names too, so the amount must add up.
-DOUBTFUL_LABELS = {TOTALS: "total|total amount", CLOSING: "(?:new|final) balance"}
+SUBTOTAL = (
+    "(?:daily|day|monthly|month|period|statement) (?:sub)?totals?"
+    "|total (?:money|paid|deposits|withdrawals|purchases|payments|income|expenses|spent|received|in|out)(?: .*)?"
+)
+DOUBTFUL_LABELS = {TOTALS: f"total|total amount|{SUBTOTAL}", CLOSING: "(?:new|final) balance"}
 ANY_LABEL = rf"(?i)^\W*(?:{'|'.join([*LABELS.values(), *DOUBTFUL_LABELS.values()]).replace(' ', '[ _-]')})"
 # As categories these are entries: a firm's takings, or the debt with which a card's ledger starts.
 ENTRIES = re.compile("turnover|forward")
 UNDATED_TOTAL = re.compile(r"(?:sub|grand )?(?:totals?|totale|totaal|summe|sum|summary|gesamt|balance|saldo|solde)\b")
 # A lone "Pending" is no heading: it may be a description that ran over from the line above.
-PENDING_HEADING = re.compile(rf"\W*(?:{pattern('labels', 'pending_heading')})[\W\d]*")
+NOT_YET, ROWS = rf"(?:{pattern('labels', 'not_yet')})\w{{0,3}}", f"(?:card )?(?:{pattern('labels', 'entries')})"
+PENDING_HEADING = rf"\W*(?:{pattern('labels', 'pending_heading')}|{NOT_YET} {ROWS}|{ROWS} {NOT_YET})[\W\d]*"
 NO_LABELS = ("client_id", "date", "second_date", "mcc", "currency", "flag", "status", *NUMBERS)
 NUMBERS_IN, A_DATE = re.compile(r"\d[.,]\d|^[\d ]+$"), re.compile(r"\d[-/.]\d+[-/.]\d")
 BLANK, TEXT, FOOTER = "blank", "text without date or amount", "summary below the table"
+REPEATED_HEADER = "repeated header"
 
 
 class RowLabel(NamedTuple):
@@ -128,7 +134,7 @@ def _label_keys() -> tuple[str, ...]:
 
 
 def _is_pending_heading(cells: Sequence[str]) -> bool:
-    return bool(PENDING_HEADING.fullmatch("".join(cells).lower())) and not any(
+    return bool(re.fullmatch(PENDING_HEADING, "".join(cells).lower())) and not any(
         map(re.compile(r"\d[.,]\d").search, cells)
     )
 
@@ -183,15 +189,17 @@ def _footers(
 
 
 def _adds_up(amount: pl.Expr) -> pl.Expr:
-    """Whether a row is the sum of two or more others in its statement, with or without the opening balance."""
+    """Whether a row is the sum of its statement, with or without the opening balance, or of a day, month or side."""
     reason, statement = pl.col("reason"), ["file", "client_id"]
 
-    def total(condition: pl.Expr) -> pl.Expr:
-        return pl.when(condition).then(amount).sum().over(statement)
+    def total(condition: pl.Expr, *part: pl.Expr) -> pl.Expr:
+        return pl.when(condition).then(amount).sum().over(*statement, *part)
 
     plain, opening = total(reason.is_null()), total(reason == OPENING)
     with_namesakes = plain + total(pl.col("doubt")) - amount
     sums = [plain, with_namesakes, plain + opening, with_namesakes + opening]
+    day = pl.col("date")
+    sums += [total(reason.is_null(), part) for part in (day, day.dt.truncate("1mo"), amount > 0)]
     enough = (reason.is_null() | (reason == OPENING)).sum().over(statement) >= 2
     return enough & pl.any_horizontal((amount - one).abs() < 0.005 for one in sums)
 
@@ -226,7 +234,7 @@ def _undated(table: RawTable, cells: Sequence[str], row: int) -> RowLabel:
     if _is_blank(cells):
         return RowLabel(BLANK)
     if _is_header(table, cells):
-        return RowLabel("repeated header")
+        return RowLabel(REPEATED_HEADER)
     date = cells[table.roles["date"]]
     if word_key(date) in keys("statuses", "pending"):
         return RowLabel(PENDING)

@@ -145,6 +145,7 @@ def _so_far(lead: pl.Expr, is_hinted: pl.Expr) -> pl.Expr:
     """What the rows up to a day suggest, where no day has settled it."""
     is_positive = POSITIVE >= CLEAR_SHARE * (POSITIVE + NEGATIVE)
     is_named_enough = (POSITIVE >= SUSPICIOUS) & (pl.col("texts") >= 3)
+    is_short_card = (POSITIVE >= 3) & (pl.col("texts") + NEGATIVE >= 3) & (EARNINGS == 0) & ~pl.col("has_balance")
     # Two nameless columns may be either way round, and a negative salary is no good sign.
     is_odd = pl.col("two_columns") | (PURCHASES >= 3) | (pl.col("negative_income") > 0) & (POSITIVE >= 3)
     cases = [
@@ -161,5 +162,6 @@ def _so_far(lead: pl.Expr, is_hinted: pl.Expr) -> pl.Expr:
         ((PURCHASES == POSITIVE) & (POSITIVE >= 3), Signs.REVERSED),
         ((NEGATIVE > 0) & pl.col("has_balance") & (lead <= 0) & ~is_named_enough, Signs.WRITTEN),
         (is_named_enough | pl.col("is_guessed") | (PURCHASES >= 3) | (pl.col("repayments") > 0), Signs.UNCLEAR),
+        (is_short_card & (pl.col("texts") > 0), Signs.UNCLEAR),
     ]
     return pl.coalesce(*(pl.when(case).then(pl.lit(signs)) for case, signs in cases), pl.lit(Signs.OPEN))

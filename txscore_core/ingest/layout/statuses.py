@@ -1,6 +1,7 @@
 """What a status column says of each row."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 import polars as pl
@@ -8,16 +9,21 @@ import polars as pl
 from txscore_core.ingest.layout.cells import ParsedCells
 from txscore_core.ingest.layout.names import has_hint
 from txscore_core.ingest.values.codes import plain_word
-from txscore_core.ingest.values.parsing import map_distinct
-from txscore_core.ingest.vocabulary import keys, word_key
+from txscore_core.ingest.values.parsing import as_text, map_distinct
+from txscore_core.ingest.vocabulary import keys, pattern, word_key
 from txscore_core.settings.input import InputSettings
 
 FAILED, CANCELLED, PENDING, BOOKED, UNKNOWN = "failed", "cancelled", "pending", "booked", "unknown"
 STATUS = pl.Enum([FAILED, CANCELLED, PENDING, BOOKED, UNKNOWN])
 NOT_BOOKED = [FAILED, CANCELLED, PENDING]
 NEGATION = re.compile(r"\b(not|non|no|nicht|niet|nie|ikke|ej|pas|não|не)\b")
-NO = ("false", "f", "no", "n", "0", "nein", "non", "nej", "não")
+NO = ("false", "f", "no", "n", "0", "nein", "non", "nej", "não", "memo")
 YES = ("true", "t", "yes", "y", "1")
+OTHER_COLUMNS: dict[str, Callable[[str], str | None]] = {
+    "type": lambda text: PENDING if word_key(text) in keys("marks", "holds") else None,
+    "succeeded": lambda text: FAILED if plain_word(text) in NO else None,
+    "declined": lambda text: FAILED if plain_word(text) not in (None, "", *NO) else None,
+}
 
 
 def statuses(cells: ParsedCells) -> pl.Series:
@@ -36,6 +42,23 @@ def statuses(cells: ParsedCells) -> pl.Series:
     if "booked" in cells.roles:
         pending = map_distinct(table.column("booked"), lambda text: PENDING if plain_word(text) in NO else None, STATUS)
         status = pending.fill_null(status)
+    if settings.trust_names or cells.layout.source:
+        return status
+    for role, says in OTHER_COLUMNS.items():
+        if role in cells.roles:
+            status = map_distinct(table.column(role), says, STATUS).fill_null(status)
+    for role in {"payee", "description"}.intersection(cells.roles):
+        status = _with_marks(status, as_text(table.column(role)))
+    return status
+
+
+def _with_marks(status: pl.Series, texts: pl.Series) -> pl.Series:
+    for kind in (PENDING, FAILED):
+        word = f"(?:{pattern('marks', kind)})"
+        # Each is tied to one end of the text, which is far quicker than one pattern for both.
+        starts, ends = rf"(?i)^[(\[]?{word}(?:[)\]:]| -)", rf"(?i)(?:[(\[]|- ){word}[)\]]?$"
+        if len(marked := (texts.str.contains(starts) | texts.str.contains(ends)).arg_true()):
+            status = status.scatter(marked.filter(~texts[marked].str.contains(r"(?i)\b(?:fee|charge)\b")), kind)
     return status
 
 

@@ -1,0 +1,130 @@
+"""Traps in statements that have no balance to prove their reading."""
+
+from datetime import date
+
+import pytest
+
+from tests.ingest.helpers import read, refusal, write, write_workbook
+from txscore_core.ingest import read_ledger
+
+HEADER = "Date,Description,Amount"
+ROWS = ["2025-03-10,ORBIT PAYROLL,2150.00", "2025-03-11,FERN FLORIST,-60.10", "2025-03-11,BEAN CART,-4.75"]
+AMOUNTS = [-60.1, -4.75, 2150]
+CARD = ["2025-03-10,DA GINO,31.20", "2025-03-11,BAR ROMA,4.10", "2025-03-12,ESSELUNGA,52.75"]
+
+
+def file(tmp_path, *lines):
+    return write(tmp_path / "101.csv", "\n".join(lines) + "\n")
+
+
+def amounts(path, **settings):
+    return sorted(read(path, **settings)["amount"])
+
+
+@pytest.mark.parametrize("text", ["KITE (Pending)", "KITE - pending", "[vorgemerkt] KITE", "En attente: KITE"])
+def test_a_description_may_mark_a_pending_row(tmp_path, text):
+    assert amounts(file(tmp_path, HEADER, *ROWS, f"2025-03-12,{text},-9.00")) == AMOUNTS
+
+
+@pytest.mark.parametrize(
+    "text", ["DECLINED - FEE", "PATENT PENDING", "TOTAL PAID PARKING", "NEW BALANCE", "BALANCE TRANSFER"]
+)
+def test_a_transaction_may_have_such_words(tmp_path, text):
+    assert amounts(file(tmp_path, HEADER, *ROWS, f"2025-03-12,{text},-99.00")) == [-99, *AMOUNTS]
+
+
+@pytest.mark.parametrize(
+    ("name", "usual", "odd"),
+    [("settled", "true", "false"), ("Balance Impact", "Debit", "Memo"), ("Type", "Payment", "General Authorization")],
+)
+def test_another_column_may_mark_a_hold(tmp_path, name, usual, odd):
+    rows = [f"{row},{usual}" for row in ROWS]
+    assert amounts(file(tmp_path, f"{HEADER},{name}", *rows, f"2025-03-12,KITE,-9.00,{odd}")) == AMOUNTS
+
+
+@pytest.mark.parametrize(
+    ("name", "usual", "text", "odd"),
+    [("success", "1", "KITE", "0"), ("decline_reason", "", "KITE", "NO_FUNDS"), ("x", "", "DECLINED: KITE", "")],
+)
+def test_a_failed_payment_without_a_status_stays_with_no_money(tmp_path, name, usual, text, odd):
+    rows = [f"{row},{usual}" for row in ROWS]
+    ledger = read_ledger(file(tmp_path, f"{HEADER},{name}", *rows, f"2025-03-12,{text},-9.00,{odd}"))
+    assert ledger.filter("failed")["amount"].to_list() == [0]
+    assert sorted(ledger.filter(~ledger["failed"].fill_null(False))["amount"]) == AMOUNTS
+
+
+@pytest.mark.parametrize("heading", ["Outstanding authorisations", "Movimientos retenidos", "Offene Buchungen"])
+def test_rows_under_a_pending_heading(tmp_path, heading):
+    assert amounts(file(tmp_path, heading, HEADER, "2025-03-12,KITE,-9.00", "", HEADER, *ROWS)) == AMOUNTS
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["2025-03-11,Daily total,-64.85"],
+        ["2025-03-31,Total Deposits and Additions,2150.00", "2025-03-31,Total money out,-64.85"],
+        ["2025-03-31,Minimum payment due,25.00"],
+    ],
+)
+def test_dated_summaries_are_set_aside(tmp_path, lines):
+    assert amounts(file(tmp_path, HEADER, *ROWS, *lines)) == AMOUNTS
+
+
+@pytest.mark.parametrize("text", ["DEVREDEN BAKİYE", "Available balance including pending"])
+def test_a_first_line_that_may_be_a_balance_is_refused(tmp_path, text):
+    assert "may state a balance" in refusal(file(tmp_path, HEADER, f"2025-03-10,{text},310.00", *ROWS))
+
+
+def with_second_amount(tmp_path, name):
+    rows = [f"{row},{other}" for row, other in zip(ROWS, ["2150.00", "-50.08", "-4.75"], strict=True)]
+    return file(tmp_path, f"{HEADER},{name}", *rows)
+
+
+def test_the_amount_charged_beats_the_foreign_one(tmp_path):
+    assert amounts(with_second_amount(tmp_path, "Charged amount")) == [-50.08, -4.75, 2150]
+    assert amounts(with_second_amount(tmp_path, "Local amount")) == AMOUNTS
+
+
+@pytest.mark.parametrize("name", ["Total", "Converted amount"])
+def test_a_second_amount_that_differs_at_times_must_be_chosen(tmp_path, name):
+    assert "differs from the amount" in refusal(path := with_second_amount(tmp_path, name))
+    assert amounts(path, columns={"amount": name}) == [-50.08, -4.75, 2150]
+    assert amounts(path, columns={"amount": "Amount"}) == AMOUNTS
+
+
+def test_a_transaction_cost_is_a_fee(tmp_path):
+    assert "is a fee" in refusal(file(tmp_path, f"{HEADER},Transaction Cost", *(f"{row},0.50" for row in ROWS)))
+
+
+@pytest.mark.parametrize("last", [[], ["2025-03-13,RID 0042,-300.00"]])
+def test_a_short_card_is_not_taken_for_income(tmp_path, last):
+    assert "most amounts are positive" in refusal(file(tmp_path, HEADER, *CARD, *last))
+
+
+def test_a_card_and_an_account_with_opposite_signs_in_one_file(tmp_path):
+    card = [*CARD, "2025-03-13,PAYMENT RECEIVED,-300.00"]
+    assert "a file of its own" in refusal(file(tmp_path, HEADER, *ROWS, "", HEADER, *card))
+    rows = [*(f"{row},Checking" for row in ROWS), *(f"{row},Visa" for row in card)]
+    assert "a file of its own" in refusal(file(tmp_path, f"{HEADER},Account", *rows))
+
+
+def test_both_legs_of_double_entry_are_refused(tmp_path):
+    twins = [f"{row.rpartition(',')[0]},{-float(row.rpartition(',')[2])}" for row in ROWS]
+    assert "double entry" in refusal(file(tmp_path, HEADER, *ROWS, *twins))
+
+
+def test_the_date_of_the_statement_is_not_that_of_its_rows(tmp_path):
+    rows = [f"2025-03-31,2025-03-1{day},SHOP,-{day}.50" for day in range(3)]
+    ledger = read(file(tmp_path, "Billed on,Bought on,Description,Amount", *rows))
+    assert sorted(ledger["date"]) == [date(2025, 3, day) for day in (10, 11, 12)]
+
+
+def test_a_second_sheet_without_the_header_is_not_lost(tmp_path):
+    rows = [row.split(",") for row in ROWS]
+    path = write_workbook(tmp_path / "101.xlsx", {"Page 1": [HEADER.split(","), *rows], "Page 2": rows})
+    assert "each hold such a table" in refusal(path)
+
+
+def test_a_subtotal_that_does_not_add_up_is_no_transaction(tmp_path):
+    totals = ["2025-03-10,Daily total,2150.00", "2025-03-11,Daily total,-164.85"]
+    assert "not the sum of its rows" in refusal(file(tmp_path, HEADER, *ROWS, *totals))
