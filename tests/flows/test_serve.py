@@ -3,11 +3,13 @@ import os
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import pairwise
 
 import httpx
 import polars as pl
 import pytest
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 import txscore_flows
@@ -41,11 +43,22 @@ def home(tmp_path):
         process.kill()
 
 
+def choose(page, menu, item):
+    """The dashboard closes an open menu whenever it draws the page again."""
+
+    def chosen():
+        with suppress(BrowserTimeout):
+            menu.click()
+            page.get_by_role("menuitem", name=item).click(timeout=5_000)
+            return True
+
+    eventually(chosen)
+
+
 def open_form(page, flow, paths):
     page.get_by_role("link", name="Deployments").first.click()
     row = page.get_by_role("row").filter(has=page.get_by_text(flow, exact=True))
-    row.get_by_role("button", name="Open menu").click()
-    page.get_by_role("menuitem", name="Custom run").click()
+    choose(page, row.get_by_role("button", name="Open menu"), "Custom run")
     page.get_by_role("button", name="Add item").first.click()
     page.locator("textarea").first.fill(paths)
 
@@ -86,8 +99,7 @@ def test_a_new_user_signs_in_trains_mends_a_mistake_and_scores(portfolio, home, 
     assert "Traceback" not in page.content()
     page.screenshot(path=tmp_path / "mistake.png")
 
-    page.locator("main [aria-haspopup=menu]").first.click()
-    page.get_by_role("menuitem", name="Copy to new run").click()
+    choose(page, page.locator("main [aria-haspopup=menu]").first, "Copy to new run")
     for section in ("Input", "Targets"):
         page.get_by_text(f"{section} (Optional)").click()
     field = page.locator(".group:visible", has=page.get_by_text("Default (Optional)", exact=True)).last

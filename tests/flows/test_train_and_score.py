@@ -28,6 +28,7 @@ COLUMNS = [
     "history_days",
     "transactions",
     "model_id",
+    *(f"reason_{part}_{rank}" for part in ("code", "wording") for rank in "1234"),
 ]
 
 
@@ -88,7 +89,10 @@ def test_a_setting_or_a_lost_artifact_recomputes_only_what_depends_on_it(api, po
 def test_an_edited_file_is_the_only_one_parsed_again(api, copy, model, tmp_path):
     before = score(copy, model, tmp_path / "before.csv")
     edited = copy / "transactions" / "transactions_7.csv"
-    pl.read_csv(edited).with_columns(pl.col("Sum") * 3).write_csv(edited)
+    spent = pl.col("Sum") < 0
+    pl.read_csv(edited).with_columns(
+        Sum=pl.col("Sum") * (1 + 2 * spent), Category=pl.when(spent).then(pl.lit("gambling")).otherwise("Category")
+    ).write_csv(edited)
     after = score(copy, model, tmp_path / "after.csv")
     assert computed(api) == {
         "parse batch: 1",
