@@ -11,12 +11,15 @@ from benchmarks import measure
 USUAL = [
     "ingest",
     "statements",
+    "formats",
     "features",
+    "from_text",
     "autoencoder",
     "studies thesis",
     "startup",
     "shapes",
     "end_to_end",
+    "against_script",
     "scale",
 ]
 LARGE = [
@@ -42,9 +45,9 @@ def main():
     options = parser.parse_args()
     install_peers()
     commands = [line.split() for line in USUAL + LARGE * options.large]
-    for name, *arguments in [["accuracy", options.data], ["reasons", options.data, "--no-peer"]] * bool(
-        options.data
-    ) + commands:
+    if options.data:
+        commands = [["accuracy", options.data], ["reasons", options.data, "--no-peer"], *commands]
+    for name, *arguments in commands:
         print(f"## python -m benchmarks.{name}", *arguments, end="\n\n", flush=True)
         subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)
 
