@@ -21,7 +21,10 @@ def amounts(path, **settings):
     return sorted(read(path, **settings)["amount"])
 
 
-@pytest.mark.parametrize("text", ["KITE (Pending)", "KITE - pending", "[vorgemerkt] KITE", "En attente: KITE"])
+@pytest.mark.parametrize(
+    "text",
+    ["KITE (Pending)", "KITE *PENDING*", "PENDING KITE", "KITE - pending", "[vorgemerkt] KITE", "En attente: KITE"],
+)
 def test_a_description_may_mark_a_pending_row(tmp_path, text):
     assert amounts(file(tmp_path, HEADER, *ROWS, f"2025-03-12,{text},-9.00")) == AMOUNTS
 
@@ -53,7 +56,9 @@ def test_a_failed_payment_without_a_status_stays_with_no_money(tmp_path, name, u
     assert sorted(ledger.filter(~ledger["failed"].fill_null(False))["amount"]) == AMOUNTS
 
 
-@pytest.mark.parametrize("heading", ["Outstanding authorisations", "Movimientos retenidos", "Offene Buchungen"])
+@pytest.mark.parametrize(
+    "heading", ["Outstanding authorisations", "Movimientos retenidos", "Offene Buchungen", "Pending"]
+)
 def test_rows_under_a_pending_heading(tmp_path, heading):
     assert amounts(file(tmp_path, heading, HEADER, "2025-03-12,KITE,-9.00", "", HEADER, *ROWS)) == AMOUNTS
 
@@ -85,7 +90,7 @@ def test_the_amount_charged_beats_the_foreign_one(tmp_path):
     assert amounts(with_second_amount(tmp_path, "Local amount")) == AMOUNTS
 
 
-@pytest.mark.parametrize("name", ["Total", "Converted amount"])
+@pytest.mark.parametrize("name", ["Total", "Amount in local currency", "EUR equivalent"])
 def test_a_second_amount_that_differs_at_times_must_be_chosen(tmp_path, name):
     assert "differs from the amount" in refusal(path := with_second_amount(tmp_path, name))
     assert amounts(path, columns={"amount": name}) == [-50.08, -4.75, 2150]
@@ -128,3 +133,51 @@ def test_a_second_sheet_without_the_header_is_not_lost(tmp_path):
 def test_a_subtotal_that_does_not_add_up_is_no_transaction(tmp_path):
     totals = ["2025-03-10,Daily total,2150.00", "2025-03-11,Daily total,-164.85"]
     assert "not the sum of its rows" in refusal(file(tmp_path, HEADER, *ROWS, *totals))
+
+
+@pytest.mark.parametrize(
+    ("names", "usual", "odd"),
+    [
+        ("Notes", "lunch", "Pending"),
+        ("Type", "Card payment", "Declined card payment"),
+        ("Status,Payment state", "Posted,Completed", "Posted,Failed"),
+        ("is_deleted", "false", "true"),
+    ],
+)
+def test_any_column_may_say_that_no_money_moved(tmp_path, names, usual, odd):
+    path = file(tmp_path, f"{HEADER},{names}", *(f"{row},{usual}" for row in ROWS), f"2025-03-12,KITE,-9.00,{odd}")
+    assert list(filter(None, amounts(path))) == AMOUNTS
+
+
+def test_an_extracts_other_statuses_are_not_those_of_its_rows(tmp_path):
+    rows = [f"7,{row},posted,{loan}" for row, loan in zip(ROWS, ["declined", "pending", "pending"], strict=True)]
+    assert amounts(file(tmp_path, f"client_id,{HEADER},status,loan status", *rows)) == AMOUNTS
+
+
+def test_unknown_words_under_any_name_for_a_status_are_refused(tmp_path):
+    path = file(tmp_path, f"{HEADER},Posting Status", *(f"{row},B" for row in ROWS), "2025-03-12,KITE,-9.00,P")
+    assert "unknown status" in refusal(path)
+    assert amounts(path, booked_statuses=["B"], pending_statuses=["P"]) == AMOUNTS
+
+
+@pytest.mark.parametrize("name", ["Network Fee", "Charges", "Komisyon"])
+def test_a_fee_under_any_name_must_be_settled(tmp_path, name):
+    assert "is a fee" in refusal(path := file(tmp_path, f"{HEADER},{name}", *(f"{row},0.25" for row in ROWS)))
+    assert amounts(path, columns={"fee": ""}) == AMOUNTS
+    assert amounts(path, columns={"fee": name}) == [-60.35, -5, 2149.75]
+
+
+def test_a_total_in_other_words_is_no_closing_balance(tmp_path):
+    more = ["2025-03-12,KITE,-9.00", "2025-03-13,VOLT,-99.00", "2025-03-31,Net movement for the period,1977.15"]
+    assert amounts(file(tmp_path, HEADER, *ROWS, *more)) == sorted([*AMOUNTS, -9, -99])
+
+
+def test_a_shop_called_total_may_cost_as_much_as_the_rest_of_its_day(tmp_path):
+    more = ["2025-03-12,KITE,-20.00", "2025-03-12,TOTAL,-20.00"]
+    assert amounts(file(tmp_path, HEADER, *ROWS, *more)) == sorted([*AMOUNTS, -20, -20])
+
+
+def test_a_cards_stated_balances_turn_round_with_its_amounts(tmp_path):
+    ends = "2025-03-10,Previous balance,310.00", "2025-03-13,Closing balance,98.05"
+    ledger = read_ledger(file(tmp_path, HEADER, ends[0], *CARD, "2025-03-13,PAYMENT RECEIVED,-300.00", ends[1]))
+    assert (ledger["amount"].sum(), ledger["unreconciled"].count()) == (pytest.approx(211.95), 0)

@@ -8,7 +8,7 @@ from txscore_core.ingest.layout.direction import flag_role
 from txscore_core.ingest.layout.inference import Spare
 from txscore_core.ingest.layout.layout import NUMBERS
 from txscore_core.ingest.layout.names import has_hint
-from txscore_core.ingest.layout.open_questions import open_questions
+from txscore_core.ingest.layout.open_questions import OPEN_FEE, open_questions
 from txscore_core.ingest.layout.proof import ProvedReading
 from txscore_core.ingest.layout.statuses import UNKNOWN
 from txscore_core.ingest.values import codes
@@ -30,10 +30,6 @@ NO_STATUS = (
     f"List it in {setting('input.booked_statuses')}, pending_statuses or failed_statuses."
 )
 MAYBE_BALANCE = "is on a line unlike the others, and may be a balance. If it is, delete the line."
-OPEN_FEE = (
-    "is a fee, and no balance shows whether the amount holds it. If it comes on top, name its column as "
-    f"{setting('input.columns.fee')}; if not, set {setting('input.columns.fee', '')}."
-)
 
 
 def without_faults(reading: ProvedReading, spare: Spare, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[pl.DataFrame]]:

@@ -11,7 +11,7 @@ from txscore_core.ingest.layout.cells import ParsedCells
 from txscore_core.ingest.layout.content import FEW, MOST, CellKind, Content, contents
 from txscore_core.ingest.layout.header import lacking, missing_columns, rival_columns
 from txscore_core.ingest.layout.layout import MEMO_ROLES, Layout
-from txscore_core.ingest.layout.names import ACCOUNT_ID, has_hint, is_description, is_no_amount, money_role
+from txscore_core.ingest.layout.names import ACCOUNT_ID, has_hint, has_part, is_description, is_no_amount, money_role
 from txscore_core.ingest.vocabulary import word_key
 
 Contents = Mapping[int, Content]
@@ -116,8 +116,16 @@ def _accounts(cells: ParsedCells, found: Contents, owner: str | None) -> Given:
 def _words(cells: ParsedCells, found: Contents, kinds: Kinds) -> Given:
     """The status, the flag and the description."""
     roles, chosen, given = cells.roles, cells.settings.columns, Given()
-    if kinds[CellKind.STATUS] and "status" not in roles and chosen.status != "":
-        given["status"] = kinds[CellKind.STATUS][0]
+    is_personal = "client_id" not in roles and not cells.settings.trust_names  # An extract has other statuses too.
+    statuses = kinds[CellKind.STATUS] + [
+        at
+        for at in kinds[CellKind.TEXT]
+        if is_personal and 1 < found[at].distinct <= FEW and has_part(cells.layout.names[at], "status")
+    ]
+    if statuses and "status" not in roles and chosen.status != "":
+        given["status"] = statuses[0]
+    elif kinds[CellKind.STATUS] and is_personal and chosen.status is None:
+        given["second_status"] = statuses[0]
     flags = [at for at in kinds[CellKind.FLAG] if _is_flag(found[at])]
     if flags and roles.keys().isdisjoint(["flag", "debit"]) and chosen.flag != "" and roles.get("type") not in flags:
         given["type"] = flags[0]

@@ -47,6 +47,10 @@ def has_hint(names: Iterable[str], hint: str) -> bool:
     return not set(map(word_key, names)).isdisjoint(keys("hints", hint))
 
 
+def has_part(name: str, hint: str) -> bool:
+    return any(part in word_key(name) for part in keys("hints", hint))
+
+
 @lru_cache(maxsize=1_024)
 def is_no_amount(name: str) -> bool:
     """Whether a name marks numbers such as a foreign amount or a rate."""

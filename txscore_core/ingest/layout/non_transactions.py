@@ -31,11 +31,13 @@ SUBTOTAL = (
     "|total (?:money|paid|deposits|withdrawals|purchases|payments|income|expenses|spent|received|in|out)(?: .*)?"
 )
 DOUBTFUL_LABELS = {TOTALS: f"total|total amount|{SUBTOTAL}", CLOSING: "(?:new|final) balance"}
-ANY_LABEL = rf"(?i)^\W*(?:{'|'.join([*LABELS.values(), *DOUBTFUL_LABELS.values()]).replace(' ', '[ _-]')})"
+MAYBE_TOTAL = r"(?:totale?|totaal|summe|gesamt|sum of|net) "
+STARTS = [*LABELS.values(), *DOUBTFUL_LABELS.values(), MAYBE_TOTAL]
+ANY_LABEL = rf"(?i)^\W*(?:{'|'.join(STARTS).replace(' ', '[ _-]')})"
 # As categories these are entries: a firm's takings, or the debt with which a card's ledger starts.
 ENTRIES = re.compile("turnover|forward")
 UNDATED_TOTAL = re.compile(r"(?:sub|grand )?(?:totals?|totale|totaal|summe|sum|summary|gesamt|balance|saldo|solde)\b")
-# A lone "Pending" is no heading: it may be a description that ran over from the line above.
+# A lone "Pending" is a heading only above a header: it may be a description that ran over from the line above.
 NOT_YET, ROWS = rf"(?:{pattern('labels', 'not_yet')})\w{{0,3}}", f"(?:card )?(?:{pattern('labels', 'entries')})"
 PENDING_HEADING = rf"\W*(?:{pattern('labels', 'pending_heading')}|{NOT_YET} {ROWS}|{ROWS} {NOT_YET})[\W\d]*"
 NO_LABELS = ("client_id", "date", "second_date", "mcc", "currency", "flag", "status", *NUMBERS)
@@ -47,6 +49,7 @@ REPEATED_HEADER = "repeated header"
 class RowLabel(NamedTuple):
     reason: str | None = None
     must_add_up: bool = False
+    is_subtotal: bool = False
 
 
 def set_aside(table: RawTable, rows: pl.DataFrame) -> pl.Series | None:
@@ -73,12 +76,17 @@ def set_aside(table: RawTable, rows: pl.DataFrame) -> pl.Series | None:
     labelled |= _footers(table, undated, labelled)
     row_labels = list(labelled.values())
     reasons, doubts = by_row([one.reason for one in row_labels], pl.String), [one.must_add_up for one in row_labels]
-    headings += [place + 1 for place, cells in undated.items() if _is_pending_heading(cells)]
+    headers = {place for place, label in labelled.items() if label.reason == REPEATED_HEADER}
+    headings += [place + 1 for place, cells in undated.items() if _is_pending_heading(cells, place + 1 in headers)]
     if pending := [place for first in headings for place in _run_from(first, table, rows, undated)]:
         reasons = reasons.scatter(pending, reasons[pending].fill_null(PENDING))
     if not any(doubts):
         return reasons
-    judged = rows.with_columns(reason=reasons, doubt=by_row(doubts, pl.Boolean).fill_null(False))
+    judged = rows.with_columns(
+        reason=reasons,
+        doubt=by_row(doubts, pl.Boolean).fill_null(False),
+        is_subtotal=by_row([one.is_subtotal for one in row_labels], pl.Boolean),
+    )
     amount = pl.col("amount")
     readings = [amount, *([pl.col("other_amount").fill_null(amount)] if rows["other_amount"].count() else [])]
     is_nobodys = pl.col("client_id").is_null() & pl.col("date").is_not_null()  # A grand total.
@@ -133,7 +141,9 @@ def _label_keys() -> tuple[str, ...]:
     return (*usual, "pending", "total", "newbalance", "finalbalance")
 
 
-def _is_pending_heading(cells: Sequence[str]) -> bool:
+def _is_pending_heading(cells: Sequence[str], is_above_header: bool = True) -> bool:
+    if is_above_header and word_key("".join(cells)) in keys("marks", "pending"):
+        return True
     return bool(re.fullmatch(PENDING_HEADING, "".join(cells).lower())) and not any(
         map(re.compile(r"\d[.,]\d").search, cells)
     )
@@ -199,7 +209,9 @@ def _adds_up(amount: pl.Expr) -> pl.Expr:
     with_namesakes = plain + total(pl.col("doubt")) - amount
     sums = [plain, with_namesakes, plain + opening, with_namesakes + opening]
     day = pl.col("date")
-    sums += [total(reason.is_null(), part) for part in (day, day.dt.truncate("1mo"), amount > 0)]
+    sums += [total(reason.is_null(), amount > 0)]
+    # A shop's amount is often that of another row on its day.
+    sums += [pl.when("is_subtotal").then(total(reason.is_null(), part)) for part in (day, day.dt.truncate("1mo"))]
     enough = (reason.is_null() | (reason == OPENING)).sum().over(statement) >= 2
     return enough & pl.any_horizontal((amount - one).abs() < 0.005 for one in sums)
 
@@ -224,9 +236,14 @@ def _dated(table: RawTable, cells: Sequence[str], texts: Sequence[int]) -> RowLa
         if at == table.roles.get("category") and ENTRIES.search(cells[at]):
             continue
         if reason := _label(cells[at], LABELS):
+            is_extracts = {"client_id", "status"} <= table.roles.keys() and at not in table.roles.values()
+            if reason == PENDING and is_extracts:  # Such as the status of the application.
+                continue
             return RowLabel(reason)
         if reason := _label(cells[at], DOUBTFUL_LABELS):
-            return RowLabel(reason, must_add_up=_has_money(table, cells))
+            return RowLabel(reason, _has_money(table, cells), is_subtotal=bool(re.match(SUBTOTAL, cells[at])))
+        if re.match(MAYBE_TOTAL, cells[at]) and _has_money(table, cells):
+            return RowLabel(TOTALS, must_add_up=True)
     return RowLabel()
 
 

@@ -7,12 +7,17 @@ import polars as pl
 from txscore_core.errors import setting
 from txscore_core.ingest.layout.cells import ParsedCells
 from txscore_core.ingest.layout.inference import Spare
-from txscore_core.ingest.layout.names import is_no_amount, money_role
+from txscore_core.ingest.layout.names import has_hint, has_part, is_no_amount, money_role
 from txscore_core.ingest.layout.non_transactions import REPEATED_HEADER, SUBTOTAL, TOTALS
 from txscore_core.ingest.layout.proof import ProvedReading
 from txscore_core.ingest.layout.sign_evidence import CLEAR_SHARE, STATEMENT
-from txscore_core.ingest.vocabulary import keys, pattern, word_key
+from txscore_core.ingest.values.parsing import as_text
+from txscore_core.ingest.vocabulary import pattern
 
+OPEN_FEE = (
+    "is a fee, and no balance shows whether the amount holds it. If it comes on top, name its column as "
+    f"{setting('input.columns.fee')}; if not, set {setting('input.columns.fee', '')}."
+)
 RIVAL_AMOUNT = (
     "differs from the amount, which this column repeats on other rows, as with a fee or another currency. "
     f"Name the column that the account was charged as {setting('input.columns.amount')}."
@@ -40,10 +45,13 @@ def open_questions(reading: ProvedReading, spare: Spare, rows: pl.DataFrame) -> 
     def among_rows(found: pl.DataFrame) -> pl.Series:
         return pl.repeat(False, rows.height, eager=True).scatter(found["at"], True)
 
-    for at in _rivals(cells, spare):
-        size = cells.numbers(at)["value"].gather(plain["at"]).abs()
-        sizes = plain.with_columns(same=size == plain["amount"].abs()).filter(size > 0)
-        yield at, among_rows(sizes.filter(~pl.col("same"), pl.col("same").mean().over("file") >= 1 / 3)), RIVAL_AMOUNT
+    for at in _unused_numbers(cells, spare):
+        is_fee = has_part(cells.layout.names[at], "fee") and cells.settings.columns.fee is None
+        if is_fee or _may_be_the_amount(cells, at):
+            size = cells.numbers(at)["value"].gather(plain["at"]).abs()
+            sizes = plain.with_columns(same=size == plain["amount"].abs()).filter(size > 0)
+            odd = sizes.filter(~pl.col("same"), is_fee | (pl.col("same").mean().over("file") >= 1 / 3))
+            yield at, among_rows(odd), OPEN_FEE if is_fee else RIVAL_AMOUNT
     if "description" not in rows or (text := roles.get("description", roles.get("payee"))) is None:
         return
     if cells.settings.sign == "auto" and ("account" in roles or rows["section"].max()):
@@ -56,17 +64,22 @@ def open_questions(reading: ProvedReading, spare: Spare, rows: pl.DataFrame) -> 
         yield text, among_rows(_both_legs(plain)), BOTH_LEGS
 
 
-def _rivals(cells: ParsedCells, spare: Spare) -> list[int]:
-    """Unused columns that are named as amounts, unless the amount's own name says that it is the one charged."""
+def _unused_numbers(cells: ParsedCells, spare: Spare) -> list[int]:
+    """None if the amount's own name says that it is what the account was charged."""
     names, roles = cells.layout.names, cells.roles
-
-    def speaks_of(at: int, hint: str) -> bool:
-        return any(part in word_key(names[at]) for part in keys("hints", hint))
-
-    if "amount" not in roles or cells.settings.columns.amount or speaks_of(roles["amount"], "billed"):
+    if "amount" in roles and has_part(names[roles["amount"]], "billed"):
         return []
-    unused = [at for at in spare.numbers if at not in roles.values() and speaks_of(at, "amount")]
-    return [at for at in unused if not is_no_amount(names[at]) and not money_role(names[at])]
+    return [at for at in spare.numbers if at not in roles.values() and not is_no_amount(names[at])]
+
+
+def _may_be_the_amount(cells: ParsedCells, at: int) -> bool:
+    """By its name, or by its decimals. The usual names are ranked already."""
+    name = cells.layout.names[at]
+    if "amount" not in cells.roles or cells.settings.columns.amount:
+        return False
+    if money_role(name) or has_hint([name], "foreign_amount"):
+        return False
+    return has_part(name, "amount") or as_text(cells.table.cells.to_series(at)).str.contains(r"[.,]\d\d$").any()
 
 
 def _card_among_accounts(rows: pl.DataFrame) -> pl.DataFrame:

@@ -75,7 +75,7 @@ def decide_signs(
         is_debt = saved.balance_is_debt
     # Parsing has turned round the balances that run against their amounts, so those turn back with them.
     usually_debt = pl.col("layout").replace_strict(is_debt, default=all(is_debt.values()), return_dtype=pl.Boolean)
-    balances = turned.filter("has_balance", pl.col("against").is_not_null() | usually_debt)
+    balances = turned.filter(pl.col("against").is_not_null() | pl.col("has_balance") & usually_debt)
     is_card = pl.col("against").not_().fill_null(pl.col("is_card"))
     doubts = found.drop_nulls("doubt").sort(STATEMENT).select(*STATEMENT, "doubt").rows()
     only_income = found.group_by("file").agg(

@@ -7,9 +7,10 @@ from functools import lru_cache
 import polars as pl
 
 from txscore_core.ingest.layout.cells import ParsedCells
+from txscore_core.ingest.layout.layout import MEMO_ROLES
 from txscore_core.ingest.layout.names import has_hint
 from txscore_core.ingest.values.codes import plain_word
-from txscore_core.ingest.values.parsing import as_text, map_distinct
+from txscore_core.ingest.values.parsing import map_distinct
 from txscore_core.ingest.vocabulary import keys, pattern, word_key
 from txscore_core.settings.input import InputSettings
 
@@ -19,11 +20,8 @@ NOT_BOOKED = [FAILED, CANCELLED, PENDING]
 NEGATION = re.compile(r"\b(not|non|no|nicht|niet|nie|ikke|ej|pas|não|не)\b")
 NO = ("false", "f", "no", "n", "0", "nein", "non", "nej", "não", "memo")
 YES = ("true", "t", "yes", "y", "1")
-OTHER_COLUMNS: dict[str, Callable[[str], str | None]] = {
-    "type": lambda text: PENDING if word_key(text) in keys("marks", "holds") else None,
-    "succeeded": lambda text: FAILED if plain_word(text) in NO else None,
-    "declined": lambda text: FAILED if plain_word(text) not in (None, "", *NO) else None,
-}
+# A bank's fee for a declined payment, or a firm with such a name.
+NO_MARK = r"(?i)\b(?:fee|charge|ltd|limited|llc|inc|gmbh)\b"
 
 
 def statuses(cells: ParsedCells) -> pl.Series:
@@ -47,18 +45,24 @@ def statuses(cells: ParsedCells) -> pl.Series:
     for role, says in OTHER_COLUMNS.items():
         if role in cells.roles:
             status = map_distinct(table.column(role), says, STATUS).fill_null(status)
-    for role in {"payee", "description"}.intersection(cells.roles):
-        status = _with_marks(status, as_text(table.column(role)))
+    prose = {cells.roles[role] for role in ("payee", "description") if role in cells.roles}
+    others = {at for role, at in cells.roles.items() if role not in ("type", "category", *MEMO_ROLES)}
+    for at, texts in enumerate(table.cells.iter_columns()):
+        # An extract's further columns may speak of the application.
+        if texts.dtype == pl.String and (at in prose or (at not in others and "client_id" not in cells.roles)):
+            status = _with_marks(status, texts, is_prose=at in prose)
     return status
 
 
-def _with_marks(status: pl.Series, texts: pl.Series) -> pl.Series:
+def _with_marks(status: pl.Series, texts: pl.Series, *, is_prose: bool) -> pl.Series:
     for kind in (PENDING, FAILED):
         word = f"(?:{pattern('marks', kind)})"
+        # "DECLINED ITEM" in a description may be the bank's fee for it.
+        after = r"[)\]:]| -" if is_prose and kind == FAILED else r"[)\]:* ]|$"
         # Each is tied to one end of the text, which is far quicker than one pattern for both.
-        starts, ends = rf"(?i)^[(\[]?{word}(?:[)\]:]| -)", rf"(?i)(?:[(\[]|- ){word}[)\]]?$"
+        starts, ends = rf"(?i)^[(\[*]?{word}(?:{after})", rf"(?i)(?:[(\[*]|- ){word}[)\]*]?$"
         if len(marked := (texts.str.contains(starts) | texts.str.contains(ends)).arg_true()):
-            status = status.scatter(marked.filter(~texts[marked].str.contains(r"(?i)\b(?:fee|charge)\b")), kind)
+            status = status.scatter(marked.filter(~texts[marked].str.contains(NO_MARK)), kind)
     return status
 
 
@@ -77,3 +81,12 @@ def _usual(word: str) -> str:
             if any(word_key(candidate) in keys("statuses", status) for candidate in candidates):
                 return status
     return UNKNOWN
+
+
+OTHER_COLUMNS: dict[str, Callable[[str], str | None]] = {
+    "type": lambda text: PENDING if word_key(text) in keys("marks", "holds") else None,
+    "second_status": lambda text: said if (said := _usual(plain_word(text) or "")) in NOT_BOOKED else None,
+    "deleted": lambda text: CANCELLED if plain_word(text) in YES else None,
+    "succeeded": lambda text: FAILED if plain_word(text) in NO else None,
+    "declined": lambda text: FAILED if plain_word(text) not in (None, "", *NO) else None,
+}
