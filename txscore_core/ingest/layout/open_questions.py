@@ -31,6 +31,7 @@ MIXED_SIGNS = (
     "repays a card whose purchases are positive, but another account in the file has negative ones. "
     "Save each account as a file of its own."
 )
+USED = (*STATEMENT, "account", "date", "amount", "description", "directed", "reason")
 AMOUNT, TEXT = pl.col("amount"), pl.col("description")
 
 
@@ -39,6 +40,7 @@ def open_questions(reading: ProvedReading, spare: Spare, rows: pl.DataFrame) -> 
     cells, roles = reading.cells, reading.cells.roles
     if cells.layout.source or cells.settings.trust_names or cells.file_numbers <= set(reading.proved_files):
         return
+    rows = rows.select(name for name in USED if name in rows)
     rows = rows.with_row_index("at").with_columns(section=pl.col("reason").eq_missing(REPEATED_HEADER).cum_sum())
     plain = rows.filter(pl.col("reason").is_null(), AMOUNT != 0, ~pl.col("file").is_in(reading.proved_files))
 

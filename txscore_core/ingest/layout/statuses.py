@@ -11,7 +11,7 @@ from txscore_core.ingest.layout.layout import MEMO_ROLES
 from txscore_core.ingest.layout.names import has_hint
 from txscore_core.ingest.values.codes import plain_word
 from txscore_core.ingest.values.parsing import map_distinct
-from txscore_core.ingest.vocabulary import keys, pattern, word_key
+from txscore_core.ingest.vocabulary import keys, pattern, phrases, word_key
 from txscore_core.settings.input import InputSettings
 
 FAILED, CANCELLED, PENDING, BOOKED, UNKNOWN = "failed", "cancelled", "pending", "booked", "unknown"
@@ -20,6 +20,8 @@ NOT_BOOKED = [FAILED, CANCELLED, PENDING]
 NEGATION = re.compile(r"\b(not|non|no|nicht|niet|nie|ikke|ej|pas|não|не)\b")
 NO = ("false", "f", "no", "n", "0", "nein", "non", "nej", "não", "memo")
 YES = ("true", "t", "yes", "y", "1")
+# Cut short of any accent, for a quick search that ignores case.
+ANY_MARK = [re.split("[^ -~]", word)[0] for kind in (PENDING, FAILED) for word in phrases("marks", kind)]
 # A bank's fee for a declined payment, or a firm with such a name.
 NO_MARK = r"(?i)\b(?:fee|charge|ltd|limited|llc|inc|gmbh)\b"
 
@@ -55,6 +57,8 @@ def statuses(cells: ParsedCells) -> pl.Series:
 
 
 def _with_marks(status: pl.Series, texts: pl.Series, *, is_prose: bool) -> pl.Series:
+    if not texts.str.contains_any(ANY_MARK, ascii_case_insensitive=True).any():
+        return status
     for kind in (PENDING, FAILED):
         word = f"(?:{pattern('marks', kind)})"
         # "DECLINED ITEM" in a description may be the bank's fee for it.
