@@ -17,7 +17,7 @@ from sklearn.model_selection import BaseCrossValidator, RepeatedStratifiedKFold,
 from benchmarks.measure import PEER_PYTHON, PEERS, print_table, run
 from txscore_core.evaluation.calibration import calibration_slope
 from txscore_core.ingest import read_applications, read_ledger
-from txscore_core.ingest.own_outputs import LEDGER_COLUMNS
+from txscore_core.ingest.own_outputs import PLAIN_COLUMNS
 from txscore_core.models import fit_model
 from txscore_core.schema import LABEL
 from txscore_core.settings import Settings
@@ -73,7 +73,7 @@ def ours(ledger: pl.DataFrame, applications: pl.DataFrame, folds: list, seed: in
 
 def featuretools(ledger: pl.DataFrame, applications: pl.DataFrame, folds: list) -> float:
     with tempfile.TemporaryDirectory() as scratch:
-        ledger.select(LEDGER_COLUMNS).write_parquet(Path(scratch, "ledger.parquet"))
+        ledger.select(PLAIN_COLUMNS).write_parquet(Path(scratch, "ledger.parquet"))
         applications.write_parquet(Path(scratch, "applications.parquet"))
         Path(scratch, "folds.json").write_text(json.dumps([[rows.tolist() for rows in fold] for fold in folds]))
         return float(run(PEER_PYTHON, PEERS / "featuretools_accuracy.py", scratch).output)
