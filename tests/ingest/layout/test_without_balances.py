@@ -181,3 +181,67 @@ def test_a_cards_stated_balances_turn_round_with_its_amounts(tmp_path):
     ends = "2025-03-10,Previous balance,310.00", "2025-03-13,Closing balance,98.05"
     ledger = read_ledger(file(tmp_path, HEADER, ends[0], *CARD, "2025-03-13,PAYMENT RECEIVED,-300.00", ends[1]))
     assert (ledger["amount"].sum(), ledger["unreconciled"].count()) == (pytest.approx(211.95), 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "second"),
+    [
+        ("decision", "approved", "declined"),
+        ("kyc_status", "verified", "pending"),
+        ("success", "1", "0"),
+        ("settled", "1", "0"),
+        ("pending", "0", "1"),
+        ("state", "OK", "TX"),
+        ("chargeback", "0", "1"),
+        ("avg_amount", "2150.00", "4.75"),
+        ("is_fee", "0", "1"),
+        ("fee_count", "0", "2"),
+        ("merchant_currency", "GBP", "EUR"),
+    ],
+)
+def test_an_extracts_further_columns_change_no_amount(tmp_path, name, first, second):
+    rows = [f"{client},{row},{cell}" for client, cell in [(7, first), (8, second)] for row in ROWS]
+    assert amounts(file(tmp_path, f"client_id,{HEADER},{name}", *rows)) == sorted(AMOUNTS * 2)
+
+
+def test_an_extracts_column_that_changes_within_a_client_is_a_status(tmp_path):
+    rows = [*(f"7,{row},approved" for row in ROWS), *["7,2025-03-12,KITE,-9.00,declined"] * 2]
+    assert amounts(file(tmp_path, f"client_id,{HEADER},decision", *rows)) == sorted([*AMOUNTS, 0, 0])
+
+
+@pytest.mark.parametrize(("name", "out", "into"), [("is_debit", "true", "false"), ("IsCredit", "0", "1")])
+@pytest.mark.parametrize("minus", ["", "-"])
+def test_a_column_of_yes_and_no_gives_the_direction(tmp_path, name, out, into, minus):
+    rows = [f"{row.replace(',-', ',' + minus)},{out if ',-' in row else into}" for row in ROWS]
+    assert amounts(file(tmp_path, f"{HEADER},{name}", *rows)) == AMOUNTS
+
+
+def test_a_plus_marks_the_credits_where_nothing_has_a_minus(tmp_path):
+    assert amounts(file(tmp_path, HEADER, *CARD, "2025-03-13,KITE,+80.00")) == [-52.75, -31.2, -4.1, 80]
+    assert amounts(file(tmp_path, HEADER, *ROWS, "2025-03-13,KITE,+80.00")) == sorted([*AMOUNTS, 80])
+
+
+@pytest.mark.parametrize("is_first", [False, True])
+def test_rows_under_a_declined_heading_are_failed_payments(tmp_path, is_first):
+    parts = [["Posted transactions", HEADER, *ROWS, ""], ["Declined transactions", HEADER, "2025-03-12,KITE,-9.00", ""]]
+    ledger = read_ledger(file(tmp_path, *parts[is_first], *parts[not is_first]))
+    assert ledger.filter("failed")["description"].to_list() == ["KITE"]
+    assert sorted(ledger["amount"]) == sorted([*AMOUNTS, 0])
+
+
+def test_an_aggregators_account_is_no_client_and_its_duplicates_are_left_out(tmp_path):
+    rows = [*(f"777,{row},false" for row in ROWS), f"777,{ROWS[1]},true"]
+    ledger = read(file(tmp_path, "account_id,made_on,description,amount,duplicated", *rows))
+    assert set(ledger["client_id"]) == {"101"}
+    assert sorted(ledger["amount"]) == AMOUNTS
+
+
+def test_a_dated_balance_line_without_an_amount_is_set_aside(tmp_path):
+    rows = [*(f"{row}," for row in ROWS), "2025-03-12,Balance as at 12 Mar 2025,,412.00"]
+    assert amounts(file(tmp_path, f"{HEADER},Balance", *rows)) == AMOUNTS
+
+
+@pytest.mark.parametrize(("name", "kept"), [("payment_date", [-9]), ("created", [-9]), ("posted_date", [])])
+def test_in_an_extract_only_a_missing_booking_date_marks_a_hold(tmp_path, name, kept):
+    rows = [*(f"7,{row},{row[:10]}" for row in ROWS), "7,2025-03-12,KITE,-9.00,"]
+    assert amounts(file(tmp_path, f"client_id,{HEADER},{name}", *rows)) == sorted([*AMOUNTS, *kept])

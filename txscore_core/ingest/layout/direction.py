@@ -5,11 +5,14 @@ from functools import cache
 import polars as pl
 
 from txscore_core.ingest.layout.cells import ParsedCells
+from txscore_core.ingest.layout.statuses import NO, YES
 from txscore_core.ingest.values.codes import plain_word
 from txscore_core.ingest.values.parsing import map_distinct
 from txscore_core.ingest.vocabulary import keys, word_key
 
 DEBIT, CREDIT, UNKNOWN = -1, 1, 0
+# Columns of yes and no, and the side that yes stands for.
+YES_MEANS = {"isdebit": DEBIT, "iscredit": CREDIT}
 VALUE, SIDE = pl.col("value"), pl.col("side")
 
 
@@ -48,7 +51,7 @@ def flag_role(cells: ParsedCells) -> str | None:
 
 
 def _from_one_column(cells: ParsedCells) -> pl.DataFrame:
-    numbers, role = cells.numbers(cells.roles["amount"]), flag_role(cells)
+    numbers, role = _with_plus_marks(cells, cells.numbers(cells.roles["amount"])), flag_role(cells)
     amounts = numbers.with_columns(cells.files, side=_sides(cells, numbers, role))
     if amounts["side"].null_count() == amounts.height:
         given = bool(cells.layout.source)
@@ -68,6 +71,18 @@ def _from_one_column(cells: ParsedCells) -> pl.DataFrame:
         directed="directed",
         unflagged=pl.col("directed") & SIDE.is_null() & (VALUE != 0).fill_null(False),
     )
+
+
+def _with_plus_marks(cells: ParsedCells, numbers: pl.DataFrame) -> pl.DataFrame:
+    """In a statement with no minus and no balance, a plus on the fewer amounts marks the credits, as CR does."""
+    texts = cells.table.column("amount")
+    is_told = cells.settings.sign != "auto" or not cells.roles.keys().isdisjoint(["client_id", "balance", "flag"])
+    if is_told or texts.dtype != pl.String or not texts.str.contains("+", literal=True).any():
+        return numbers
+    plus, mark = pl.col("plus"), pl.col("mark") if "mark" in numbers.columns else pl.lit(None, pl.Int8)
+    is_mark = plus & ~_any_in_file(VALUE < 0) & (2 * plus.sum() < (VALUE > 0).sum()).over("file")
+    marked = numbers.with_columns(cells.files, plus=texts.str.contains(r"^\D*\+"))
+    return marked.with_columns(mark=pl.when(is_mark).then(CREDIT).otherwise(mark).cast(pl.Int8)).drop("file", "plus")
 
 
 def _type_is_a_flag() -> pl.Expr:
@@ -98,6 +113,8 @@ def _sides(cells: ParsedCells, numbers: pl.DataFrame, role: str | None) -> pl.Ex
     if role is None or role not in cells.roles:
         return marks
     sides = _known_sides(cells.settings.debit_flags, cells.settings.credit_flags)
+    if yes := YES_MEANS.get(word_key(cells.table.title(role))):
+        sides = dict.fromkeys(YES, yes) | dict.fromkeys(NO, -yes) | sides
     minus_is_debit = role != "type" or (cells.table.column(role).cast(pl.String, strict=False) == "+").any()
 
     def side(text: str) -> int | None:

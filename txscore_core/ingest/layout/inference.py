@@ -155,7 +155,8 @@ def _currency(cells: ParsedCells, found: Contents, kinds: Kinds, amount: int) ->
     if cells.settings.columns.currency is not None or cells.settings.trust_names:
         return given
     full = [at for at in kinds[CellKind.CURRENCY] if found[at].filled == found[at].rows]
-    full = [at for at in full if not is_no_amount(cells.layout.names[at])]
+    names = cells.layout.names
+    full = [at for at in full if not is_no_amount(names[at]) and not has_part(names[at], "other_side")]
     nearest = min(full, key=lambda at: abs(at - amount - 0.25), default=None)
     if nearest is not None and (named is None or given or (nearest == amount + 1 and found[nearest].distinct > 1)):
         return {"currency": nearest}
@@ -250,5 +251,6 @@ def _holds_accounts(cells: ParsedCells, ids: Content | None, owner: str | None) 
     """Whether a column of account ids lists the accounts of the one client whom the file's path names."""
     if not ids or not owner or ids.distinct > FEW or cells.settings.columns.client_id or cells.settings.trust_names:
         return False
-    is_own_file = bool(ID_AS_NAME.fullmatch(owner)) and (ids.distinct > 1 or ids.kind is CellKind.TEXT)
+    are_accounts = ids.distinct > 1 or ids.kind is CellKind.TEXT or has_hint(cells.layout.names, "aggregator")
+    is_own_file = bool(ID_AS_NAME.fullmatch(owner)) and are_accounts
     return is_own_file or has_hint(cells.layout.names, "money_out_positive")

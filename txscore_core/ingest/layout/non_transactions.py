@@ -11,6 +11,7 @@ from txscore_core.ingest.formats.table import OVERLONG, RawTable
 from txscore_core.ingest.layout.header import date_beside_number
 from txscore_core.ingest.layout.layout import MONEY, NUMBERS
 from txscore_core.ingest.layout.names import name_key
+from txscore_core.ingest.layout.statuses import FAILED
 from txscore_core.ingest.values.dates import MONTH_NAMES
 from txscore_core.ingest.values.shapes import CODES
 from txscore_core.ingest.vocabulary import keys, pattern, word_key
@@ -30,7 +31,11 @@ SUBTOTAL = (
     "(?:daily|day|monthly|month|period|statement) (?:sub)?totals?"
     "|total (?:money|paid|deposits|withdrawals|purchases|payments|income|expenses|spent|received|in|out)(?: .*)?"
 )
-DOUBTFUL_LABELS = {TOTALS: f"total|total amount|{SUBTOTAL}", CLOSING: "(?:new|final) balance"}
+DOUBTFUL_LABELS = {
+    TOTALS: f"total|total amount|{SUBTOTAL}",
+    CLOSING: "(?:new|final) balance",
+    "other balance": "balance as (?:at|of)",
+}
 MAYBE_TOTAL = r"(?:totale?|totaal|summe|gesamt|sum of|net) "
 STARTS = [*LABELS.values(), *DOUBTFUL_LABELS.values(), MAYBE_TOTAL]
 ANY_LABEL = rf"(?i)^\W*(?:{'|'.join(STARTS).replace(' ', '[ _-]')})"
@@ -38,7 +43,9 @@ ANY_LABEL = rf"(?i)^\W*(?:{'|'.join(STARTS).replace(' ', '[ _-]')})"
 ENTRIES = re.compile("turnover|forward")
 UNDATED_TOTAL = re.compile(r"(?:sub|grand )?(?:totals?|totale|totaal|summe|sum|summary|gesamt|balance|saldo|solde)\b")
 # A lone "Pending" is a heading only above a header: it may be a description that ran over from the line above.
-NOT_YET, ROWS = rf"(?:{pattern('labels', 'not_yet')})\w{{0,3}}", f"(?:card )?(?:{pattern('labels', 'entries')})"
+NOT_PAID = pattern("labels", "not_paid")
+NOT_YET = rf"(?:{pattern('labels', 'not_yet')}|{NOT_PAID})\w{{0,3}}"
+ROWS = f"(?:card )?(?:{pattern('labels', 'entries')})"
 PENDING_HEADING = rf"\W*(?:{pattern('labels', 'pending_heading')}|{NOT_YET} {ROWS}|{ROWS} {NOT_YET})[\W\d]*"
 NO_LABELS = ("client_id", "date", "second_date", "mcc", "currency", "flag", "status", *NUMBERS)
 NUMBERS_IN, A_DATE = re.compile(r"\d[.,]\d|^[\d ]+$"), re.compile(r"\d[-/.]\d+[-/.]\d")
@@ -57,7 +64,7 @@ def set_aside(table: RawTable, rows: pl.DataFrame) -> pl.Series | None:
     other = {table.roles[role] for role in NO_LABELS if role in table.roles}
     texts = [at for at, dtype in enumerate(table.cells.dtypes) if dtype == pl.String and at not in other]
     places = _suspects(table, rows, texts)
-    headings = list(_pending_titles(table))
+    headings = dict(_pending_titles(table))
     if places.is_empty() and not headings:
         return None
     written = table.cells.drop(OVERLONG, strict=False)[places].select(pl.all().cast(pl.String, strict=False))
@@ -77,9 +84,12 @@ def set_aside(table: RawTable, rows: pl.DataFrame) -> pl.Series | None:
     row_labels = list(labelled.values())
     reasons, doubts = by_row([one.reason for one in row_labels], pl.String), [one.must_add_up for one in row_labels]
     headers = {place for place, label in labelled.items() if label.reason == REPEATED_HEADER}
-    headings += [place + 1 for place, cells in undated.items() if _is_pending_heading(cells, place + 1 in headers)]
-    if pending := [place for first in headings for place in _run_from(first, table, rows, undated)]:
-        reasons = reasons.scatter(pending, reasons[pending].fill_null(PENDING))
+    headings |= {place + 1: line for place, line in undated.items() if _is_pending_heading(line, place + 1 in headers)}
+    kinds = {
+        first: FAILED if re.search(NOT_PAID, "".join(line).lower()) else PENDING for first, line in headings.items()
+    }
+    if under := {place: kind for first, kind in kinds.items() for place in _run_from(first, table, rows, undated)}:
+        reasons = reasons.scatter(list(under), reasons[list(under)].fill_null(pl.Series(list(under.values()))))
     if not any(doubts):
         return reasons
     judged = rows.with_columns(
@@ -149,12 +159,12 @@ def _is_pending_heading(cells: Sequence[str], is_above_header: bool = True) -> b
     )
 
 
-def _pending_titles(table: RawTable) -> Iterator[int]:
-    """The first place of each file whose header stands right under a pending heading."""
+def _pending_titles(table: RawTable) -> Iterator[tuple[int, Sequence[str]]]:
+    """The first place of each file whose header stands right under a pending heading, and that heading."""
     place = 0
     for run in table.runs:
-        if run.titles and run.rows and _is_pending_heading(next(filter(any, reversed(run.titles)), ())):
-            yield place
+        if run.titles and run.rows and _is_pending_heading(title := next(filter(any, reversed(run.titles)), ())):
+            yield place, title
         place += run.rows
 
 

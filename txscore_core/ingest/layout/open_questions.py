@@ -1,5 +1,6 @@
 """Rows that read cleanly and may still mean something else, in files that no balance proves."""
 
+import re
 from collections.abc import Iterator
 
 import polars as pl
@@ -30,6 +31,11 @@ BOTH_LEGS = "has a twin with the opposite amount, like every row, as in double e
 MIXED_SIGNS = (
     "repays a card whose purchases are positive, but another account in the file has negative ones. "
     "Save each account as a file of its own."
+)
+# Names such as is_fee, fee_count, avg_amount and feed_version only look like those of a row's money.
+NO_MONEY = re.compile(
+    r"(?i)^(?:is|has|n|num|prev|previous|next|avg|mean|median|min|max)[_ ]|(?<![a-z])(?:flag|count|code|id|type|ind)$"
+    r"|feed|coffee|chargeback|charged?.?off"
 )
 USED = (*STATEMENT, "account", "date", "amount", "description", "directed", "reason")
 AMOUNT, TEXT = pl.col("amount"), pl.col("description")
@@ -71,7 +77,8 @@ def _unused_numbers(cells: ParsedCells, spare: Spare) -> list[int]:
     names, roles = cells.layout.names, cells.roles
     if "amount" in roles and has_part(names[roles["amount"]], "billed"):
         return []
-    return [at for at in spare.numbers if at not in roles.values() and not is_no_amount(names[at])]
+    unused = [at for at in spare.numbers if at not in roles.values()]
+    return [at for at in unused if not is_no_amount(names[at]) and not NO_MONEY.search(names[at])]
 
 
 def _may_be_the_amount(cells: ParsedCells, at: int) -> bool:

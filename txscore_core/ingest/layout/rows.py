@@ -4,8 +4,9 @@ import polars as pl
 
 from txscore_core.ingest.layout.cells import ParsedCells
 from txscore_core.ingest.layout.direction import money
+from txscore_core.ingest.layout.names import has_part
 from txscore_core.ingest.layout.non_transactions import CLOSING, OPENING, set_aside, with_unlabelled_balances
-from txscore_core.ingest.layout.statuses import NOT_BOOKED, PENDING, STATUS, statuses
+from txscore_core.ingest.layout.statuses import FAILED, NOT_BOOKED, PENDING, STATUS, statuses
 from txscore_core.ingest.values.codes import parse_categories
 from txscore_core.ingest.values.parsing import as_text
 
@@ -20,7 +21,7 @@ def parse_rows(cells: ParsedCells) -> pl.DataFrame:
     rows = table.places.with_columns(
         client_id=cells.clients(), date=dates["value"], other_date=dates["other"], status=statuses(cells)
     ).hstack(amounts := money(cells))
-    if "second_date" in roles and table.column("second_date").has_nulls() and not cells.settings.trust_names:
+    if "second_date" in roles and table.column("second_date").has_nulls() and _may_show_holds(cells):
         rows = _with_holds(rows, table.column("second_date").is_null())
     if "category" in roles:
         rows = rows.with_columns(category=parse_categories(table.column("category")))
@@ -32,9 +33,19 @@ def parse_rows(cells: ParsedCells) -> pl.DataFrame:
     else:
         reasons = set_aside(table, rows)
         rows = rows.with_columns(reason=pl.lit(None, pl.String) if reasons is None else reasons)
+        if reasons is not None and (failed := reasons.eq_missing(FAILED)).any():  # These stay, as events.
+            rows = rows.with_columns(
+                reasons.set(failed, None).alias("reason"), rows["status"].clone().scatter(failed.arg_true(), FAILED)
+            )
         if "description" in roles and roles.keys().isdisjoint(["balance", "client_id"]):
             rows = with_unlabelled_balances(rows, as_text(table.column("description")))
     return _with_money(cells, rows, amounts)
+
+
+def _may_show_holds(cells: ParsedCells) -> bool:
+    """An extract's further dates may be the loan's or the warehouse's, and be missing for other reasons."""
+    is_booking_date = "client_id" not in cells.roles or has_part(cells.table.title("second_date"), "booking")
+    return is_booking_date and not cells.settings.trust_names
 
 
 def _with_holds(rows: pl.DataFrame, has_one_date: pl.Series) -> pl.DataFrame:

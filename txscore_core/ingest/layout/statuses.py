@@ -32,21 +32,24 @@ def statuses(cells: ParsedCells) -> pl.Series:
     status = pl.repeat(None, table.cells.height, dtype=STATUS, eager=True)
     if "status" in cells.roles:
         status = map_distinct(table.column("status"), lambda text: _status(text, settings), STATUS)
-        if not settings.columns.status and has_hint([table.title("status")], "maybe_status"):
+        is_doubtful = not settings.columns.status and has_hint([table.title("status")], "maybe_status")
+        if is_doubtful:
             status = status.set(~cells.files.is_in(cells.files.filter(status != UNKNOWN).unique().implode()), None)
+        if is_doubtful or "status" in cells.layout.by_content:
+            status = _unless_about_clients(cells, status)
     if "pending" in cells.roles:
         pending = map_distinct(
             table.column("pending"), lambda text: PENDING if plain_word(text) in YES else None, STATUS
         )
-        status = pending.fill_null(status)
+        status = _unless_about_clients(cells, pending).fill_null(status)
     if "booked" in cells.roles:
         pending = map_distinct(table.column("booked"), lambda text: PENDING if plain_word(text) in NO else None, STATUS)
-        status = pending.fill_null(status)
+        status = _unless_about_clients(cells, pending).fill_null(status)
     if settings.trust_names or cells.layout.source:
         return status
     for role, says in OTHER_COLUMNS.items():
         if role in cells.roles:
-            status = map_distinct(table.column(role), says, STATUS).fill_null(status)
+            status = _unless_about_clients(cells, map_distinct(table.column(role), says, STATUS)).fill_null(status)
     prose = {cells.roles[role] for role in ("payee", "description") if role in cells.roles}
     others = {at for role, at in cells.roles.items() if role not in ("type", "category", *MEMO_ROLES)}
     for at, texts in enumerate(table.cells.iter_columns()):
@@ -54,6 +57,17 @@ def statuses(cells: ParsedCells) -> pl.Series:
         if texts.dtype == pl.String and (at in prose or (at not in others and "client_id" not in cells.roles)):
             status = _with_marks(status, texts, is_prose=at in prose)
     return status
+
+
+def _unless_about_clients(cells: ParsedCells, status: pl.Series) -> pl.Series:
+    """In an extract, a column that never changes within a client, such as the loan decision, is not about rows."""
+    if "client_id" not in cells.roles or cells.layout.source or not status.is_in([*NOT_BOOKED, UNKNOWN]).any():
+        return status
+    said, client = pl.col("said"), ["file", "client"]
+    is_steady = (said.n_unique().over(client) == 1).all().over("file")
+    is_repeated = (said.is_in([*NOT_BOOKED, UNKNOWN]) & (pl.len().over(client) > 1)).any().over("file")
+    rows = pl.DataFrame({"file": cells.files, "client": cells.clients(), "said": status})
+    return rows.select(pl.when(~(is_steady & is_repeated)).then(said)).to_series()
 
 
 def _with_marks(status: pl.Series, texts: pl.Series, *, is_prose: bool) -> pl.Series:
