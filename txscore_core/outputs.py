@@ -11,17 +11,17 @@ import polars as pl
 from txscore_core.drafts import clear_abandoned_drafts, drafting
 from txscore_core.errors import InputError, option, private, writing
 from txscore_core.ingest.files import find_files
-from txscore_core.ingest.own_outputs import Kind, is_output_folder, kind_in, kind_of
+from txscore_core.ingest.own_outputs import TableKind, is_output_folder, kind_in, kind_of
 from txscore_core.store import Contents, write_contents
 from txscore_core.tables import TABLE_SUFFIXES, check_table_name, write_table
 
 # What a file manager leaves in a folder that it has shown.
 LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".directory"}
 # Outputs that are inputs too, and the only kind of table that may replace each.
-SUCCESSORS: dict[Kind | None, Kind] = {
-    Kind.LEDGER: Kind.LEDGER,
-    Kind.PLAIN_LEDGER: Kind.LEDGER,
-    Kind.TARGETS: Kind.TARGETS,
+SUCCESSORS: dict[TableKind | None, TableKind] = {
+    TableKind.LEDGER: TableKind.LEDGER,
+    TableKind.PLAIN_LEDGER: TableKind.LEDGER,
+    TableKind.TARGETS: TableKind.TARGETS,
 }
 
 
@@ -78,11 +78,13 @@ class Output:
         if not target.is_file():
             raise self._refusal("is a folder, a pipe or a device")
         held = kind_in(target)
-        if held not in (Kind.SCORES, Kind.FEATURES, Kind.LEDGER) and is_output_folder(str(target.parent)):
+        if held not in (TableKind.SCORES, TableKind.FEATURES, TableKind.LEDGER) and is_output_folder(
+            str(target.parent)
+        ):
             raise self._refusal("belongs to a model or a report")
-        if held in (Kind.STATEMENT, Kind.APPLICATIONS):
+        if held in (TableKind.STATEMENT, TableKind.APPLICATIONS):
             raise self._refusal(f"holds {held}, which could be an input")
-        if held in (None, Kind.PLAIN_LEDGER) and _is_read(target, inputs):
+        if held in (None, TableKind.PLAIN_LEDGER) and _is_read(target, inputs):
             raise self._refusal("is an input of this run")
         return [target]
 

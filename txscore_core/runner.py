@@ -104,13 +104,20 @@ class ThreadRunner(Runner):
 
 
 @contextmanager
-def in_threads(store: Store | None = None, progress: Progress | None = None) -> Iterator[Runner]:
-    """A runner in this process. With no `store`, results stay in memory and nothing reaches the disk."""
+def thread_pool() -> Iterator[ThreadPoolExecutor]:
+    """A thread for each core. After a failure, the steps that have not started never do."""
     pool = ThreadPoolExecutor(CORES)
     try:
-        yield ThreadRunner(pool, store or MemoryStore(), progress)
+        yield pool
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def in_threads(store: Store | None = None, progress: Progress | None = None) -> Iterator[Runner]:
+    """A runner in this process. With no `store`, results stay in memory and nothing reaches the disk."""
+    with thread_pool() as pool:
+        yield ThreadRunner(pool, store or MemoryStore(), progress)
 
 
 def side_by_side(work: Callable[[T], R], items: Sequence[T]) -> list[R]:

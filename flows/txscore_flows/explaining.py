@@ -8,11 +8,11 @@ from typing import Annotated
 from pydantic import Field
 
 from txscore_core.errors import private
-from txscore_core.model.pipeline import APPLICANT_FILE, explain_client, read_for_model
+from txscore_core.model.pipeline import APPLICANT_FILE, explain_client
 from txscore_core.outputs import Output
 from txscore_core.reports.stamp import stamped
 from txscore_core.settings import Settings
-from txscore_flows.environment import HOME
+from txscore_flows.applicants import attention_for, read_applicants
 from txscore_flows.flow import Outcome, flow
 from txscore_flows.parameters import (
     ABSOLUTE,
@@ -29,7 +29,6 @@ from txscore_flows.run import running
 
 Client = Annotated[str, PRIVATE, Field(description="The id of the client whose latest application to show.")]
 OutPage = Annotated[Path, ABSOLUTE, PRIVATE, Field(description="The .html page or the .json file to write.")]
-ATTENTION = {"unreadable": "Unreadable", "unreconciled": "Unreconciled", "no_data": "No data"}
 
 
 @flow("input", "reasons", "policy")
@@ -47,16 +46,7 @@ def explain(
     output = Output(output_path(out, dated, table=True), overwrite=overwrite, suffixes=(".html", ".json"))
     output.check([*paths, model, applications])
     with running(settings, stages=1, reading=paths) as run:
-        inputs = read_for_model(
-            run,
-            model,
-            paths,
-            applications,
-            settings.input,
-            exclude=[HOME, out],
-            wording=settings.reasons.wording,
-            policy=settings.policy,
-        )
+        inputs = read_applicants(run, model, paths, applications, out, settings)
         text = explain_client(run, inputs, client.strip()).result().text(APPLICANT_FILE)
     figures = json.loads(text)
     if output.path.suffix.lower() == ".html":
@@ -71,4 +61,4 @@ def explain(
         )
     )
     lines = [private(f"Client {client}: {found}."), f"Applicant: {private(output.path)}"]
-    return Outcome(output.path, lines, ATTENTION.get(figures["status"]))
+    return Outcome(output.path, lines, attention_for([figures["status"]], unreadable=figures["status"] == "unreadable"))

@@ -13,6 +13,7 @@ from txscore_core.outcomes.pipeline import applications_from
 from txscore_core.outputs import Output
 from txscore_core.settings import Settings
 from txscore_core.tables import by_client
+from txscore_flows.applicants import attention_for, count_values
 from txscore_flows.environment import HOME
 from txscore_flows.flow import Outcome, flow
 from txscore_flows.parameters import ABSOLUTE, DEFAULTS, Applications, Dated, OutTable, Overwrite, Paths, output_path
@@ -49,11 +50,7 @@ def features(
             )
         publish_reading(run, ledger)
         table = tables_of(shard.result() for shard in shards)
-        statuses = dict(table.group_by("status").len().sort("status").collect().iter_rows())
+        statuses, counts = count_values(table, "status")
         output.write_table(by_client(table))
-    counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
     lines = [*describe(ledger), f"Applications: {counts}.", f"Features: {output.path}"]
-    if statuses.keys() == {"no_data"}:
-        return Outcome(output.path, lines, "No data")
-    unreconciled = "Unreconciled" if "unreconciled" in statuses else None
-    return Outcome(output.path, lines, "Unreadable" if ledger.unreadable else unreconciled)
+    return Outcome(output.path, lines, attention_for(statuses, unreadable=bool(ledger.unreadable)))

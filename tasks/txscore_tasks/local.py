@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from txscore_core.runner import CORES, Call, Progress, ThreadRunner
+from txscore_core.runner import Call, Progress, ThreadRunner, thread_pool
 from txscore_core.store import Store
 
 RETRY_DELAYS_SECONDS = [1.0, 5.0]
@@ -44,11 +44,8 @@ class LocalRunner(ThreadRunner):
 
 @contextmanager
 def in_this_process(store: Store, progress: Progress | None) -> Iterator[LocalRunner]:
-    pool = ThreadPoolExecutor(CORES)
-    try:
+    with thread_pool() as pool:
         yield LocalRunner(pool, store, progress)
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def may_pass(error: object) -> bool:

@@ -3,7 +3,7 @@ import pickle
 import polars as pl
 import pytest
 
-from tests.ingest.helpers import MAIN_COLUMNS, ingested, read, rows_of, statement, write
+from tests.ingest.helpers import ingested, read, rows_of, statement, write
 from txscore_core.errors import InputError
 from txscore_core.ingest import batches, pipeline
 from txscore_core.ingest.batches import list_files, parse_batch
@@ -71,7 +71,7 @@ def test_shards_hold_whole_clients_and_share_out_the_applications(store, folder,
     assert sum(map(len, selected)) == 13
     for shard, clients in zip(ledger.shards, selected, strict=True):
         assert dict(shard.read()["client_id"].value_counts().rows()) == dict.fromkeys(clients - {"no rows"}, 3)
-    assert ledger.scan().collect().select(MAIN_COLUMNS).sort(pl.all()).equals(read(folder).sort(pl.all()))
+    assert rows_of(ledger).equals(read(folder).sort(pl.all()))
 
 
 def test_a_file_that_changes_after_planning_is_never_stored_under_its_old_key(store, folder):

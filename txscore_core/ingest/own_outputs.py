@@ -19,7 +19,7 @@ FOLDER_MARKS = ("report.html", "checksums.json", "model.json", "monitor.json", "
 OWN_DOCUMENT = rb'<!doctype html>.{0,1500}? txscore</title>|\{\s*"client_id":[^{\[]*"status":[^{\[]*"pd":'
 
 
-class Kind(StrEnum):
+class TableKind(StrEnum):
     LEDGER = "a ledger"
     # As version 0.1 exported its ledgers, and as users may write their own statements.
     PLAIN_LEDGER = "a ledger of six columns"
@@ -31,21 +31,21 @@ class Kind(StrEnum):
     APPLICATIONS = "applications"
 
 
-def kind_of(names: Sequence[str]) -> Kind | None:
+def kind_of(names: Sequence[str]) -> TableKind | None:
     """Which of our own tables has these columns."""
     if tuple(names[: len(LEDGER_COLUMNS)]) == LEDGER_COLUMNS:
-        return Kind.LEDGER
+        return TableKind.LEDGER
     match names:
         case ["client_id", "as_of", "status", "pd", *_]:
-            return Kind.SCORES
+            return TableKind.SCORES
         case ["client_id", "as_of", *others] if "monthly_disposable" in others:
-            return Kind.FEATURES
+            return TableKind.FEATURES
         case ["client_id", "as_of", "default", *_]:
-            return Kind.TARGETS
+            return TableKind.TARGETS
     return None
 
 
-def kind_in(path: Path) -> Kind | None:
+def kind_in(path: Path) -> TableKind | None:
     """What a file holds, as far as it can be told with no settings."""
     from txscore_core.ingest.formats.reader import read_tables  # A run that replaces nothing may need no reader.
     from txscore_core.ingest.formats.table import RawTable
@@ -55,23 +55,23 @@ def kind_in(path: Path) -> Kind | None:
     with path.open("rb") as stream:
         head = stream.read(2_000)
     if re.match(OWN_DOCUMENT, head, re.DOTALL):
-        return Kind.DOCUMENT
-    if kind_of(head.decode(errors="replace").split(",")) is Kind.SCORES:  # They are large, and replaced often.
-        return Kind.SCORES
+        return TableKind.DOCUMENT
+    if kind_of(head.decode(errors="replace").split(",")) is TableKind.SCORES:  # They are large, and replaced often.
+        return TableKind.SCORES
     settings = InputSettings()
     if isinstance(table := next(read_tables([str(path)], transactions_finder(settings)), None), RawTable):
         if table.layout.names == PLAIN_COLUMNS:
-            return Kind.PLAIN_LEDGER
-        return Kind.LEDGER if kind_of(table.layout.names) is Kind.LEDGER else Kind.STATEMENT
+            return TableKind.PLAIN_LEDGER
+        return TableKind.LEDGER if kind_of(table.layout.names) is TableKind.LEDGER else TableKind.STATEMENT
     if isinstance(table := next(read_tables([str(path)], targets_finder(settings, ["client_id"])), None), RawTable):
-        return kind_of(table.layout.names) or Kind.APPLICATIONS
+        return kind_of(table.layout.names) or TableKind.APPLICATIONS
     return None
 
 
 def ledgers_among_statements(paths: Sequence[str], pieces: pl.DataFrame, named: Collection[str]) -> set[str]:
     """Our exported ledgers, unless they are all there is. `named` are the files that were given one by one."""
     layouts = pieces["layout"].unique().to_list()
-    ours = [layout for layout in layouts if kind_of(json.loads(layout)["names"]) is Kind.LEDGER]
+    ours = [layout for layout in layouts if kind_of(json.loads(layout)["names"]) is TableKind.LEDGER]
     if len(ours) in (0, len(layouts)):
         return set()
     ledgers = {paths[file] for file in pieces.filter(pl.col("layout").is_in(ours))["file"]}

@@ -13,6 +13,7 @@ from txscore_core.errors import InputError, private
 from txscore_core.features.build import build_features
 from txscore_core.features.definitions import FeatureDefinitions
 from txscore_core.features.described import applicant_transactions
+from txscore_core.features.export import BUDGET
 from txscore_core.features.facts import SHORT_TERM_CREDIT
 from txscore_core.features.table import FeatureTable
 from txscore_core.ingest.ledger.closing_balance import closing_balances
@@ -70,10 +71,7 @@ def applicant_figures(
     rows = applicant_transactions(ledger, applied, definitions)
     commitments = _sources(rows, "monthly_commitments")
     instalment = next(filter(None, (application.get(prefix + INSTALMENT) for prefix in (BOOK, USE, ""))), None)
-    budget = {
-        name: None if np.isnan(value := table.feature(name)[0]) else round(float(value), 2)
-        for name in ("monthly_income", "monthly_commitments", "monthly_disposable")
-    }
+    budget = {name: None if np.isnan(value := table.feature(name)[0]) else round(float(value), 2) for name in BUDGET}
     disposable = budget["monthly_disposable"]
     left = None if disposable is None or instalment is None else round(disposable - instalment, 2)
     figures: Figures = to_jsonable_python(

@@ -14,7 +14,7 @@ from txscore_core.ingest.formats.exported import as_exported
 from txscore_core.ingest.formats.registry import HEAD_BYTES, format_of
 from txscore_core.ingest.formats.table import PIECE_BYTES, RawTable, RefusedFile
 from txscore_core.ingest.layout.header import HeaderFinder
-from txscore_core.ingest.own_outputs import Kind, kind_of
+from txscore_core.ingest.own_outputs import TableKind, kind_of
 
 
 def read_tables(
@@ -22,7 +22,11 @@ def read_tables(
 ) -> Iterator[RawTable | RefusedFile]:
     """The files' rows: small files together, by layout, and large ones piece by piece."""
     for table in _read_files(paths, finder, read):
-        if isinstance(table, RawTable) and finder.section == "columns" and kind_of(table.layout.names) is Kind.LEDGER:
+        if (
+            isinstance(table, RawTable)
+            and finder.section == "columns"
+            and kind_of(table.layout.names) is TableKind.LEDGER
+        ):
             table = as_exported(table)
         yield table
 

@@ -16,7 +16,7 @@ from txscore_core.ingest.layout.names import (
     lists_applications,
     name_key,
 )
-from txscore_core.ingest.own_outputs import Kind, kind_of
+from txscore_core.ingest.own_outputs import TableKind, kind_of
 from txscore_core.ingest.values.shapes import is_date, is_number
 from txscore_core.ingest.vocabulary import word_key
 from txscore_core.settings.input import Column, InputSettings
@@ -89,7 +89,7 @@ class HeaderFinder:
     def no_header(self, cells: Cells) -> InputError:
         """Says why the likeliest row is no header."""
         roles = self._roles(cells, self._entry(cells))
-        is_ours = kind_of(cells) not in (None, Kind.LEDGER)
+        is_ours = kind_of(cells) not in (None, TableKind.LEDGER)
         has_money = not roles.keys().isdisjoint(MONEY)
         if self.section == "columns" and (is_ours or lists_applications(cells, has_money=has_money)):
             return NotAStatementError("it lists applications, not transactions.")

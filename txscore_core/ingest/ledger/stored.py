@@ -15,7 +15,6 @@ from txscore_core.keys import content_key
 from txscore_core.runner import side_by_side
 from txscore_core.schema import LEDGER
 from txscore_core.store import Artifact, Store, as_bytes
-from txscore_core.tables import streamed
 
 # Parts are sorted by bucket, so a shard reads its own range of each and nothing is shuffled.
 BUCKETS = 1 << 15
@@ -166,10 +165,6 @@ class Ledger:
             Shard(store, artifact, number, span, content_key(key, span.start, span.stop))
             for number, span in enumerate(spans(index.parsed.shards))
         )
-
-    def scan(self) -> pl.LazyFrame:
-        """The whole LEDGER, a shard at a time. Each client's rows are together, in one fixed order."""
-        return streamed(lambda: (shard.read().sort(pl.all()) for shard in self.shards), LEDGER)
 
     def problems_of(self, client: str) -> list[InputProblem]:
         """Why a client is unreadable. Empty where their bad row is not among the examples that were kept."""
