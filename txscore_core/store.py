@@ -15,14 +15,15 @@ from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Concatenate, ParamSpec, Protocol, TypeVar
 
-import polars as pl
 from filelock import FileLock
 from pydantic import BaseModel
+from xxhash import xxh3_128_hexdigest
 
 from txscore_core.errors import writing
 from txscore_core.keys import code_key, content_key, file_digest
 
 if TYPE_CHECKING:
+    import polars as pl  # Prefect's server imports this module too, and reads no frame.
     from numpy.typing import NDArray
 
 # File name -> content: a frame becomes Parquet, a Pydantic model JSON, an array .npy, and text UTF-8.
@@ -43,7 +44,7 @@ def as_bytes(content: Any) -> bytes:
     if isinstance(content, str | bytes):
         return content.encode() if isinstance(content, str) else content
     buffer = io.BytesIO()
-    if isinstance(content, pl.DataFrame):
+    if hasattr(content, "write_parquet"):
         content.write_parquet(buffer, compression="lz4", row_group_size=ROW_GROUP_ROWS)
     else:
         from numpy import save
@@ -52,10 +53,14 @@ def as_bytes(content: Any) -> bytes:
     return buffer.getvalue()
 
 
-def write_contents(folder: Path, contents: Contents) -> None:
+def write_contents(folder: Path, contents: Contents) -> dict[str, str]:
+    """Gives each file's digest."""
+    digests = {}
     for name, content in contents.items():
         with writing(path := folder / name):
-            path.write_bytes(as_bytes(content))
+            path.write_bytes(data := as_bytes(content))
+        digests[name] = xxh3_128_hexdigest(data)
+    return digests
 
 
 class Artifact:
@@ -67,11 +72,15 @@ class Artifact:
     def names(self) -> list[str]:
         return sorted(path.name for path in self.folder.iterdir() if path.name != MANIFEST)
 
-    def scan(self, name: str) -> pl.LazyFrame:
-        return pl.scan_parquet(self.folder / name, glob=False, hive_partitioning=False)
+    def scan(self, name: str) -> "pl.LazyFrame":
+        from polars import scan_parquet
 
-    def frame(self, name: str) -> pl.DataFrame:
-        return pl.read_parquet(self.folder / name, glob=False, hive_partitioning=False)
+        return scan_parquet(self.folder / name, glob=False, hive_partitioning=False)
+
+    def frame(self, name: str) -> "pl.DataFrame":
+        from polars import read_parquet
+
+        return read_parquet(self.folder / name, glob=False, hive_partitioning=False)
 
     def array(self, name: str) -> "NDArray[Any]":
         """Mapped, so that the steps that load it share one copy in memory."""
@@ -103,10 +112,10 @@ class MemoryArtifact(Artifact):
     def names(self) -> list[str]:
         return sorted(self._contents)
 
-    def scan(self, name: str) -> pl.LazyFrame:
+    def scan(self, name: str) -> "pl.LazyFrame":
         return self.frame(name).lazy()
 
-    def frame(self, name: str) -> pl.DataFrame:
+    def frame(self, name: str) -> "pl.DataFrame":
         frame: pl.DataFrame = self._contents[name]
         return frame
 
@@ -176,8 +185,7 @@ class DiskStore:
         with tempfile.TemporaryDirectory(dir=self.folder(UNFINISHED)) as scratch:
             draft = Path(scratch, key)
             draft.mkdir()
-            write_contents(draft, contents)
-            (draft / MANIFEST).write_text(json.dumps({name: file_digest(draft / name) for name in contents}))
+            (draft / MANIFEST).write_text(json.dumps(write_contents(draft, contents)))
             self.folder(step)
             with self.lock():
                 if not _is_whole(folder):  # Otherwise another run got there first.

@@ -27,6 +27,7 @@ def execute(command: str, options: dict[str, Any]) -> int:
     # Prefect's log goes to the dashboard; the terminal gets progress and a summary.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them reads every installed package's metadata.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Steps run side by side, and its idle threads would only spin.
     try:
         if command != "generate" and not (HOME.is_dir() and os.access(HOME, os.W_OK)):
             raise InputError(

@@ -72,8 +72,10 @@ def _alternating(past: Past, rows: Ints) -> Ints:
 
 def sharing_a_counterparty(past: Past, received: Flags, paid: Flags) -> Ints:
     """The rows of both kinds, less most of those whose counterparty has only one kind."""
+    if not (received.any() and paid.any()):
+        return np.empty(0, dtype=np.intp)
     has_paid, has_received = np.zeros((2, int(past.counterparty.max()) + 1), dtype=np.bool_)
-    has_paid[past.counterparty[paid]], has_received[past.counterparty[received]] = True, True
+    has_paid[past.counterparty.compress(paid)], has_received[past.counterparty.compress(received)] = True, True
     return np.flatnonzero((received | paid) & (has_paid & has_received).take(past.counterparty))
 
 

@@ -52,12 +52,12 @@ class Level:
     def low(self) -> ByPeriod:
         """The LOW_QUANTILE of each window's days."""
         days, rounded = self.days, self._money.astype(np.float32)
-        age = days.age if self.settling is None else days.age * ~self.settling
-        held = np.maximum(np.minimum(age, SPANS, dtype=np.int32) - days.next_age.astype(np.int32), 0)
         bits = rounded.view(np.int32)
         order = stable_order((days.owner << 32) + np.where(bits < 0, bits ^ 0x7FFFFFFF, bits) + (1 << 31))
+        age = days.age if self.settling is None else days.age * ~self.settling
+        held = np.maximum(np.minimum(age.take(order), SPANS) - days.next_age.take(order), 0)
         # Days at this value or a lower one, in one running count through every window and application.
-        passed, counted = np.cumsum(held.take(order, axis=1), dtype=np.int64), np.add.reduceat(held, days.first, axis=1)
+        counted, passed = np.add.reduceat(held, days.first, axis=1), np.cumsum(held, out=held.ravel())
         rank = np.cumsum(counted).reshape(counted.shape) - counted + np.ceil(LOW_QUANTILE * counted).astype(np.int64)
         return np.asarray(rounded[order[np.searchsorted(passed, rank) % len(order)]])
 

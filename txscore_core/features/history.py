@@ -17,8 +17,8 @@ from txscore_core.features.row_codes import RowCodes
 from txscore_core.features.sorted_ledger import WHOLE_CLIENT, SortedLedger
 from txscore_core.schema import MONEY_UNIT
 
-# Batches keep the work in the processor's cache, and bound memory when clients apply many times.
-BATCH_ROWS = 80_000
+# Batches bound memory when clients apply many times. In smaller ones, threads mostly wait for Python's lock.
+BATCH_ROWS = 300_000
 ROWS_PER_APPLICATION = 20
 
 

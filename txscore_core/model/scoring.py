@@ -223,7 +223,7 @@ class ScoringModel:
             places = np.flatnonzero(served_by == number)
             for first in range(0, len(places), CHUNK_ROWS):
                 part = places[first : first + CHUNK_ROWS]
-                yield number, part, self.plan.filled(values[:, part])[own]
+                yield number, part, self.plan.filled(values.take(part, axis=1))[own]
 
     def _is_thin(self, table: FeatureTable, rows: Ints) -> Flags:
         """Scored on less than the model is used to: little or old history, or none of some kind of input."""

@@ -71,7 +71,7 @@ class Blender:
         order = np.concatenate(held := folds.held())
         margins = np.empty((len(fits), len(order)))
         for row, own in zip(margins, fits.values(), strict=True):
-            row[:] = np.concatenate([fit.margin(values[:, rows]) for fit, rows in zip(own, held, strict=True)])
+            row[:] = np.concatenate([fit.margin(values.take(rows, axis=1)) for fit, rows in zip(own, held, strict=True)])
 
         def ranking(scores: Floats) -> Ranking:
             return Ranking.of(folds.labels[order], scores, folds=folds.fold[order], clients=folds.clients[order])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import polars as pl
 
-from txscore_core.arrays import Flags
+from txscore_core.arrays import Flags, Floats
 from txscore_core.errors import InputError, setting
 from txscore_core.features.definitions import FeatureDefinitions
 from txscore_core.features.inputs import InputPlan
@@ -57,8 +57,11 @@ def fit_and_test(
     columns = {name: np.full(len(test), np.nan) for name in ("pd", *(f"pd_{arm}" for arm in ARMS))}
     for number, blends in enumerate(fitted):
         if (served := served_by == number).any():
-            for name, blend in blends.items():
-                columns[name][served] = probability(blend.log_odds(values[:, served]))
+            inputs, found = values.compress(served, axis=1), dict[int, Floats]()
+            for name in fitted[0]:  # A second blend has arms of its own only where the filter won the first's trial.
+                if id(blend := blends.get(name, blends["pd"])) not in found:
+                    found[id(blend)] = probability(blend.log_odds(inputs))
+                columns[name][served] = found[id(blend)]
     return Tested(pl.DataFrame({**columns, "row": test}, nan_to_null=True), fitted[0]["pd"].record)
 
 
@@ -111,9 +114,9 @@ def _fit(
     removed = _removed(table.rows["application"].gather(rows[folds.used]), screening, recipe)
     values, sample = plan.filled(plan.matrix(table, rows[folds.used])), folds.sample
 
-    def fit_blends(tried: list[Candidate]) -> "Blends":
-        with one_thread():  # Folds run side by side already, and BLAS's idle threads would only spin.
-            places, directions = select(values[:, sample], folds.labels[sample], folds.clients[sample], tried)
+    @one_thread()  # Folds run side by side already, and BLAS's idle threads would only spin.
+    def fit_blends(tried: list[Candidate], removed: Flags | None) -> "Blends":
+        places, directions = select(values.take(sample, axis=1), folds.labels[sample], folds.clients[sample], tried)
         lesson = Lesson(values[places], folds, directions, recipe.seed, threads)
         blender = Blender(recipe.model_type, lesson, [plan.inputs[place].name for place in places], places)
         blends = with_filter_trial(
@@ -122,10 +125,11 @@ def _fit(
         return {name: in_whole_points(each, recipe.scale) if recipe.scale else each for name, each in blends.items()}
 
     tried = candidates(plan.inputs, recipe)
-    main, lacking = fit_blends(tried), ~table.has_balance
+    main, lacking = fit_blends(tried, removed), ~table.has_balance
     unprepared = lacking[rows].mean() < ENOUGH_WITHOUT_BALANCES and plan.needs_balance[main["pd"].places].any()
     if unprepared and not recipe.scale and (split == FINAL or lacking[training.test_rows(split)].any()):
-        return plan, [main, fit_blends([each for each in tried if not plan.needs_balance[each.place]])]
+        others = [each for each in tried if not plan.needs_balance[each.place]]
+        return plan, [main, fit_blends(others, removed if main["pd"].record.filtered else None)]
     return plan, [main]
 
 

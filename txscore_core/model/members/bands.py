@@ -16,7 +16,7 @@ class Bands(Member):
     def contributions(self, inputs: InputMatrix) -> InputMatrix:
         band = np.zeros(inputs.shape, dtype=np.uint8)
         for edge in self.edges.T:
-            band += inputs > edge[:, None]
+            band += (inputs > edge[:, None]).view(np.uint8)
         band[np.isnan(inputs)] = self.values.shape[1] - 1
         row_starts = np.arange(0, self.values.size, self.values.shape[1], dtype=np.int32)
         return self.values.take(band + row_starts[:, None])

@@ -38,5 +38,6 @@ class Trees(Member):
         decisions = np.zeros((len(self.node_input) // NODES, inputs.shape[1]), dtype=np.uint8)
         for node in reversed(range(NODES)):
             decisions += decisions
-            decisions += both_ways.take(self.node_input[node::NODES], axis=0) > self.node_threshold[node::NODES, None]
+            goes_right = both_ways.take(self.node_input[node::NODES], axis=0) > self.node_threshold[node::NODES, None]
+            decisions += goes_right.view(np.uint8)
         return decisions

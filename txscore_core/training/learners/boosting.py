@@ -18,6 +18,7 @@ ONE_THREAD: dict[str, Any] = {"num_threads": 1}
 COMMON: dict[str, Any] = {
     "objective": "binary",
     "feature_pre_filter": False,
+    "is_enable_sparse": False,  # Sparse columns are slow to follow through a sample of the rows.
     "deterministic": True,
     "force_col_wise": True,
     "verbosity": -1,

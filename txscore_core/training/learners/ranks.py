@@ -34,7 +34,7 @@ class WeightedRanks(Fit):
 
 class RankLearner(Learner[WeightedRanks]):
     def __init__(self, lesson: Lesson) -> None:
-        self._folds, values = lesson.folds, lesson.values[:, lesson.folds.sample]
+        self._folds, values = lesson.folds, lesson.values.take(lesson.folds.sample, axis=1)
         ranks = rank_scores(values)
         self._ranks = Bands(0, ranks.edges, ranks.values * lesson.directions[:, None].astype(np.float32))
         self._scores = self._ranks.contributions(values)

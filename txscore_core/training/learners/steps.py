@@ -42,7 +42,7 @@ class StepLearner(Learner[Staircases]):
     def __init__(self, lesson: Lesson) -> None:
         values, folds, directions, *_ = lesson
         self._folds, self._directions = folds, directions
-        self._values = values = values[:, folds.sample]
+        self._values = values = values.take(folds.sample, axis=1)
         self._labels = folds.labels[folds.sample]
         self._limits = [round_limits(row, QUANTILES) for row in values]
         bands = np.array([np.searchsorted(limits, row) for limits, row in zip(self._limits, values, strict=True)], "f")

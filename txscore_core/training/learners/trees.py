@@ -90,7 +90,7 @@ class TreeLearner(Learner[Boosters]):
             "feature_fraction": min(1.0, 2.5 / np.sqrt(len(values))),
             "monotone_constraints": ",".join(map(str, directions)),
             "max_bin": capacity.bins,
-            "bin_construct_sample_cnt": 20_000,
+            "bin_construct_sample_cnt": 8_000,
             "seed": seed,
         }
         self._binned = lightgbm.Dataset(values.T, labels, params=self._parameters).construct()
