@@ -4,7 +4,9 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
+from compileall import compile_dir
 from contextlib import contextmanager
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 from subprocess import PIPE, Popen
@@ -36,6 +38,9 @@ class CommandLine:
 
 @contextmanager
 def command_line() -> Iterator[CommandLine]:
+    """With txscore compiled to bytecode, as pip leaves it and the peers' libraries."""
+    for package in ("txscore_core", "txscore_tasks", "txscore_flows"):
+        compile_dir(find_spec(package).submodule_search_locations[0], quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         yield CommandLine(Path(scratch))
     shutil.rmtree(HOME / "store", ignore_errors=True)

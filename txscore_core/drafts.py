@@ -38,9 +38,10 @@ def drafting(target: Path) -> Iterator[Path]:
 def clear_abandoned_drafts(folder: Path) -> None:
     """Clears away what our killed runs were writing."""
     for scratch in folder.glob(f"{DRAFT}*"):
+        if (process := scratch.name.removeprefix(DRAFT).partition("-")[0]) == str(os.getpid()):
+            continue
         import psutil
 
-        process = scratch.name.removeprefix(DRAFT).partition("-")[0]
         with suppress(OSError, ValueError):  # Another run may be clearing it too.
             if scratch.lstat().st_uid == os.getuid() and not psutil.pid_exists(int(process)):
                 _clear(scratch)

@@ -18,9 +18,8 @@ NEW[2, :20] = np.nan  # Never missing in training.
 
 
 def fits(threads):
-    kept = np.ones(3_000, dtype=bool)
     learners = {name: each for model_type in LEARNERS for name, each in blender(model_type, threads).learners.items()}
-    return {name: each.refit(kept, each.cross_fit(kept)) for name, each in learners.items()}
+    return {name: each.refit() for name, each in learners.items()}
 
 
 FITS, AGAIN = fits(threads=1), fits(threads=3)

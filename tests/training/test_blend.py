@@ -12,7 +12,7 @@ from txscore_core.training.learners.ranks import rank_scores
 from txscore_core.training.learners.tree_table import tabulate
 from txscore_core.training.logistic import penalised_fit
 
-FITTED = blender().refit(blender().cross_fit(np.ones(3_000, dtype=bool)), filtered=False)
+FITTED = blender().refit(filtered=False)
 BLEND = FITTED.blend()
 
 
@@ -67,11 +67,14 @@ def test_the_logistic_model_agrees_with_scikit_learn_on_nearly_alike_inputs():
     np.testing.assert_allclose(penalised_fit(scores, labels, 50, least=-np.inf)[1], reference.coef_[0], atol=0.01)
 
 
-def test_a_search_that_stops_short_is_an_error(monkeypatch):
+def test_a_search_that_stalls_starts_again_and_one_that_never_arrives_is_an_error(monkeypatch):
+    values, labels = sample(2_000)
+    _, weights = penalised_fit(values[1:], labels, 1, least=-np.inf)
     monkeypatch.setattr(
         logistic, "minimize", lambda *given, **named: minimize(*given, **named | {"options": {"maxiter": 1}})
     )
-    values, labels = sample(2_000)
+    np.testing.assert_allclose(penalised_fit(values[1:], labels, 1, least=-np.inf)[1], weights, atol=0.03)
+    monkeypatch.setattr(logistic, "MOST_STARTS", 1)
     with pytest.raises(ArithmeticError, match="did not converge"):
         penalised_fit(values[1:], labels, 1, least=-np.inf)
 

@@ -5,16 +5,14 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from benchmarks import filter_payoff
 from tests.model.helpers import UNFILTERED, portfolio, removing, trained, training_set
 from txscore_core.errors import InputError
 from txscore_core.evaluation.metrics import auc, auc_interval
-from txscore_core.evaluation.records import Interval
 from txscore_core.models import fit_model
 from txscore_core.settings import FilterSettings, Settings
-from txscore_core.training import blend, inner_folds
-from txscore_core.training.filter_trial import with_filter_trial
+from txscore_core.training import inner_folds
 from txscore_core.training.filtering import screen_defaulters
-from txscore_core.training.learners.learner import Lesson
 from txscore_core.training.procedure import fit_and_test
 from txscore_core.training.recipe import Recipe
 from txscore_core.training.summary import Split
@@ -93,12 +91,6 @@ def test_auto_drops_a_filter_that_hurts_and_always_keeps_it():
     assert always.predictions["pd"].mean() == pytest.approx(APPLICATIONS["default"].mean(), abs=0.025)
 
 
-def test_auto_keeps_a_filter_that_wins(monkeypatch):
-    monkeypatch.setattr(blend.Ranking, "gain_over", lambda *_, **__: Interval(value=0.1, low=0.01, high=0.2))
-    screening = removing(TRAINING, FOLD, lambda rows: rows % 2 == 0)
-    assert fit_and_test(TRAINING, screening, FOLD, with_filter("auto")).blend.filtered
-
-
 def test_the_fewest_defaulters_allowed_train_but_cannot_be_filtered():
     training = training_set(LEDGER, APPLICATIONS.with_columns(default=(pl.col("application") < 6).cast(pl.Int8)))
     screening = screened(training)
@@ -129,19 +121,14 @@ def test_test_rows_without_balances_are_served_by_a_model_without_them():
 
 
 def test_a_pilot_ends_a_hopeless_trial_and_lets_a_helpful_filter_through(monkeypatch):
-    monkeypatch.setattr(inner_folds, "PILOT_ROWS", 900)
-    random = np.random.default_rng(0)
-    values = random.normal(size=(10, 3_000)).astype(np.float32)
-    patterned, by_chance = values[:3].sum(axis=0) + random.logistic(size=3_000) / 3 > 2.8, random.random(3_000) < 0.25
-    labels = (patterned | by_chance).astype(np.int8)
-    lesson = Lesson(values, inner_folds.InnerFolds.deal(labels, np.arange(3_000), 0), np.ones(10, int), 0, 1)
-    blender = blend.Blender("blend", lesson, list("abcdefghij"), np.arange(10))
+    monkeypatch.setattr(inner_folds, "PILOT_ROWS", 1_000)
+    training = training_set(*filter_payoff.portfolio(5_000, unpredictable=0.5, seed=1))
+    screening = screened(training)
+    helpful = fit_and_test(training, screening, FOLD, with_filter("auto"))
+    assert helpful.blend.filtered
+    assert helpful.predictions["pd"].equals(helpful.predictions["pd_filtered"])
 
-    hopeless = with_filter_trial(blender, patterned, always=False, audited=True)
-    assert not hopeless["pd"].record.filtered
-    assert "in 1 averaged" in hopeless["pd_filtered"].record.members["trees"].summary
-
-    monkeypatch.setattr(blend.Ranking, "gain_over", lambda *_, **__: Interval(value=0.1, low=0.01, high=0.2))
-    helpful = with_filter_trial(blender, by_chance & ~patterned, always=False, audited=True)
-    assert helpful["pd"] is helpful["pd_filtered"]
-    assert helpful["pd"].record.filtered
+    inverted = replace(screening, defaulters=screening.defaulters.with_columns(~pl.col("removed")))
+    hopeless = fit_and_test(training, inverted, FOLD, with_filter("auto"))
+    assert not hopeless.blend.filtered
+    assert not hopeless.predictions["pd"].equals(hopeless.predictions["pd_unfiltered"])  # That one is the pilot's.

@@ -110,8 +110,8 @@ def _assemble(
     found = FileNotes.joined(file_notes)
     if ledgers := ledgers_among_statements(paths, found.pieces, files.listing.named):
         return _assemble(store, files, batches, settings, conventions, digest, ledgers)
-    shards = math.ceil(found.pieces["rows"].cast(pl.Int64).sum() / SHARD_ROWS) if store.lasting else 1
-    parsed = ParsedRows(batches=rows, shards=max(1, shards)).merged(store)
+    shards = _shard_count(int(found.pieces["rows"].cast(pl.Int64).sum())) if store.lasting else 1
+    parsed = ParsedRows(batches=rows, shards=shards).merged(store)
     owner_of = dict(zip(files.listing.files, files.listing.owners, strict=True))
     owners = [owner_of.get(path, Owner(None)) for path in paths]
     parts = [parsed.scan(store, span) for span in stored.spans(parsed.shards)]
@@ -137,3 +137,8 @@ def _assemble(
         ),
         stored.SUMMARY_FILE: summarise(paths, owners, passed_over, found, reading, tally, conventions, digest),
     }
+
+
+def _shard_count(rows: int) -> int:
+    """In pairs, so that a second core has work until the end. It does not depend on the machine, nor do results."""
+    return 2 * math.ceil(rows / SHARD_ROWS / 2) if 3 * rows > SHARD_ROWS else 1

@@ -13,6 +13,7 @@ import matplotlib.style
 from cycler import cycler
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import LogFormatter, MaxNLocator, NullFormatter
 
 from txscore_core.reports.tables import markdown_text
@@ -30,6 +31,7 @@ _STYLE = {
     "axes.titlelocation": "left",
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
+    "axes.titley": 1.0,  # Otherwise every tick is measured again, to see whether the title is clear of them.
     "font.sans-serif": ["Arial", "Liberation Sans", "Helvetica", "DejaVu Sans"],
     "font.size": 9,
     "grid.color": _RULE,
@@ -88,11 +90,13 @@ def draw(
 ) -> Chart:
     """Call `paint` with each of the grid's axes. `size` is in inches; `raster` suits thousands of points."""
     with _house_style():
-        figure = Figure(figsize=size, layout="constrained")
+        figure = Figure(figsize=size, layout=(layout := ConstrainedLayoutEngine()))
         paint(*figure.subplots(*grid, squeeze=False).flat)
         for axes in figure.axes:
             _label_log_scale_plainly(axes.xaxis)
             _label_log_scale_plainly(axes.yaxis)
+        layout.execute(figure)
+        figure.set_layout_engine(None)  # With one, saving would draw the figure twice.
     return Chart(figure, caption, raster)
 
 

@@ -2,7 +2,9 @@
 
 from txscore_core.arrays import Flags
 from txscore_core.training.arms import ARMS, Arm, kept_rows
-from txscore_core.training.blend import Blender, CrossFit, FittedBlend
+from txscore_core.training.blend import Blender, FittedBlend
+from txscore_core.training.material import Material
+from txscore_core.training.recipe import Recipe
 
 # The filter's gain must clear this two-sided interval: a tie goes to the simpler model.
 WINNING_LEVEL = 0.9
@@ -12,27 +14,31 @@ PROMISING_LEVEL = 0.5
 Blends = dict[str, FittedBlend]  # By the column of predictions that each fills.
 
 
-def with_filter_trial(blender: Blender, removed: Flags | None, *, always: bool, audited: bool) -> Blends:
+def with_filter_trial(material: Material, removed: Flags | None, recipe: Recipe, *, audited: bool) -> Blends:
     """An `audited` split also gets a blend for each arm, for the report to compare on its test rows."""
-    arms = ARMS if audited else ARMS[:2]
+
+    def each_arm(model_type: str, material: Material, removed: Flags) -> dict[Arm, Blender]:
+        arms, labels = ARMS if audited else ARMS[:2], material.folds.labels
+        return {arm: material.blender(model_type, kept_rows(arm, labels, removed, recipe.seed)) for arm in arms}
+
+    def audit(arms: dict[Arm, Blender]) -> Blends:
+        return {f"pd_{arm}": each.refit(filtered=arm == "filtered") for arm, each in arms.items() if audited}
+
+    def unfiltered() -> Blends:
+        return {"pd": material.blender(recipe.model_type).refit(filtered=False)}
+
+    always = recipe.filter_mode == "always"
     if removed is None:
-        return {"pd": blender.refit(blender.cross_fit(), filtered=False)}
-    if not always and (small := blender.pilot()):
-        pilot, rows = small
-        inner = _cross_fits(pilot, removed[rows], arms)
-        if not _wins(inner, PROMISING_LEVEL):
-            audit = {f"pd_{arm}": pilot.first_fold(inner[arm]) for arm in arms if audited}
-            return {"pd": blender.refit(blender.cross_fit(), filtered=False), **audit}
-    inner = _cross_fits(blender, removed, arms)
-    chosen: Arm = "filtered" if always or _wins(inner, WINNING_LEVEL) else "unfiltered"
-    blends = {arm: blender.refit(inner[arm], filtered=arm == "filtered") for arm in arms if audited or arm == chosen}
-    return {"pd": blends[chosen], **{f"pd_{arm}": blend for arm, blend in blends.items() if audited}}
+        return unfiltered()
+    if not always and (pilot := material.pilot()):
+        pilots = each_arm("pilot", pilot, removed[pilot.folds.used])
+        if not _wins(pilots, PROMISING_LEVEL):
+            return unfiltered() | audit(pilots)
+    arms = each_arm(recipe.model_type, material, removed)
+    chosen: Arm = "filtered" if always or _wins(arms, WINNING_LEVEL) else "unfiltered"
+    blends = audit(arms)
+    return {"pd": blends.get(f"pd_{chosen}") or arms[chosen].refit(filtered=chosen == "filtered"), **blends}
 
 
-def _cross_fits(blender: Blender, removed: Flags, arms: tuple[Arm, ...]) -> dict[Arm, CrossFit]:
-    lesson = blender.lesson
-    return {arm: blender.cross_fit(kept_rows(arm, lesson.folds.labels, removed, lesson.seed)) for arm in arms}
-
-
-def _wins(inner: dict[Arm, CrossFit], level: float) -> bool:
-    return inner["filtered"].ranking.gain_over(inner["unfiltered"].ranking, level).low > 0
+def _wins(arms: dict[Arm, Blender], level: float) -> bool:
+    return arms["filtered"].ranking.gain_over(arms["unfiltered"].ranking, level).low > 0

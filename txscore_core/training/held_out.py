@@ -12,6 +12,7 @@ from txscore_core.evaluation.understanding import Understanding
 from txscore_core.evaluation.validation import validate
 from txscore_core.evaluation.validation_record import Provenance, Validation
 from txscore_core.model.scoring import ScoringModel
+from txscore_core.runner import thread_pool
 from txscore_core.schema import APPLICATIONS, AUDIT, BOOK, LABEL
 from txscore_core.training.description import describe
 from txscore_core.training.filtering import Screening
@@ -36,9 +37,11 @@ def validate_model(
     """The records behind metrics.json and baseline.json. `screening` is that of the final split."""
     rows = training.table.rows
     unreadable = rows["client_id"].filter(rows["unreadable"])
-    batch = ScoredBatch.of(model, training.table, unreadable.to_list()).where(rows[LABEL].is_not_null())
     held = held_out(model, training, tests)
-    drivers, profile = describe(model, training, held["pd"].to_numpy())
+    with thread_pool() as pool:  # No other step runs beside this one.
+        scoring = pool.submit(ScoredBatch.of, model, training.table, unreadable.to_list())
+        drivers, profile = describe(model, training, held["pd"].to_numpy())
+        batch = scoring.result().where(rows[LABEL].is_not_null())
     pilot = bool(((held["pd"] != held["pd_unfiltered"]) & (held["pd"] != held["pd_filtered"])).any())
     facts = ModelFacts(
         model_id=model.model_id,

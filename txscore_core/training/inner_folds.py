@@ -1,6 +1,6 @@
 """Which of a split's training rows the learners learn from, and which they hold out to check themselves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -29,6 +29,7 @@ class InnerFolds:
     clients: Ints
     fold: Ints
     learnable: Flags
+    kept: Flags  # False for a defaulter whom the filter took out. Such a row still tests and calibrates.
     held_out: int
 
     @classmethod
@@ -42,7 +43,10 @@ class InnerFolds:
         luck = np.random.default_rng(seed).random(len(labels))
         learnable = (labels == 1) | (luck * (len(labels) - defaulters) < plenty)
         used = np.flatnonzero(learnable | (fold < held_out))
-        return cls(used, labels[used], clients[used], fold[used], learnable[used], held_out)
+        return cls(used, labels[used], clients[used], fold[used], learnable[used], np.ones(len(used), bool), held_out)
+
+    def keeping(self, kept: Flags) -> Self:
+        return replace(self, learnable=self.learnable & kept, kept=kept)
 
     @cached_property
     def sample(self) -> Ints:
@@ -55,11 +59,12 @@ class InnerFolds:
             return None
         learning = sample_of(np.flatnonzero(self.learnable & (self.fold > 0)), PILOT_ROWS)
         used = np.union1d(learning, np.flatnonzero(self.fold == 0))
-        return type(self)(used, self.labels[used], self.clients[used], self.fold[used], self.fold[used] > 0, 1)
+        fold = self.fold[used]
+        return type(self)(used, self.labels[used], self.clients[used], fold, fold > 0, self.kept[used], 1)
 
     def held(self) -> list[Ints]:
         return [np.flatnonzero(self.fold == fold) for fold in range(self.held_out)]
 
-    def learning(self, kept: Flags) -> list[Flags]:
-        """For each held-out fold, those of the `kept` rows that a learner may see."""
-        return [kept & self.learnable & (self.fold != fold) for fold in range(self.held_out)]
+    def learning(self) -> list[Flags]:
+        """For each held-out fold, the rows that a learner may see."""
+        return [self.learnable & (self.fold != fold) for fold in range(self.held_out)]

@@ -12,6 +12,7 @@ from txscore_core.arrays import Floats, InputMatrix, Ints
 
 # The search ends when no slope, in units of its parameter's standard error, is steeper than this.
 TOLERANCE = 0.02
+MOST_STARTS = 20  # At a limit, what the search remembers of the curvature can stall it. A new start forgets that.
 
 
 def penalised_fit(
@@ -33,12 +34,14 @@ def penalised_fit(
 
     start, bounds = np.append(base_log_odds(labels), priors) / unit, Bounds(np.append(-np.inf, lowest) / unit)
     options = {"gtol": TOLERANCE, "ftol": 0}
-    search = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    # Rounding may end the search a little early, so it is judged by its slopes and not by its status.
-    if not np.abs(np.minimum(search.jac, search.x - bounds.lb)).max() < 10 * TOLERANCE:
-        raise ArithmeticError(f"The logistic regression did not converge: {search.message}")
-    best = unit * search.x
-    return float(best[0]), best[1:]
+    for _ in range(MOST_STARTS):
+        search = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+        # Rounding may end the search a little early, so it is judged by its slopes and not by its status.
+        if np.abs(np.minimum(search.jac, search.x - bounds.lb)).max() < 10 * TOLERANCE:
+            best = unit * search.x
+            return float(best[0]), best[1:]
+        start = search.x
+    raise ArithmeticError(f"The logistic regression did not converge: {search.message}")
 
 
 def linear_margin(inputs: InputMatrix, weights: Floats) -> Floats:

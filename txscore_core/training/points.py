@@ -10,10 +10,8 @@ from txscore_core.training.learners.steps import Staircases
 
 def in_whole_points(fitted: FittedBlend, scale: PointsScale) -> FittedBlend:
     """The member holds the points that each band loses against its characteristic's best."""
-    if not fitted.fits:
+    if not isinstance(fit := fitted.fits.get(name := "scorecard"), Staircases):  # A pilot, or one with no inputs.
         return fitted
-    [(name, fit)] = fitted.fits.items()
-    assert isinstance(fit, Staircases)
     log_odds = fitted.record.members[name].weight * fit.bands.values
     exact = (log_odds - log_odds.min(axis=1, keepdims=True)) * scale.points_per_log_odds
     lost = np.rint(exact)

@@ -95,11 +95,9 @@ def _fit(
     training: TrainingSet, split: Split, screening: Screening | None, recipe: Recipe, threads: int
 ) -> tuple[InputPlan, list["Blends"]]:
     """The main blends, then any for applicants without balances."""
-    from txscore_core.training.blend import Blender  # LightGBM and SciPy load only when there is work.
-    from txscore_core.training.filter_trial import with_filter_trial
-    from txscore_core.training.learners.learner import Lesson
+    from txscore_core.training.filter_trial import with_filter_trial  # LightGBM and SciPy load only when there is work.
+    from txscore_core.training.material import Material
     from txscore_core.training.points import in_whole_points
-    from txscore_core.training.selection import select
     from txscore_core.training.threads import one_thread
 
     table, train = training.table, training.training_rows(split)
@@ -112,16 +110,12 @@ def _fit(
         plan = InputPlan(categories=plan.categories, use=plan.use, inputs=banded)
     folds = InnerFolds.deal(training.labels(rows), train["client"].to_numpy(), recipe.seed, recipe.model_type)
     removed = _removed(table.rows["application"].gather(rows[folds.used]), screening, recipe)
-    values, sample = plan.filled(plan.matrix(table, rows[folds.used])), folds.sample
+    values = plan.filled(plan.matrix(table, rows[folds.used]))
 
     @one_thread()  # Folds run side by side already, and BLAS's idle threads would only spin.
     def fit_blends(tried: list[Candidate], removed: Flags | None) -> "Blends":
-        places, directions = select(values.take(sample, axis=1), folds.labels[sample], folds.clients[sample], tried)
-        lesson = Lesson(values[places], folds, directions, recipe.seed, threads)
-        blender = Blender(recipe.model_type, lesson, [plan.inputs[place].name for place in places], places)
-        blends = with_filter_trial(
-            blender, removed, always=recipe.filter_mode == "always", audited=split.kind == "fold"
-        )
+        material = Material(values, [each.name for each in plan.inputs], tried, folds, recipe.seed, threads)
+        blends = with_filter_trial(material, removed, recipe, audited=split.kind == "fold")
         return {name: in_whole_points(each, recipe.scale) if recipe.scale else each for name, each in blends.items()}
 
     tried = candidates(plan.inputs, recipe)

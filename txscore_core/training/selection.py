@@ -24,6 +24,10 @@ class Selection(NamedTuple):
     places: Ints
     directions: Ints
 
+    def joined(self, other: "Selection") -> "Selection":
+        new = ~np.isin(other.places, self.places)
+        return Selection(*(np.append(own, others[new]) for own, others in zip(self, other, strict=True)))
+
 
 def select(values: InputMatrix, labels: Ints, clients: Ints, candidates: Sequence[Candidate]) -> Selection:
     places, allowed, declared, of_category = np.array([each[:4] for each in candidates], np.int64).reshape(-1, 4).T

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from txscore_core.arrays import Flags, Floats, InputMatrix, Ints
+from txscore_core.arrays import Floats, InputMatrix, Ints
 from txscore_core.model.members.member import Member
 from txscore_core.training.inner_folds import InnerFolds
 
@@ -41,12 +41,12 @@ F = TypeVar("F", bound=Fit)
 
 
 class Learner(ABC, Generic[F]):
-    """Made from a Lesson. `kept` marks those of its rows that it may learn from."""
+    """Made from a Lesson."""
 
     @abstractmethod
-    def cross_fit(self, kept: Flags) -> Sequence[F]:
+    def cross_fit(self) -> Sequence[F]:
         """A fit without each held-out inner fold."""
 
     @abstractmethod
-    def refit(self, kept: Flags, inner: Sequence[F]) -> F:
-        """A fit to all inner folds, which may build on what `cross_fit` gave."""
+    def refit(self) -> F:
+        """A fit to all inner folds, which may build on those of `cross_fit`."""

@@ -1,6 +1,5 @@
 """Ridge logistic regression on each input's rank."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,12 +38,15 @@ class RankLearner(Learner[WeightedRanks]):
         self._ranks = Bands(0, ranks.edges, ranks.values * lesson.directions[:, None].astype(np.float32))
         self._scores = self._ranks.contributions(values)
 
-    def cross_fit(self, kept: Flags) -> list[WeightedRanks]:
-        return [self.refit(rows, ()) for rows in self._folds.learning(kept)]
+    def cross_fit(self) -> list[WeightedRanks]:
+        return [*map(self._fit, self._folds.learning())]
 
-    def refit(self, kept: Flags, inner: Sequence[WeightedRanks]) -> WeightedRanks:
+    def refit(self) -> WeightedRanks:
+        return self._fit(self._folds.learnable)
+
+    def _fit(self, rows: Flags) -> WeightedRanks:
         sample = self._folds.sample
-        scores, labels = self._scores.compress(kept[sample], axis=1), self._folds.labels[sample][kept[sample]]
+        scores, labels = self._scores.compress(rows[sample], axis=1), self._folds.labels[sample][rows[sample]]
         return WeightedRanks(self._ranks, penalised_fit(scores, labels, RIDGE_PER_INPUT * len(scores))[1])
 
 

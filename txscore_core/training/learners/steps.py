@@ -1,6 +1,5 @@
 """A scorecard's learner: a few characteristics, each a monotone staircase with round limits."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,11 +56,14 @@ class StepLearner(Learner[Staircases]):
         }
         self._binned = lightgbm.Dataset(bands.T, self._labels, params=self._parameters).construct()
 
-    def cross_fit(self, kept: Flags) -> list[Staircases]:
-        return [self.refit(rows, ()) for rows in self._folds.learning(kept)]
+    def cross_fit(self) -> list[Staircases]:
+        return [*map(self._fit, self._folds.learning())]
 
-    def refit(self, kept: Flags, inner: Sequence[Staircases]) -> Staircases:
-        rows = np.flatnonzero(kept[self._folds.sample])
+    def refit(self) -> Staircases:
+        return self._fit(self._folds.learnable)
+
+    def _fit(self, chosen: Flags) -> Staircases:
+        rows = np.flatnonzero(chosen[self._folds.sample])
         owners, numbers = self._proposed(rows)
         steps = np.array([self._step(*step, rows) for step in zip(owners, numbers, strict=True)], np.float32)
         steps = steps.reshape(-1, len(rows))

@@ -53,7 +53,8 @@ class Boosters(Fit):
     kind = "trees"
 
     def margin(self, inputs: InputMatrix) -> Floats:
-        margins = [booster.predict(inputs.T, 0, rounds, raw_score=True, **ONE_THREAD) for booster, rounds in self.parts]
+        rows = _by_row(inputs)
+        margins = [booster.predict(rows, 0, rounds, raw_score=True, **ONE_THREAD) for booster, rounds in self.parts]
         return np.asarray(np.mean(np.array(margins), axis=0))
 
     def member(self) -> Trees:
@@ -69,7 +70,7 @@ class Boosters(Fit):
 
 
 class TreeLearner(Learner[Boosters]):
-    """Bins the inputs and finds the number of rounds once, then grows trees on any subset of the rows.
+    """Bins the inputs once, and finds the number of rounds on the held-out folds.
 
     Trees start from the base rate of their own rows and hold only the departure from it, so those
     grown on thinned or filtered rows stay comparable.
@@ -78,8 +79,7 @@ class TreeLearner(Learner[Boosters]):
     def __init__(self, lesson: Lesson) -> None:
         values, folds, directions, seed, threads = lesson
         self._folds, self._seed, self._threads = folds, seed, threads
-        labels = folds.labels
-        self._capacity = capacity = Capacity.following(int(min(labels.sum(), len(labels) - labels.sum())))
+        self._capacity = capacity = Capacity.following(int(np.bincount(folds.labels[folds.kept], minlength=2).min()))
         self._parameters: dict[str, Any] = COMMON | {
             "learning_rate": capacity.learning_rate,
             "num_leaves": capacity.leaves,
@@ -93,23 +93,18 @@ class TreeLearner(Learner[Boosters]):
             "bin_construct_sample_cnt": 8_000,
             "seed": seed,
         }
-        self._binned = lightgbm.Dataset(values.T, labels, params=self._parameters).construct()
-        self._on_all_rows, self.rounds = self._search()
+        self._binned = lightgbm.Dataset(_by_row(values), folds.labels, params=self._parameters).construct()
+        self._inner, self._rounds = self._search()
 
-    def cross_fit(self, kept: Flags) -> list[Boosters]:
-        boosters = self._on_all_rows
-        if not kept.all():
-            boosters = self._start_each(kept)
-            with side_by_side(self._threads) as each:
-                list(each(lambda booster: _grow(booster, self.rounds), boosters))
-        return [Boosters([(booster, self.rounds)], self._capacity.leaves) for booster in boosters]
+    def cross_fit(self) -> list[Boosters]:
+        return [Boosters([(booster, self._rounds)], self._capacity.leaves) for booster in self._inner]
 
-    def refit(self, kept: Flags, inner: Sequence[Boosters]) -> Boosters:
+    def refit(self) -> Boosters:
         """The inner folds' trees stay in, to average out chance."""
-        rounds = self.rounds + self.rounds // INNER_FOLDS  # More rows than an inner fold's bear more trees.
-        whole = self._start(kept & self._folds.learnable, draw=INNER_FOLDS)
+        rounds = self._rounds + self._rounds // INNER_FOLDS  # More rows than an inner fold's bear more trees.
+        whole = self._start(self._folds.learnable, draw=INNER_FOLDS)
         _grow(whole, rounds)
-        return Boosters([*(part for fit in inner for part in fit.parts), (whole, rounds)], self._capacity.leaves)
+        return Boosters([*((each, self._rounds) for each in self._inner), (whole, rounds)], self._capacity.leaves)
 
     def _search(self) -> tuple[list[lightgbm.Booster], int]:
         """A booster for each held-out fold, grown until their joint log-loss has stopped falling.
@@ -117,9 +112,9 @@ class TreeLearner(Learner[Boosters]):
         The rounds past the best one stay: they make the trees overconfident, which the calibration undoes,
         and still improve the ranking.
         """
-        boosters = self._start_each(np.ones(len(self._folds.labels), dtype=np.bool_))
+        boosters = [self._start(rows, draw) for draw, rows in enumerate(self._folds.learning())]
         for booster, held in zip(boosters, self._folds.held(), strict=True):
-            booster.add_valid(self._subset(held), "held")
+            booster.add_valid(self._subset(held[self._folds.kept[held]]), "held")
         losses: dict[int, float] = {}
 
         def further(booster: lightgbm.Booster) -> float:
@@ -134,9 +129,6 @@ class TreeLearner(Learner[Boosters]):
                     break
         return boosters, rounds
 
-    def _start_each(self, kept: Flags) -> list[lightgbm.Booster]:
-        return [self._start(rows, draw) for draw, rows in enumerate(self._folds.learning(kept))]
-
     def _start(self, rows: Flags, draw: int) -> lightgbm.Booster:
         """Each `draw` picks its own rows and inputs."""
         seeds = np.random.default_rng([self._seed, draw]).integers(2**30, size=len(SEEDS)).tolist()
@@ -146,6 +138,11 @@ class TreeLearner(Learner[Boosters]):
     def _subset(self, rows: Ints) -> lightgbm.Dataset:
         subset = self._binned.subset(rows.tolist()).construct()
         return subset.set_init_score(np.full(len(rows), base_log_odds(self._folds.labels[rows])))
+
+
+def _by_row(inputs: InputMatrix) -> Floats:
+    """LightGBM reads an application's inputs together, which is slow if they lie apart."""
+    return np.ascontiguousarray(inputs.T)
 
 
 def _grow(booster: lightgbm.Booster, rounds: int) -> None:
