@@ -10,7 +10,7 @@ from txscore_core.arrays import Flags, Ints, sample_of
 from txscore_core.training.splits import assign_folds
 
 INNER_FOLDS = 5
-SAMPLE_ROWS, PILOT_ROWS = 20_000, 5_000
+SAMPLE_ROWS, PILOT_ROWS, PILOT_FROM = 20_000, 5_000, 2_500
 # Defaulters. Further inner folds would add time, and little precision. A scorecard has only a slope to learn from them.
 ENOUGH_HELD_OUT = {"blend": 1_200, "scorecard": 400}
 # Beyond both of these, more non-defaulters teach the learners next to nothing.
@@ -54,9 +54,12 @@ class InnerFolds:
         return sample_of(np.flatnonzero(self.learnable), SAMPLE_ROWS)
 
     def pilot(self) -> Self | None:
-        """One whole fold to test on, and a sample of the others to learn from. `used` has positions in these rows."""
-        if np.count_nonzero(self.learnable) < 3 * PILOT_ROWS:
-            return None
+        """One whole fold to test on, and a sample of the others to learn from. `used` has positions in these rows.
+
+        Fewer rows are all needed, and the fewest need no pilot.
+        """
+        if (rows := np.count_nonzero(self.learnable)) < 3 * PILOT_ROWS:
+            return replace(self, used=np.arange(len(self.used))) if rows >= PILOT_FROM else None
         learning = sample_of(np.flatnonzero(self.learnable & (self.fold > 0)), PILOT_ROWS)
         used = np.union1d(learning, np.flatnonzero(self.fold == 0))
         fold = self.fold[used]

@@ -32,7 +32,7 @@ class Material:
         return Blender(model_type, lesson, [self.names[place] for place in places], places)
 
     def pilot(self) -> Self | None:
-        """A few of the rows; None unless that saves much time."""
+        """The rows for a first look at the filter, if they are many enough for that to save time."""
         few = self.folds.pilot()
         return replace(self, values=self.values.take(few.used, axis=1), folds=few) if few else None
 

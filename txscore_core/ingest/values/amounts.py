@@ -14,6 +14,11 @@ NUMBER = (
     r"(?<digits>[.,]?\d(?:[\d.,' ]*\d)?(?:E[-+]?\d+)?)(?:[.,]-{1,2}|\.)? ?(?<after>[-+)]?) ?"
     rf"(?:(?<suffix>{CURRENCY})\.?)? ?(?<last>[-)]?) ?(?<mark>{MARKS})?\.?$"
 )
+READINGS = pl.col("value", "other")
+MANY_TEXTS = 1_000
+# 4.507,20 has the shape 1.101,10. Texts of one shape have the same sign, marks and decimal places.
+TO_SHAPE = bytes.maketrans(b"23456789", b"1" * 8)
+NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789\0"))
 
 
 def parse_numbers(cells: pl.Series) -> pl.DataFrame:
@@ -41,10 +46,39 @@ def parse_numbers(cells: pl.Series) -> pl.DataFrame:
     if cells.dtype.is_numeric() or plain["value"].null_count() == cells.null_count():
         return plain
     rest = (plain["value"].is_null() & cells.is_not_null()).arg_true()
-    written = by_distinct(cells.gather(rest), _parse_written)
+    written = _parse_by_shape(cells.gather(rest))
     order = pl.int_range(len(cells), dtype=pl.UInt32, eager=True)
     order.scatter(rest, pl.int_range(len(cells), len(cells) + len(rest), dtype=pl.UInt32, eager=True))
     return pl.concat([plain, written], how="diagonal")[order]
+
+
+def _parse_by_shape(texts: pl.Series) -> pl.DataFrame:
+    """As `_parse_written`, but far sooner: only the shapes go through it, and each text's digits are put back."""
+    if len(texts) < MANY_TEXTS:
+        return by_distinct(texts, _parse_written)
+    joined = texts.str.join("\0").cast(pl.Binary).item()
+    shapes = _split(joined.translate(TO_SHAPE))
+    if len(shapes) != len(texts) or shapes.unique().to_frame().select(_is_unusual(pl.first()).any()).item():
+        return by_distinct(texts, _parse_written)
+
+    def with_divisors(distinct: pl.Series) -> pl.DataFrame:
+        """In place of each reading, the signed power of ten that turns the digits into it."""
+        digits = pl.lit(distinct.str.replace_all(r"\D", "").cast(pl.Float64, strict=False))
+        divisors = pl.when(READINGS != 0).then((READINGS.pow(-1) * digits).round()).otherwise(READINGS.pow(-1).sign())
+        return _parse_written(distinct).with_columns(divisors)
+
+    found = by_distinct(shapes, with_divisors)
+    digits = _split(joined.translate(None, NOT_DIGITS)).cast(pl.Float64, strict=False)
+    return found.with_columns(value=digits / found["value"], other=digits / found["other"])
+
+
+def _split(joined: bytes) -> pl.Series:
+    return pl.Series([joined]).cast(pl.String).str.split("\0").explode()
+
+
+def _is_unusual(shape: pl.Expr) -> pl.Expr:
+    """Whether it has an exponent, digits of another script, or more of them than a float holds."""
+    return shape.str.contains(r"[\pN--[01]]") | tidy(shape).str.contains(r"\d[eE]\W?\d|(?:\d\D*){16}")
 
 
 def _parse_written(texts: pl.Series) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from txscore_core.arrays import Floats, InputMatrix, Ints, opens_run
 from txscore_core.model.members.member import LOG_ODDS_UNIT, Member
 
 NODES = 8  # A tree's decisions pack into one byte.
-CHUNK_ROWS = 64  # Keeps the look-ups in the processor's cache.
+CHUNK_ROWS = 128  # Keeps the look-ups in the processor's cache.
 
 
 @dataclass(frozen=True)
