@@ -31,7 +31,7 @@ DEFAULTS = {
     # Idle OpenMP threads would otherwise spin on cores that other tasks need.
     "OMP_WAIT_POLICY": "passive",
     # Polars would hand freed memory back to the system just before the next batch asks for it again.
-    "_RJEM_MALLOC_CONF": "dirty_decay_ms:3000",
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:3000,oversize_threshold:0",
 }
 
 
