@@ -18,6 +18,9 @@ USUAL = [
     "studies thesis",
     "startup",
     "shapes",
+    "filter_payoff",
+    "every_command",
+    "profiles",
     "end_to_end",
     "against_script",
     "scale",
@@ -26,7 +29,7 @@ LARGE = [
     "ingest --cases --scale --gigabytes 5",
     "studies paper",
     "end_to_end --sizes paper",
-    "scale --train 10000 700000 --score 10 100",
+    "scale --train 10000 700000 --score 10 100 450",
 ]
 
 
@@ -41,7 +44,7 @@ def install_peers():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", help="the folder that holds berka/ and taiwan/; adds the accuracy benchmark")
-    parser.add_argument("--large", action="store_true", help="add the largest sizes, which need 30 GB of disk")
+    parser.add_argument("--large", action="store_true", help="add the largest sizes, which need 60 GB of disk")
     options = parser.parse_args()
     install_peers()
     commands = [line.split() for line in USUAL + LARGE * options.large]

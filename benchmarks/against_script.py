@@ -31,6 +31,8 @@ def line(name, ours, peer, model=None):
 def large(txscore):
     trained, model = txscore.cold(*training(bulk(70_000))), txscore.out
     yield line("`train`, 70,000 clients of 100 rows", [trained], script("train", bulk(70_000), model), model)
+    unfiltered = txscore.cold(*training(bulk(70_000)), "--filter", "never")
+    print(f"The filter and its trial are {1 - unfiltered.seconds / trained.seconds:.0%} of that `train`.\n")
     scored = txscore.cold(*scoring(bulk(100_000), model), suffix=".csv")
     yield line("`score`, 10 million rows", [scored], script("score", bulk(100_000), model))
 

@@ -1,6 +1,8 @@
-"""What is left when there is next to nothing to do: help, one applicant, and a fully cached run."""
+"""What is left when there is next to nothing to do: help, one applicant, and a fully cached run. Also `inspect`."""
 
+import shutil
 import sys
+from functools import partial
 
 from benchmarks import measure
 from benchmarks.command_line import ENV, HOME, TXSCORE, command_line, served, training
@@ -42,6 +44,15 @@ def one_applicant(kind):
         )
 
 
+def inspecting(files):
+    def ours():
+        shutil.rmtree(HOME / "store", ignore_errors=True)
+        return measure.run(TXSCORE, "inspect", files, env=ENV)
+
+    pandas = partial(measure.run, measure.PEER_PYTHON, measure.PEERS / "pandas_ingest.py", files)
+    return compared("`inspect`, 1,123 .xls files / pandas with calamine", ours, pandas, 3)
+
+
 def main():
     def help_text():
         measure.run(TXSCORE, "--help", env=ENV)
@@ -56,6 +67,7 @@ def main():
     ]
     rows += [one_applicant(kind) for kind in ("category", "description")]
     train = training(portfolio_folder(1_123, 1_200, "xls"))
+    rows.append(inspecting(train[1]))
     with command_line() as txscore:
         txscore.cold(*train)
         rows.append(

@@ -14,7 +14,7 @@ import txscore_flows
 from txscore_core.errors import InputError, Origin, worded
 from txscore_flows import runs, server
 from txscore_flows.endings import explain
-from txscore_flows.environment import HOME, STORE_FOLDER
+from txscore_flows.environment import HOME, STORE_FOLDER, reuse_freed_memory
 
 if TYPE_CHECKING:
     from txscore_core.settings import Settings
@@ -51,6 +51,8 @@ def _run_flow(
     name: str, record: bool | None, config: Path | None = None, filter: str | None = None, **parameters: Any
 ) -> int:
     server.choose(name, record)  # A temporary one starts while this process imports.
+    if name in server.QUICK:
+        reuse_freed_memory()
     gc.disable()  # Imports make no garbage worth looking for.
     settings = _settings(config)
     if filter:

@@ -33,12 +33,25 @@ DEFAULTS = {
     # Polars would hand freed memory back to the system just before the next batch asks for it again.
     "_RJEM_MALLOC_CONF": "dirty_decay_ms:3000,oversize_threshold:0",
 }
+MALLOC_SETTINGS = {-1: 256 << 20, -3: 32 << 20, -8: 1}  # M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX.
 
 
 def check_room() -> None:
     """Raise the system's error if the home is full, which Prefect's database would report as anything else."""
     with writing(HOME), TemporaryFile(dir=HOME) as probe:
         probe.write(bytes(2**20))
+
+
+def reuse_freed_memory() -> None:
+    """Keep Linux's allocator from handing back each batch's arrays, and taking fresh pages for the next batch.
+
+    It needs one pool for all threads, which suits NumPy's work but not the learners'.
+    """
+    from ctypes import CDLL
+
+    if mallopt := getattr(CDLL(None), "mallopt", None):
+        for parameter, value in MALLOC_SETTINGS.items():
+            mallopt(parameter, value)
 
 
 def bypass_proxy(host: str) -> None:

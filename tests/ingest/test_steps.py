@@ -66,7 +66,7 @@ def test_shards_hold_whole_clients_and_share_out_the_applications(store, folder,
     write(folder / "more.csv", "client;date;amount\n" + "".join(f"{n};2023-01-31;1\n" for n in range(12)))
     ledger = pickle.loads(pickle.dumps(ingested(store, folder, SETTINGS)))
     applications = pl.DataFrame({"client_id": [*map(str, range(12)), "no rows"]})
-    selected = [set(shard.select(applications)["client_id"]) for shard in ledger.shards]
+    selected = [set(applications.filter(shard.holds())["client_id"]) for shard in ledger.shards]
     assert len(ledger.shards) == len({shard.key for shard in ledger.shards}) == 8
     assert sum(map(len, selected)) == 13
     for shard, clients in zip(ledger.shards, selected, strict=True):

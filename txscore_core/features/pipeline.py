@@ -6,7 +6,7 @@ import polars as pl
 
 from txscore_core.features.definitions import FeatureDefinitions
 from txscore_core.ingest.ledger.stored import Ledger, Shard
-from txscore_core.outcomes.pipeline import APPLICATIONS_FILE
+from txscore_core.outcomes.pipeline import applications_of
 from txscore_core.runner import Pending, Runner, Stored
 from txscore_core.settings import FeatureSettings, Settings
 from txscore_core.store import Artifact, Contents, step
@@ -44,8 +44,12 @@ def build_features(
     from txscore_core.features.build import build_features
 
     ledger = shard.read()
-    wanted = applications.frame(APPLICATIONS_FILE) if applications else _every_client(ledger, unreadable)
-    return build_features(ledger, shard.select(wanted), settings).contents()
+    wanted = (
+        applications_of(shard, applications)
+        if applications
+        else _every_client(ledger, unreadable).filter(shard.holds())
+    )
+    return build_features(ledger, wanted, settings).contents()
 
 
 def _every_client(ledger: pl.DataFrame, unreadable: tuple[str, ...]) -> pl.DataFrame:

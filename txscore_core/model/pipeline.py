@@ -18,7 +18,7 @@ from txscore_core.model.folder import read_sealed
 from txscore_core.model.policy import POLICY_FILE, wanted_columns
 from txscore_core.model.reason_codes import with_wording
 from txscore_core.model.scoring import ScoringModel
-from txscore_core.outcomes.pipeline import APPLICATIONS_FILE, applications_from
+from txscore_core.outcomes.pipeline import applications_from, applications_of
 from txscore_core.runner import Pending, Runner, Stored
 from txscore_core.settings import InputSettings, PolicySettings
 from txscore_core.store import Artifact, Contents, Store, as_bytes, step
@@ -55,7 +55,7 @@ def score_applications(model: Artifact, features: Artifact, unreadable: tuple[st
 def explain_application(
     model: Artifact, shard: Shard, applications: Artifact | None, client_id: str, problems: list[str]
 ) -> Contents:
-    wanted = applications.frame(APPLICATIONS_FILE) if applications else None
+    wanted = applications_of(shard, applications) if applications else None
     figures = ScoringModel(model.files()).explain(shard.read(), wanted, client_id=client_id, problems=problems)
     return {APPLICANT_FILE: json.dumps(figures, indent=1, ensure_ascii=False)}
 
@@ -106,7 +106,7 @@ def apply_model(
 
 def explain_client(run: Runner, inputs: ModelInputs, client_id: str) -> Stored:
     ledger, client = inputs.ledger.result(), pl.DataFrame({"client_id": [client_id]})
-    shard = next(shard for shard in ledger.shards if shard.select(client).height)
+    shard = next(shard for shard in ledger.shards if client.filter(shard.holds()).height)
     problems = [worded(str(problem), Origin.COMMAND) for problem in ledger.problems_of(client_id)]
     if client_id in ledger.unreadable and not problems:
         problems = ["`txscore inspect` lists what is wrong with the files."]

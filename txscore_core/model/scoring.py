@@ -35,7 +35,7 @@ from txscore_core.store import Contents, as_bytes
 if TYPE_CHECKING:
     from txscore_core.ingest.files import Paths
 
-CHUNK_ROWS = 2_048
+CHUNK_ROWS = 4_096
 STALE_DAYS = 90
 
 

@@ -3,12 +3,16 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import polars as pl
+
+from txscore_core.ingest.ledger.stored import BUCKET, Shard
 from txscore_core.keys import InputFile
 from txscore_core.runner import Runner, Stored
 from txscore_core.settings import InputSettings
-from txscore_core.store import Contents, step
+from txscore_core.store import Artifact, Contents, step
 
 APPLICATIONS_FILE, DIGEST_FILE = "applications.parquet", "digest.txt"
+BY_BUCKET_FILE = "by_bucket.parquet"  # The same rows, in the order in which a shard can read its own alone.
 Use = Sequence[str] | Mapping[str, str]
 
 
@@ -40,4 +44,11 @@ def read_applications(
 
     with file.reading() as path:
         table = read_applications(path, settings, labelled=labelled, use=use, audit=audit, numbers=numbers)
-    return {APPLICATIONS_FILE: table, DIGEST_FILE: file.key}
+    by_bucket = table.with_columns(BUCKET).sort("bucket")
+    return {APPLICATIONS_FILE: table, BY_BUCKET_FILE: by_bucket, DIGEST_FILE: file.key}
+
+
+def applications_of(shard: Shard, applications: Artifact) -> pl.DataFrame:
+    """Those whose clients belong to the shard, whether or not they have rows."""
+    own = applications.scan(BY_BUCKET_FILE).filter(shard.holds(pl.col("bucket")))
+    return own.drop("bucket").sort("application").collect(engine="in-memory")

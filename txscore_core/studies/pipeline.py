@@ -3,7 +3,7 @@
 from txscore_core.features.table import FeatureTable
 from txscore_core.ingest.ledger.stored import Ledger, Shard
 from txscore_core.keys import InputFile
-from txscore_core.outcomes.pipeline import APPLICATIONS_FILE
+from txscore_core.outcomes.pipeline import applications_of
 from txscore_core.runner import Pending, Runner, Stored
 from txscore_core.settings import FeatureSettings, InputSettings, Settings
 from txscore_core.store import Artifact, Contents, step
@@ -47,7 +47,7 @@ def run_study(run: Runner, study: Study, portfolio: Stored, settings: Settings, 
 
 @step
 def sum_categories(shard: Shard, applications: Artifact, study: Study, settings: FeatureSettings) -> Contents:
-    return study_sums(shard.read(), shard.select(applications.frame(APPLICATIONS_FILE)), study, settings).contents()
+    return study_sums(shard.read(), applications_of(shard, applications), study, settings).contents()
 
 
 @step

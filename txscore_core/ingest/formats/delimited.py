@@ -10,6 +10,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from txscore_core.errors import InputError
@@ -132,7 +133,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _parse(layout: Layout, bodies: Sequence[Body]) -> Iterator[RawTable | RefusedFile]:
     """Halves the files until the irregular ones stand alone, so that the others stay quick."""
-    runs = [body.run(sum(block.count(b"\n") for block in body.blocks)) for body in bodies]
+    runs = [body.run(sum(map(_line_count, body.blocks))) for body in bodies]
     cells = _parse_regular(layout, bodies)
     if cells is not None and cells.height == sum(run.rows for run in runs):
         yield RawTable(layout, cells, runs)
@@ -147,6 +148,11 @@ def _parse(layout: Layout, bodies: Sequence[Body]) -> Iterator[RawTable | Refuse
             yield RawTable(layout, cells, [body.run(cells.height)])
         except InputError as error:
             yield RefusedFile(body.file, error)
+
+
+def _line_count(block: bytes) -> int:
+    """Several times sooner than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 def _check_line_breaks(layout: Layout, cells: pl.DataFrame, first_row: int) -> None:

@@ -146,9 +146,9 @@ class Shard:
         others = ~pl.col("client_id").is_in(combined["client_id"].unique().implode()) & pl.col("stated").is_null()
         return pl.concat([rows.filter(others).select(ledger_columns()).collect(engine="in-memory"), combined])
 
-    def select(self, applications: pl.DataFrame) -> pl.DataFrame:
-        """The applications whose clients belong here, whether or not they have rows."""
-        return applications.filter(within(BUCKET, self._buckets))
+    def holds(self, bucket: pl.Expr = BUCKET) -> pl.Expr:
+        """Whether each `client_id` belongs here, with rows or without."""
+        return within(bucket, self._buckets)
 
 
 class Ledger:

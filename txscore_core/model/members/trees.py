@@ -1,6 +1,8 @@
 """Small trees, as tables of their exact Shapley values."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,7 +10,6 @@ from txscore_core.arrays import Floats, InputMatrix, Ints, opens_run
 from txscore_core.model.members.member import LOG_ODDS_UNIT, Member
 
 NODES = 8  # A tree's decisions pack into one byte.
-CHUNK_ROWS = 128  # Keeps the look-ups in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -22,15 +23,17 @@ class Trees(Member):
     slot_values: Ints  # In LOG_ODDS_UNIT. A row per slot; the column has a bit for each node that goes right.
 
     def contributions(self, inputs: InputMatrix) -> InputMatrix:
-        totals = np.zeros(inputs.shape, dtype=np.int32)
-        starts = np.flatnonzero(opens_run(self.slot_input))
-        offsets = np.arange(len(self.slot_tree)) * self.slot_values.shape[1]
-        decisions = self._decisions(inputs).T
-        for first in range(0, inputs.shape[1] if len(starts) else 0, CHUNK_ROWS):
-            values = self.slot_values.take(decisions[first : first + CHUNK_ROWS].take(self.slot_tree, axis=1) + offsets)
-            summed = np.add.reduceat(values, starts, axis=1, dtype=np.int32)
-            totals[self.slot_input[starts], first : first + CHUNK_ROWS] = summed.T
+        totals, decisions = np.zeros(inputs.shape, dtype=np.int32), self._decisions(inputs)
+        for place, trees, offsets in self._slots_by_input:
+            np.add.reduce(self.slot_values.take(decisions.take(trees, axis=0) + offsets), out=totals[place])
         return totals * LOG_ODDS_UNIT
+
+    @cached_property
+    def _slots_by_input(self) -> list[tuple[int, Ints, Ints]]:
+        """Each input that the trees use, its slots' trees, and where those slots start in `slot_values`."""
+        offsets = np.arange(len(self.slot_tree))[:, None] * self.slot_values.shape[1]
+        edges = pairwise([*np.flatnonzero(opens_run(self.slot_input)).tolist(), len(offsets)])
+        return [(self.slot_input[first], self.slot_tree[first:stop], offsets[first:stop]) for first, stop in edges]
 
     def _decisions(self, inputs: InputMatrix) -> Ints:
         """A byte for each tree and application."""
