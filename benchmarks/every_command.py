@@ -43,6 +43,7 @@ def warehouse_extract(ledger, folder):
     rows.sample(fraction=1, shuffle=True, seed=0).write_parquet(folder / "extract.parquet")
 
 
+STUDIES = ("autoencoder", "classifiers")  # They take minutes on a large portfolio, so only the first one gets them.
 # Name -> clients, rows per client, and how they are written.
 PORTFOLIOS = {
     "500 exports": (500, 200, bank_exports),
@@ -67,7 +68,7 @@ def written(name, seed):
     return folder
 
 
-def seconds(txscore, folder, new):
+def seconds(txscore, folder, new, studies):
     """With an empty store each time. The models learn from `folder`, and are applied to `new`."""
     files, targets, found = folder / "transactions", ("--targets", folder / "targets.csv"), {}
 
@@ -85,7 +86,7 @@ def seconds(txscore, folder, new):
     timed("features", "features", *applied, suffix=".parquet")
     timed("monitor", "monitor", *applied, *model)
     timed("compare", "compare", new / "transactions", "--targets", new / "targets.csv", *model, *card)
-    for study in ("autoencoder", "classifiers"):
+    for study in studies:
         timed(f"study {study}", "study", study, files, *targets)
     lines = measure.run(sys.executable, "-c", FROM_PYTHON, folder).output.splitlines()
     return found | {f"`{name}` in Python": float(took) for name, took in map(str.split, lines)}
@@ -96,8 +97,8 @@ def main():
     parser.add_argument("names", nargs="*", default=list(PORTFOLIOS), metavar="PORTFOLIO")
     names = parser.parse_args().names
     with command_line() as txscore:
-        found = [seconds(txscore, written(name, seed=7), written(name, seed=8)) for name in names]
-    measure.print_table(["Seconds", *names], [[work, *(each[work] for each in found)] for work in found[0]])
+        found = [seconds(txscore, written(name, 7), written(name, 8), STUDIES * (name == names[0])) for name in names]
+    measure.print_table(["Seconds", *names], [[work, *(each.get(work, "") for each in found)] for work in found[0]])
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ class Run:
 
 
 def environment(variables: Mapping[str, str] | None) -> dict[str, str]:
-    return {**os.environ, **(variables or {})}
+    """As in a shell: importing Polars sets this variable, which would replace a command's own choice."""
+    return {name: value for name, value in os.environ.items() if name != "_RJEM_MALLOC_CONF"} | dict(variables or {})
 
 
 def run(*command: object, env: Mapping[str, str] | None = None) -> Run:

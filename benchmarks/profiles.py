@@ -1,15 +1,10 @@
-"""Where the processor's time goes in the commands that `against_script` times: by step, and in imports by library.
-
-Each runs on one core and with no server, so that its steps come one after another.
-"""
+"""Where the processor's time goes in the commands that `against_script` times: by step, and in imports by library."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
-import time
 from collections import Counter
 
 from benchmarks import measure
@@ -21,27 +16,8 @@ IMPORTED = re.compile(r"import time: +(\d+) \| +\d+ \| +([^.\s]+)")
 SHOWN_LIBRARIES = 8
 
 
-def steps_of_this_command():
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    from txscore_core.runner import Call
-    from txscore_flows.cli import main
-
-    seconds, run = Counter(), Call.run
-
-    def timed(call, results):
-        started, result = time.process_time(), run(call, results)
-        seconds[call.step.args[0].__name__] += time.process_time() - started
-        return result
-
-    Call.run = timed
-    try:
-        main([*sys.argv[1:], "--no-record"])
-    finally:
-        print(json.dumps(seconds | Counter({"outside the steps": time.process_time() - seconds.total()})))
-
-
 def profile(name, *arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "benchmarks.profiles", *map(str, arguments)]
+    command = [sys.executable, "-X", "importtime", "-m", "benchmarks.profiled", *map(str, arguments)]
     done = subprocess.run(command, env=measure.environment(ENV), capture_output=True, text=True, check=True)
     steps, imports = Counter(json.loads(done.stdout.splitlines()[-1])), Counter()
     for microseconds, library in IMPORTED.findall(done.stderr):
@@ -63,4 +39,4 @@ def main():
 
 
 if __name__ == "__main__":
-    steps_of_this_command() if sys.argv[1:] else main()
+    main()

@@ -5,7 +5,7 @@ import argparse
 import polars as pl
 
 from benchmarks import measure
-from benchmarks.command_line import command_line, served, training
+from benchmarks.command_line import command_line, training
 from benchmarks.inputs import portfolio_folder
 
 ROWS_PER_CLIENT = 100
@@ -26,7 +26,7 @@ def main():
     parser.add_argument("--train", type=int, nargs="*", default=[10_000], help="clients; try 700000")
     options = parser.parse_args()
     table = []
-    with command_line() as txscore, served():
+    with command_line() as txscore:
         models = []
         for clients in options.train:
             table.append(line("train", clients, txscore.cold(*training(folder_of(clients)))))

@@ -8,6 +8,8 @@ from txscore_core.errors import InputError
 from txscore_core.ingest import batches, pipeline
 from txscore_core.ingest.batches import list_files, parse_batch
 from txscore_core.ingest.ledger import stored
+from txscore_core.keys import InputFile
+from txscore_core.outcomes.pipeline import applications_of, read_applications
 from txscore_core.settings import InputSettings
 from txscore_core.store import DiskStore
 
@@ -65,8 +67,9 @@ def test_shards_hold_whole_clients_and_share_out_the_applications(store, folder,
     monkeypatch.setattr(batches, "BATCH_FILES", 5)
     write(folder / "more.csv", "client;date;amount\n" + "".join(f"{n};2023-01-31;1\n" for n in range(12)))
     ledger = pickle.loads(pickle.dumps(ingested(store, folder, SETTINGS)))
-    applications = pl.DataFrame({"client_id": [*map(str, range(12)), "no rows"]})
-    selected = [set(applications.filter(shard.holds())["client_id"]) for shard in ledger.shards]
+    write(listed := folder.with_name("applications.csv"), "\n".join(["client_id", *map(str, range(12)), "no rows"]))
+    applications = read_applications(store, InputFile(listed), SETTINGS, False, (), (), None)
+    selected = [set(applications_of(shard, applications)["client_id"]) for shard in ledger.shards]
     assert len(ledger.shards) == len({shard.key for shard in ledger.shards}) == 8
     assert sum(map(len, selected)) == 13
     for shard, clients in zip(ledger.shards, selected, strict=True):

@@ -120,15 +120,17 @@ def test_test_rows_without_balances_are_served_by_a_model_without_them():
     assert pd.mean() == pytest.approx(APPLICATIONS["default"].mean(), abs=0.025)
 
 
-def test_a_pilot_ends_a_hopeless_trial_and_lets_a_helpful_filter_through(monkeypatch):
-    monkeypatch.setattr(inner_folds, "PILOT_ROWS", 1_000)
+@pytest.mark.parametrize(("pilot_rows", "model_type"), [(1_000, "blend"), (5_000, "blend"), (5_000, "scorecard")])
+def test_a_pilot_ends_a_hopeless_trial_and_lets_a_helpful_filter_through(monkeypatch, pilot_rows, model_type):
+    monkeypatch.setattr(inner_folds, "PILOT_ROWS", pilot_rows)  # With 1,000 it learns from a sample.
+    recipe = Recipe.of(Settings(model={"type": model_type}))
     training = training_set(*filter_payoff.portfolio(5_000, unpredictable=0.5, seed=1))
     screening = screened(training)
-    helpful = fit_and_test(training, screening, FOLD, with_filter("auto"))
+    helpful = fit_and_test(training, screening, FOLD, recipe)
     assert helpful.blend.filtered
     assert helpful.predictions["pd"].equals(helpful.predictions["pd_filtered"])
 
     inverted = replace(screening, defaulters=screening.defaulters.with_columns(~pl.col("removed")))
-    hopeless = fit_and_test(training, inverted, FOLD, with_filter("auto"))
+    hopeless = fit_and_test(training, inverted, FOLD, recipe)
     assert not hopeless.blend.filtered
     assert not hopeless.predictions["pd"].equals(hopeless.predictions["pd_unfiltered"])  # That one is the pilot's.

@@ -16,7 +16,7 @@ from txscore_core.models import fit_model
 from txscore_core.settings import Settings
 from txscore_core.training.eligibility import Candidate
 from txscore_core.training.protected import refuse_protected
-from txscore_core.training.selection import select
+from txscore_core.training.selection import Selection, select, widened
 
 
 def tried(directions, of_category=False):
@@ -152,3 +152,13 @@ def test_a_protected_attribute_is_known_by_its_values_and_harmless_names_pass():
     ledger, applications = portfolio()
     with pytest.raises(InputError, match=r"'x1' looks like a protected attribute \(sex"):
         fit_model(ledger, applications.with_columns(**{"use:x1": np.resize(["M", "F"], 500)}), UNFILTERED)
+
+
+def test_an_input_that_only_the_filter_made_look_risky_is_not_added():
+    random = np.random.default_rng(0)
+    values, labels = random.normal(size=(3, 4_000)).astype(np.float32), (np.arange(4_000) < 400).astype(np.int8)
+    values -= values[:, :400].mean(axis=1, keepdims=True) * labels  # Defaulters are like the rest.
+    values[1:] += 0.15 * labels
+    none, clients = Selection(*np.empty((2, 0), int)), np.arange(4_000)
+    further = Selection(np.arange(3), np.array([1, 1, -1]))
+    assert widened(none, further, values, labels, clients).places.tolist() == [1]

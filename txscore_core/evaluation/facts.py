@@ -26,7 +26,7 @@ class FilterFacts(Record):
     mode: Literal["auto", "always", "never"]
     used: bool  # In the final model.
     folds_used: int
-    pilot: bool = False  # Whether, in some folds, the arms were only small pilots.
+    pilot: bool = False  # Whether, in some folds, the arms were only pilots.
     radius: float | None = None
     device: str | None = None
     note: str = ""

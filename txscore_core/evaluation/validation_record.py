@@ -154,5 +154,5 @@ class Validation(Measurements):
         filter_line = f"Filter: {'used' if self.model.filter.used else 'not used'}"
         if effect := self.filter_effect:
             filter_line += f"; AUC {effect.auc_filtered.value:.3f} with it, {effect.auc_unfiltered.value:.3f} without"
-            filter_line += ", in a small pilot" if self.model.filter.pilot else ""
+            filter_line += ", in a pilot" if self.model.filter.pilot else ""
         return [*lines, filter_line, f"Device: {self.device}", *self.verdict.warnings()]

@@ -1,7 +1,6 @@
 """End-of-day balances, found without relying on the order of a day's rows, and their statistics."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, latest_marked, op
 from txscore_core.features.cycles import SPANS
 from txscore_core.features.periods import Days, Months
 from txscore_core.ingest.ledger.closing_balance import closing_balances
+from txscore_core.lazy import cached_property
 from txscore_core.schema import MONEY_UNIT
 
 LOW_QUANTILE = 0.1

@@ -1,7 +1,6 @@
 """The days, windows and months over which a batch of histories is summed."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from txscore_core.arrays import ByPeriod, Flags, Floats, Ints, accumulated, opens_run, run_numbers, running_totals, sums
 from txscore_core.categories.past import Past
 from txscore_core.features.cycles import ALL_HISTORY, MONTH_DAYS, SPANS
+from txscore_core.lazy import cached_property
 
 MONTHS = 12
 

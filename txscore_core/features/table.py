@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal, Self, get_args
 
 import numpy as np
@@ -12,6 +11,7 @@ from txscore_core.arrays import Flags, Floats, Ints
 from txscore_core.coded import CodedText
 from txscore_core.features.catalogue import COLUMNS
 from txscore_core.features.unknown_money import MONEY
+from txscore_core.lazy import cached_property
 from txscore_core.store import Artifact, Contents
 
 Kind = Literal["category", "mcc_group"]

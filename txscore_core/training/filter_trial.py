@@ -8,8 +8,8 @@ from txscore_core.training.recipe import Recipe
 
 # The filter's gain must clear this two-sided interval: a tie goes to the simpler model.
 WINNING_LEVEL = 0.9
-# On a large portfolio a small pilot goes first, and the full trial follows only if its gain clears this one.
-PROMISING_LEVEL = 0.5
+# With this many rows a pilot goes first, and the full trial follows only if its gain clears this interval.
+PILOT_FROM, PROMISING_LEVEL = 2_500, 0.5
 
 Blends = dict[str, FittedBlend]  # By the column of predictions that each fills.
 
@@ -30,8 +30,8 @@ def with_filter_trial(material: Material, removed: Flags | None, recipe: Recipe,
     always = recipe.filter_mode == "always"
     if removed is None:
         return unfiltered()
-    if not always and (pilot := material.pilot()):
-        pilots = each_arm("pilot", pilot, removed[pilot.folds.used])
+    if not always and material.folds.learnable.sum() >= PILOT_FROM:
+        pilots = each_arm("pilot", *material.pilot(removed))
         if not _wins(pilots, PROMISING_LEVEL):
             return unfiltered() | audit(pilots)
     arms = each_arm(recipe.model_type, material, removed)

@@ -21,9 +21,7 @@ from txscore_core.training.summary import OUT_OF_TIME, Split
 from txscore_core.training.training_set import TrainingSet
 
 Tests = Mapping[Split, Tested]
-PILOT_NOTE = {
-    "The filter's trial": "stopped after a small pilot showed no gain; its AUCs are the pilot's, and so lower"
-}
+PILOT_NOTE = {"The filter's trial": "stopped when a pilot showed no gain; its AUCs are the pilot's, not the model's"}
 
 
 def validate_model(
@@ -120,6 +118,8 @@ def _choices(model: ScoringModel) -> dict[str, str]:
         "Points": f"{scale.base_points:g} at odds of {scale.base_odds:g}:1, {scale.points_to_double:g} to double",
         "Sensitive spending": sensitive,
     }
+    if main.filtered:
+        choices["Inputs"] += ". Some may rest on the defaulters that the filter kept, which is weaker evidence"
     if main.floor:
         choices["Lowest PD"] = f"{main.floor:.2%}, since even the safest applications defaulted about that often"
     if others:

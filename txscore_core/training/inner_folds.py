@@ -1,16 +1,16 @@
 """Which of a split's training rows the learners learn from, and which they hold out to check themselves."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from txscore_core.arrays import Flags, Ints, sample_of
+from txscore_core.lazy import cached_property
 from txscore_core.training.splits import assign_folds
 
 INNER_FOLDS = 5
-SAMPLE_ROWS, PILOT_ROWS, PILOT_FROM = 20_000, 5_000, 2_500
+SAMPLE_ROWS, PILOT_ROWS = 20_000, 5_000
 # Defaulters. Further inner folds would add time, and little precision. A scorecard has only a slope to learn from them.
 ENOUGH_HELD_OUT = {"blend": 1_200, "scorecard": 400}
 # Beyond both of these, more non-defaulters teach the learners next to nothing.
@@ -53,14 +53,13 @@ class InnerFolds:
         """Enough of the learnable rows for a model with few parameters."""
         return sample_of(np.flatnonzero(self.learnable), SAMPLE_ROWS)
 
-    def pilot(self) -> Self | None:
-        """One whole fold to test on, and a sample of the others to learn from. `used` has positions in these rows.
-
-        Fewer rows are all needed, and the fewest need no pilot.
-        """
-        if (rows := np.count_nonzero(self.learnable)) < 3 * PILOT_ROWS:
-            return replace(self, used=np.arange(len(self.used))) if rows >= PILOT_FROM else None
-        learning = sample_of(np.flatnonzero(self.learnable & (self.fold > 0)), PILOT_ROWS)
+    def few(self) -> Self | None:
+        """For a pilot: one whole fold to test on, and a sample of the others. `used` has positions in these rows."""
+        if np.count_nonzero(self.learnable) < 3 * PILOT_ROWS:
+            return None
+        bad, good = (np.flatnonzero(self.learnable & (self.fold > 0) & (self.labels == label)) for label in (1, 0))
+        defaulters = sample_of(bad, PILOT_ROWS // 4)
+        learning = np.append(defaulters, sample_of(good, PILOT_ROWS - len(defaulters)))
         used = np.union1d(learning, np.flatnonzero(self.fold == 0))
         fold = self.fold[used]
         return type(self)(used, self.labels[used], self.clients[used], fold, fold > 0, self.kept[used], 1)

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
-from txscore_core.arrays import Flags, InputMatrix
+from txscore_core.arrays import Flags, InputMatrix, Ints
+from txscore_core.lazy import cached_property
 from txscore_core.training.blend import Blender
 from txscore_core.training.eligibility import Candidate
 from txscore_core.training.inner_folds import InnerFolds
 from txscore_core.training.learners.learner import Lesson
-from txscore_core.training.selection import Selection, select
+from txscore_core.training.selection import Selection, select, widened
 
 
 @dataclass(frozen=True)
@@ -24,22 +24,22 @@ class Material:
 
     def blender(self, model_type: str, kept: Flags | None = None) -> Blender:
         """Rows that are not `kept` may have drowned the evidence for some inputs. Those are most of a filter's gain."""
-        folds, selection = self.folds, self._on_all_rows
+        folds, (places, directions) = self.folds, self._usual
         if kept is not None and not kept.all():
-            selection = self._selected(folds := folds.keeping(kept)).joined(selection)
-        places, directions = selection
+            further = select(*self._sampled(folds := folds.keeping(kept)), self.candidates)
+            places, directions = widened(self._usual, further, *self._sampled(self.folds))
         lesson = Lesson(self.values[places], folds, directions, self.seed, self.threads)
         return Blender(model_type, lesson, [self.names[place] for place in places], places)
 
-    def pilot(self) -> Self | None:
-        """The rows for a first look at the filter, if they are many enough for that to save time."""
-        few = self.folds.pilot()
-        return replace(self, values=self.values.take(few.used, axis=1), folds=few) if few else None
+    def pilot(self, removed: Flags) -> tuple[Self, Flags]:
+        """The rows for a first look at the filter, and which of those it `removed`."""
+        if few := self.folds.few():
+            return replace(self, values=self.values.take(few.used, axis=1), folds=few), removed[few.used]
+        return self, removed
 
     @cached_property
-    def _on_all_rows(self) -> Selection:
-        return self._selected(self.folds)
+    def _usual(self) -> Selection:
+        return select(*self._sampled(self.folds), self.candidates)
 
-    def _selected(self, folds: InnerFolds) -> Selection:
-        sample = folds.sample
-        return select(self.values.take(sample, axis=1), folds.labels[sample], folds.clients[sample], self.candidates)
+    def _sampled(self, folds: InnerFolds) -> tuple[InputMatrix, Ints, Ints]:
+        return self.values.take(folds.sample, axis=1), folds.labels[folds.sample], folds.clients[folds.sample]

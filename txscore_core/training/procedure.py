@@ -120,7 +120,8 @@ def _fit(
 
     tried = candidates(plan.inputs, recipe)
     main, lacking = fit_blends(tried, removed), ~table.has_balance
-    unprepared = lacking[rows].mean() < ENOUGH_WITHOUT_BALANCES and plan.needs_balance[main["pd"].places].any()
+    uses_balances = any(plan.needs_balance[blend.places].any() for blend in main.values())
+    unprepared = uses_balances and lacking[rows].mean() < ENOUGH_WITHOUT_BALANCES
     if unprepared and not recipe.scale and (split == FINAL or lacking[training.test_rows(split)].any()):
         others = [each for each in tried if not plan.needs_balance[each.place]]
         return plan, [main, fit_blends(others, removed if main["pd"].record.filtered else None)]

@@ -15,6 +15,7 @@ from txscore_core.training.logistic import base_log_odds
 DECLARED_RATE, LEARNED_RATE = 0.15, 0.05
 NEWTON_STEPS = 4  # Each round starts from the last one's fit.
 FALSE_TOPIC_CHANCE = 0.05  # That any category enters by luck.
+LEANING_CHANCE = 0.1  # That all rows lean the way that the filtered rows do, by luck.
 STAND_IN_CHANCE = 0.01  # That another undeclared input seems to add something when it does not.
 
 
@@ -24,12 +25,10 @@ class Selection(NamedTuple):
     places: Ints
     directions: Ints
 
-    def joined(self, other: "Selection") -> "Selection":
-        new = ~np.isin(other.places, self.places)
-        return Selection(*(np.append(own, others[new]) for own, others in zip(self, other, strict=True)))
-
 
 def select(values: InputMatrix, labels: Ints, clients: Ints, candidates: Sequence[Candidate]) -> Selection:
+    if not labels.any():  # A filter may leave a sample with no defaulter.
+        return Selection(*np.empty((2, 0), dtype=np.int64))
     places, allowed, declared, of_category = np.array([each[:4] for each in candidates], np.int64).reshape(-1, 4).T
     scores = rank_scores(values[places]).contributions(values[places])
     # A client's applications tell much the same story, so they count as one.
@@ -62,6 +61,17 @@ def select(values: InputMatrix, labels: Ints, clients: Ints, candidates: Sequenc
         entered |= shown & (topics == topics[waiting[spare.argmax()]])
     order = np.flatnonzero(entered)[np.argsort(-z[entered], kind="stable")]
     return Selection(places[order], directions[order])
+
+
+def widened(usual: Selection, further: Selection, values: InputMatrix, labels: Ints, clients: Ints) -> Selection:
+    """Adds the inputs that show evidence once the filter has removed some defaulters. The rows here are unfiltered.
+
+    The filter picks defaulters by their spending, which makes evidence of its own. So all rows must lean that way too.
+    """
+    own = values[further.places]
+    z = _association(rank_scores(own).contributions(own), labels, len(np.unique(clients)))
+    new = (z * further.directions > -ndtri(LEANING_CHANCE)) & ~np.isin(further.places, usual.places)
+    return Selection(*(np.append(old, others[new]) for old, others in zip(usual, further, strict=True)))
 
 
 def _association(scores: InputMatrix, labels: Ints, size: int) -> Floats:

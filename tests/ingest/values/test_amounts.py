@@ -8,9 +8,10 @@ from txscore_core.ingest.values.amounts import parse_numbers
 
 
 @pytest.mark.parametrize(
-    "odd", ["7", "1,5E3", "2e\u22122", "\uff11\uff12,50", "1\0002,50", "0,12345678901234567", "2\u00b2"]
+    "odd", ["7", "=1.e5", "1,5E3", "2e\u22122", "\uff11\uff12,50", "1\0002,50", "0,12345678901234567", "2\u00b2"]
 )
 def test_a_long_column_reads_as_its_cells_do_in_short_ones(odd):
+    """With any `odd` cell but the first, the column cannot be read by its shapes."""
     draw = random.Random(0)
 
     def written():

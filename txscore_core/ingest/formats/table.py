@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from statistics import mode
 
 import polars as pl
 
 from txscore_core.errors import InputError
 from txscore_core.ingest.layout.layout import Layout
+from txscore_core.lazy import cached_property
 
 # A file larger than this is read a piece at a time.
 PIECE_BYTES = 32 << 20

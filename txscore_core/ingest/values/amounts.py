@@ -78,7 +78,7 @@ def _split(joined: bytes) -> pl.Series:
 
 def _is_unusual(shape: pl.Expr) -> pl.Expr:
     """Whether it has an exponent, digits of another script, or more of them than a float holds."""
-    return shape.str.contains(r"[\pN--[01]]") | tidy(shape).str.contains(r"\d[eE]\W?\d|(?:\d\D*){16}")
+    return shape.str.contains(r"[\pN--[01]]") | tidy(shape).str.contains(r"\d\W?[eE]\W?\d|(?:\d\D*){16}")
 
 
 def _parse_written(texts: pl.Series) -> pl.DataFrame:

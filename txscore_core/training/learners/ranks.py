@@ -57,7 +57,8 @@ def rank_scores(values: InputMatrix) -> Bands:
     cuts = np.take_along_axis(ordered, (QUANTILES * known).astype(np.int64), axis=1)
     # An edge on each side of every cut gives a common value, such as zero, a band to itself.
     edges = np.sort(np.hstack([np.nextafter(cuts, np.float32(-np.inf)), cuts]), axis=1)
-    below = np.stack([np.searchsorted(row, own, side="right") for row, own in zip(ordered, edges, strict=True)])
+    counts = [np.searchsorted(row, own, side="right") for row, own in zip(ordered, edges, strict=True)]
+    below = np.reshape(counts, edges.shape)  # There may be no inputs.
     shares = np.hstack([np.zeros_like(known), np.minimum(below, known), known]) / np.maximum(known, 1)
     sizes = np.diff(shares)
     scores = ndtri(np.clip(shares[:, :-1] + sizes / 2, 0.01, 0.99))
