@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from functools import partial
 
 from benchmarks import measure
 from benchmarks.command_line import command_line, training
@@ -22,29 +23,41 @@ def scoring(folder, model):
     return "score", folder / "transactions", "--applications", next(folder.glob("targets.*")), "--model", model
 
 
-def line(name, ours, peer, model=None):
-    seconds = sum(run.seconds for run in ours)
-    aucs = (json.loads((model / "metrics.json").read_text())["auc"], float(peer.output)) if model else ("", "")
-    return [name, seconds, peer.seconds, peer.seconds / seconds, *aucs, max(run.peak_gb for run in ours), peer.peak_gb]
+def in_turns(name, ours, peer, repeats=3):
+    """Each side's quickest try, so that neither pays for first reading the files from disk, or for a busy moment."""
+    tries = [(ours(), peer()) for _ in range(repeats)]
+    best, best_peer = (min(side, key=lambda run: run.seconds) for side in zip(*tries, strict=True))
+    aucs = (float(run.output) if best_peer.output else "" for run in (best, best_peer))
+    times = best.seconds, best_peer.seconds, best_peer.seconds / best.seconds
+    return [name, *times, *aucs, best.peak_gb, best_peer.peak_gb]
+
+
+def trained(txscore, folder, *flags, then_score=False):
+    """One run that stands for both commands. Its output is the AUC."""
+    runs, model = [txscore.cold(*training(folder), *flags)], txscore.out
+    if then_score:
+        runs.append(txscore.warm(*scoring(folder, model), suffix=".csv"))
+    auc = json.loads((model / "metrics.json").read_text())["auc"]
+    return measure.Run(sum(run.seconds for run in runs), max(run.peak_gb for run in runs), str(auc))
 
 
 def large(txscore):
-    trained, model = txscore.cold(*training(bulk(70_000))), txscore.out
-    yield line("`train`, 70,000 clients of 100 rows", [trained], script("train", bulk(70_000), model), model)
-    unfiltered = txscore.cold(*training(bulk(70_000)), "--filter", "never")
-    print(f"The filter and its trial are {1 - unfiltered.seconds / trained.seconds:.0%} of that `train`.\n")
-    scored = txscore.cold(*scoring(bulk(100_000), model), suffix=".csv")
-    yield line("`score`, 10 million rows", [scored], script("score", bulk(100_000), model))
+    ours = partial(trained, txscore, bulk(70_000))
+    peer = partial(script, "train", bulk(70_000), txscore.out)
+    yield (row := in_turns("`train`, 70,000 clients of 100 rows", ours, peer, repeats=2))
+    scored = partial(txscore.cold, *scoring(bulk(100_000), txscore.out), suffix=".csv")
+    yield in_turns("`score`, 10 million rows", scored, partial(script, "score", bulk(100_000), txscore.out))
+    unfiltered = min(ours("--filter", "never").seconds for _ in range(2))
+    print(f"The filter and its trial are {1 - unfiltered / row[1]:.0%} of `train` on 70,000 clients.\n")
 
 
 def small(txscore):
     """The script scores in the run that trains, from the features that it already has."""
     folder = portfolio_folder(1_123, 1_200, "xls")
     for flags in [], ["--no-record"]:
-        trained, model = txscore.cold(*training(folder), *flags), txscore.out
-        scored = txscore.warm(*scoring(folder, model), suffix=".csv")
         name = " ".join(["`train` and `score`, 1,123 .xls files of 1,200 rows", *flags])
-        yield line(name, [trained, scored], script("train", folder, model), model)
+        ours = partial(trained, txscore, folder, *flags, then_score=True)
+        yield in_turns(name, ours, partial(script, "train", folder, txscore.out))
 
 
 def main():

@@ -13,7 +13,7 @@ SIZES = {"thesis": (1_123, 1_200), "paper": (70_000, 100)}
 
 
 def compare(txscore, size):
-    """Both txscore commands start a temporary Prefect server. The peer is tested on txscore's folds."""
+    """`train` starts a temporary Prefect server. The peer is tested on txscore's folds."""
     clients, rows = SIZES[size]
     folder = portfolio_folder(clients, rows, "xls")
     trained, model = txscore.cold(*training(folder)), txscore.out

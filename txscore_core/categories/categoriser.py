@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, lru_cache, partial
+from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
@@ -28,6 +29,7 @@ from txscore_core.settings.features import FeatureSettings, Role
 RULES_FILE, PHRASES_FILE, MODEL_FILE = FILE_NAMES = "categoriser.json", "phrases.tsv", "text_model.npz"
 CONFIDENCE = (0.78, 0.4, 0.6)
 Value = TypeVar("Value")
+_PREPARING = Lock()
 
 
 class Rules(Record):
@@ -50,7 +52,8 @@ class Categoriser:
 
     @staticmethod
     def from_settings(settings: FeatureSettings) -> "Categoriser":
-        return _from_settings(settings.model_dump_json())
+        with _PREPARING:  # Shards start together, and would each build the same tables.
+            return _from_settings(settings.model_dump_json())
 
     @staticmethod
     def from_files(files: Mapping[str, bytes]) -> "Categoriser":
