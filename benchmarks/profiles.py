@@ -35,6 +35,8 @@ def main():
             model = txscore.out.with_suffix(".profiled")
             shutil.rmtree(HOME / "store")
             profile(f"`train`, {name}", *training(learned), "--out", model)
+            if scored != learned:  # The small portfolio is scored from the store that training left.
+                shutil.rmtree(HOME / "store")
             profile(f"`score`, {name}", *scoring(scored, model), "--out", model.with_suffix(".csv"))
 
 
