@@ -93,3 +93,16 @@ def test_a_small_book_tells_a_perfect_incumbent_from_a_partial_one(blur, least, 
         return against_incumbent(rows, "bureau").adds
 
     assert least <= sum(map(adds, range(30))) <= most
+
+
+@pytest.mark.parametrize("code", [9999, 0, -1, -999])
+def test_a_code_for_no_score_is_refused(code):
+    points = np.rint(np.clip(600 - 30 * TRUTH, 550, 850))
+    with pytest.raises(InputError, match=f"the value {code}, far from"):
+        against_incumbent(with_scores(np.where(NOISE[0] > 1.5, code, points)), "bureau")
+
+
+@pytest.mark.parametrize(("lowest", "highest"), [(0, 999), (0, 99), (-1, 30)])
+def test_the_ends_of_a_scale_are_no_codes(lowest, highest):
+    points = np.rint(np.interp(-TRUTH, np.quantile(-TRUTH, [0.01, 0.99]), [lowest, highest]))
+    assert against_incumbent(with_scores(points), "bureau").auc.value > 0.7

@@ -16,6 +16,8 @@ from txscore_core.schema import BOOK, LABEL
 
 INCUMBENT = BOOK + "incumbent"
 MIN_CLIENTS = 10  # Of each class.
+NO_SCORE_CODES = (0, -1, *(sign * (10**digits - 1) for digits in range(2, 10) for sign in (1, -1)))
+LEAST_DISTINCT_SCORES = 10
 RIDGE = 0.1
 BENDS = ndtri([0.2, 0.5, 0.7, 0.8, 0.9, 0.96])  # Closer together where the defaults are.
 SMALLEST_GAIN = 0.005  # Of AUC. A large book can prove a smaller gain, but nobody would pay for it.
@@ -25,6 +27,21 @@ def check_incumbent(rows: pl.DataFrame, column: str) -> None:
     rows = rows.drop_nulls([LABEL, INCUMBENT])
     remedy = f"Fill in the column {column!r}, or leave out {option('incumbent')}."
     require_clients(rows[LABEL].to_numpy(), rows["client_id"], MIN_CLIENTS, "the incumbent's comparison needs", remedy)
+    if (code := _no_score_code(np.unique(rows[INCUMBENT].to_numpy()))) is not None:
+        raise InputError(
+            f"The incumbent's column {column!r} has the value {code:.0f}, far from all its others. "
+            f"If that stands for no score, leave those cells blank. If it is a real score, write {code + 0.1:.1f}."
+        )
+
+
+def _no_score_code(scores: Array) -> float | None:
+    """Taken for the best or the worst score, such a code would make the incumbent look weaker than it is."""
+    real = scores[~np.isin(scores, NO_SCORE_CODES)]
+    if len(real) < LEAST_DISTINCT_SCORES:
+        return None
+    room = np.ptp(real) / 3
+    far = scores[(scores < real[0] - room) | (scores > real[-1] + room)]
+    return float(far[0]) if len(far) else None
 
 
 def against_incumbent(held_out: pl.DataFrame, column: str) -> Incumbent:
