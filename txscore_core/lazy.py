@@ -11,10 +11,10 @@ else:
     class cached_property:
         """Python 3.11's own has one lock for all instances, so threads would take turns at their own heavy work."""
 
-        def __init__(self, compute):
+        def __init__(self, compute: Callable[[Any], Any]) -> None:
             self._compute, self.__doc__ = compute, compute.__doc__
 
-        def __get__(self, instance, owner=None):
+        def __get__(self, instance: Any, owner: type | None = None) -> Any:
             if instance is None:
                 return self
             return vars(instance).setdefault(self._compute.__name__, self._compute(instance))

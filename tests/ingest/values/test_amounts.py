@@ -28,3 +28,8 @@ def test_a_long_column_reads_as_its_cells_do_in_short_ones(odd):
     )
     assert_frame_equal(parse_numbers(cells), short, check_exact=True)
     assert short["other"].count() > 50
+
+
+def test_amounts_of_one_shape_keep_their_exact_values():
+    texts = [f"{cents // 100},{cents % 100}" for cents in range(11_111, 19_999) if "0" not in str(cents)]
+    assert parse_numbers(pl.Series(texts))["value"].to_list() == [float(text.replace(",", ".")) for text in texts]
