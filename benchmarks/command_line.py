@@ -20,6 +20,10 @@ HOME = DATA / "home"
 ENV = {"TXSCORE_HOME": str(HOME), "PREFECT_HOME": str(HOME / "prefect"), "DO_NOT_TRACK": "1"}
 
 
+def empty_store() -> None:
+    shutil.rmtree(HOME / "store", ignore_errors=True)
+
+
 class CommandLine:
     def __init__(self, scratch: Path) -> None:
         self._outputs = (scratch / f"out{number}" for number in count())
@@ -27,7 +31,7 @@ class CommandLine:
 
     def cold(self, *arguments: object, suffix: str = "") -> measure.Run:
         """With an empty store."""
-        shutil.rmtree(HOME / "store", ignore_errors=True)
+        empty_store()
         return self.warm(*arguments, suffix=suffix)
 
     def warm(self, *arguments: object, suffix: str = "") -> measure.Run:
@@ -43,7 +47,7 @@ def command_line() -> Iterator[CommandLine]:
         compile_dir(find_spec(package).submodule_search_locations[0], quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         yield CommandLine(Path(scratch))
-    shutil.rmtree(HOME / "store", ignore_errors=True)
+    empty_store()
 
 
 @contextmanager

@@ -2,14 +2,13 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 from collections import Counter
 
 from benchmarks import measure
 from benchmarks.against_script import bulk, scoring
-from benchmarks.command_line import ENV, HOME, command_line, training
+from benchmarks.command_line import ENV, command_line, empty_store, training
 from benchmarks.inputs import portfolio_folder
 
 IMPORTED = re.compile(r"import time: +(\d+) \| +\d+ \| +([^.\s]+)")
@@ -33,10 +32,10 @@ def main():
         for name, learned, scored in [("1,123 .xls files", small, small), ("large", bulk(70_000), bulk(100_000))]:
             txscore.cold(*training(learned), "--no-record")  # JAX's code is compiled once.
             model = txscore.out.with_suffix(".profiled")
-            shutil.rmtree(HOME / "store")
+            empty_store()
             profile(f"`train`, {name}", *training(learned), "--out", model)
             if scored != learned:  # The small portfolio is scored from the store that training left.
-                shutil.rmtree(HOME / "store")
+                empty_store()
             profile(f"`score`, {name}", *scoring(scored, model), "--out", model.with_suffix(".csv"))
 
 

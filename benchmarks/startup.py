@@ -1,11 +1,10 @@
 """What is left when there is next to nothing to do: help, one applicant, and a fully cached run. Also `inspect`."""
 
-import shutil
 import sys
 from functools import partial
 
 from benchmarks import measure
-from benchmarks.command_line import ENV, HOME, TXSCORE, command_line, served, training
+from benchmarks.command_line import ENV, HOME, TXSCORE, command_line, empty_store, served, training
 from benchmarks.inputs import portfolio_folder
 
 EMPTY_FLOW = """
@@ -46,7 +45,7 @@ def one_applicant(kind):
 
 def inspecting(files):
     def ours():
-        shutil.rmtree(HOME / "store", ignore_errors=True)
+        empty_store()
         return measure.run(TXSCORE, "inspect", files, env=ENV)
 
     pandas = partial(measure.run, measure.PEER_PYTHON, measure.PEERS / "pandas_ingest.py", files)

@@ -16,7 +16,6 @@ HOME = Path(os.environ.get("TXSCORE_HOME") or user_data_path("txscore")).expandu
 STORE_FOLDER = HOME / "store"
 RUNS_FOLDER = HOME / "runs"
 LOOPBACK = "127.0.0.1"
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 DEFAULTS = {
     # Prefect reports home through several separate channels.

@@ -12,7 +12,6 @@ import numpy as np
 
 from txscore_core.arrays import Flags, Floats, Ints, opens_run
 from txscore_core.categories.past import Past
-from txscore_core.categories.streams import LONGEST_CYCLE as LONGEST_CYCLE
 from txscore_core.categories.streams import MONTH, SHIFT_DAYS, Streams
 
 WINDOWS = (30, 90, 180)  # In days; all history is the last window.

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
+from txscore_core.arrays import Flags
 from txscore_core.categories.categoriser import Categoriser
+from txscore_core.categories.past import Past, has_role
 from txscore_core.categories.streams import LONGEST_CYCLE
 from txscore_core.records import Record
 from txscore_core.settings.features import FeatureSettings, Role
@@ -23,6 +25,9 @@ class FeatureRules(Record):
     deficit_margin: float  # Someone who spends what they earn is over it in every other month, by chance.
     opening_days: int  # A new account's first days, in which a low balance says nothing.
     least_recency: int  # More days than any pay cycle has, so that the day of the month does not show.
+
+    def is_income(self, past: Past) -> Flags:
+        return (past.amount > 0) & ~has_role(past.role, *self.not_income)
 
 
 CURRENT = FeatureRules(

@@ -107,7 +107,7 @@ MEASURES = pl.Schema(
 
 def _measures(rows: Histories, definitions: FeatureDefinitions) -> pl.DataFrame:
     past, cycles, rules = rows.past, rows.cycles, definitions.rules
-    is_income = (past.amount > 0) & ~has_role(past.role, *rules.not_income)
+    is_income = rules.is_income(past)
     stream = np.full(len(past.age), len(cycles.first))
     stream[cycles.rows] = cycles.streams.number
     parts = monthly_income(past, cycles, is_income), monthly_commitments(past, cycles)

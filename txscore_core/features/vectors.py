@@ -10,7 +10,6 @@ import polars as pl
 from txscore_core.arrays import Floats, Ints, distinct, sums
 from txscore_core.categories.categoriser import Categoriser
 from txscore_core.categories.kinds import OTHER
-from txscore_core.categories.past import has_role
 from txscore_core.coded import CodedText
 from txscore_core.features.cycles import WINDOWS
 from txscore_core.features.definitions import FeatureRules
@@ -40,8 +39,7 @@ def category_sums(rows: Histories, codes: RowCodes, rules: FeatureRules | None =
     if rules and rules.pools_income:
         # Wages from a shop must not offset what was spent in shops. Nor is a transfer what its words suggested.
         past = rows.past
-        is_income = (past.amount > 0) & ~has_role(past.role, *rules.not_income)
-        pooled = np.flatnonzero(is_income | (past.role != codes.role.take(rows.entry)))
+        pooled = np.flatnonzero(rules.is_income(past) | (past.role != codes.role.take(rows.entry)))
         category.codes[pooled], group.codes[pooled] = category.names.index(OTHER), group.names.index(None)
     for kind, names in zip(KINDS, (category, group), strict=True):
         if names.codes.min() < names.names.index(None):

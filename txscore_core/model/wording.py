@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from txscore_core.arrays import Floats, Ints
+from txscore_core.categories.streams import LONGEST_CYCLE
 from txscore_core.features.catalogue import Unit
-from txscore_core.features.cycles import LONGEST_CYCLE
 from txscore_core.features.per_category import LONG_AGO
 from txscore_core.model.reason_codes import customer_wording
 from txscore_core.model.reasons import LARGEST_SHARE, NO_REASON, REASONS, Cited, Ground

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from txscore_core.evaluation.clients import Array
 from txscore_core.evaluation.metrics import auc
+from txscore_core.lazy import cached_property
 from txscore_core.settings.study import Parameters
 from txscore_core.store import Contents
 from txscore_core.studies import rows as sampling
